@@ -1,0 +1,65 @@
+/* What every subcommand shares: its description, option parsing, messages and exit status. */
+#ifndef DPERF_CLI_COMMAND_H
+#define DPERF_CLI_COMMAND_H
+
+#include "support/memory.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+enum {
+    DPERF_EXIT_OK = 0,
+    DPERF_EXIT_FAILURE = 1,
+    DPERF_EXIT_USAGE = 2
+};
+
+typedef struct {
+    const char *name;  /* without the dashes; NULL ends a table */
+    char letter;       /* or 0 */
+    const char *value; /* what the help calls its value, or NULL for a flag */
+    const char *help;
+} dperf_option;
+
+typedef struct {
+    const char *name;
+    const char *value;
+} dperf_given_option;
+
+typedef struct dperf_command dperf_command;
+
+/* A parsed command line. All strings are those of argv. */
+typedef struct {
+    const dperf_command *command;
+    DPERF_ARRAY(dperf_given_option) options; /* in the order given */
+    DPERF_ARRAY(const char *) operands;
+    char *const *program; /* what follows "--", ended by NULL; NULL when nothing does */
+} dperf_arguments;
+
+/* cmd_NAME.c defines `const dperf_command dperf_cmd_NAME`. */
+struct dperf_command {
+    const char *name;
+    const char *summary;
+    const char *usage; /* one line for each form, each from "dperf" on */
+    const char *description;
+    const dperf_option *options[4]; /* its own table, and those that it shares with other commands */
+    int (*run)(const dperf_arguments *arguments);
+};
+
+/* Parses argv, which starts after the command's name, and runs the command or prints its help. */
+int dperf_command_main(const dperf_command *command, int argc, char **argv);
+
+/* The last value given for an option, "" for a flag, or NULL. */
+const char *dperf_option_value(const dperf_arguments *arguments, const char *name);
+/* These leave `value` alone when the option is absent. They print a usage error and return false for a bad one. */
+bool dperf_option_count(const dperf_arguments *arguments, const char *name, uint32_t most, uint32_t *value);
+bool dperf_option_number(const dperf_arguments *arguments, const char *name, double least, double most, double *value);
+
+/* Each prints one message to stderr. The first two return the exit status. */
+int dperf_usage_error(const dperf_arguments *arguments, const char *format, ...) DPERF_PRINTF(2);
+int dperf_report_failure(const dperf_error *error);
+void dperf_note(const char *format, ...) DPERF_PRINTF(1);
+
+/* Prints a user's text with control characters escaped, so that it cannot drive the terminal. */
+void dperf_print_text(FILE *stream, const char *text);
+
+#endif

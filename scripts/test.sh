@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds, then runs the unit tests and the end-to-end tests. Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/build.sh "$@"
+cd build
+ctest --output-on-failure --parallel "$(nproc)"

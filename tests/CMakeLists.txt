@@ -1,0 +1,30 @@
+# unit/ROOM_TOPIC.c is a CUnit program linked with the library dperf_ROOM. e2e/NAME.sh runs against an installation.
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_*.c)
+add_library(unit_main STATIC unit/main.c)
+target_link_libraries(unit_main PUBLIC PkgConfig::CUNIT dperf_support)
+add_custom_target(unit_tests)
+foreach(source ${unit_tests})
+    get_filename_component(name "${source}" NAME_WE)
+    string(REGEX REPLACE "_.*" "" room "${name}")
+    if(TARGET dperf_${room})
+        add_executable(test_${name} "${source}")
+        target_link_libraries(test_${name} PRIVATE unit_main dperf_${room})
+        target_compile_definitions(test_${name} PRIVATE DPERF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+        add_dependencies(unit_tests test_${name})
+        add_test(NAME unit/${name} COMMAND test_${name})
+        set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120)
+    endif()
+endforeach()
+
+set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
+add_test(NAME install COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+
+file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/*.sh)
+foreach(script ${e2e_tests})
+    get_filename_component(name "${script}" NAME_WE)
+    add_test(NAME e2e/${name} COMMAND bash "${script}")
+    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 400 SKIP_RETURN_CODE 77 FIXTURES_REQUIRED installed
+        ENVIRONMENT "DPERF_PREFIX=${prefix};DPERF_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

@@ -1,0 +1,32 @@
+/* What a rank measured of its shortened loops. The predictor prices skipped work from it. */
+#ifndef DPERF_TRACE_BLOCKS_H
+#define DPERF_TRACE_BLOCKS_H
+
+#include "support/memory.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t loop_id; /* as `dperf loops` shows it */
+    char *file;
+    uint32_t line;
+    uint32_t shortened; /* 0 for a loop that had to run in full and was only timed */
+    uint64_t calls;
+    uint64_t iterations;     /* that a full run makes */
+    uint64_t iterations_run; /* that were made */
+    uint64_t run_ns;         /* spent on those */
+    double relative_error;   /* standard error of the time of all its skipped work, over that time */
+} dperf_block;
+
+/* The cost of one unit of skipped work: an iteration or a whole call, over a stretch of the run. */
+typedef struct {
+    uint32_t block;
+    double ns_per_unit;
+} dperf_estimate;
+
+typedef struct {
+    DPERF_ARRAY(dperf_block) blocks;
+    DPERF_ARRAY(dperf_estimate) estimates;
+} dperf_block_table;
+
+#endif

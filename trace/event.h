@@ -1,0 +1,89 @@
+/* The event model: a rank's trace is a sequence of steps, each some compute followed by one MPI call. */
+#ifndef DPERF_TRACE_EVENT_H
+#define DPERF_TRACE_EVENT_H
+
+#include "trace/calls.h"
+
+#include <stdint.h>
+
+/* Ranks and tags have these values in place of each MPI's own constants. */
+enum {
+    DPERF_NO_RANK = -1,  /* MPI_PROC_NULL, or a side that the call does not have */
+    DPERF_ANY_RANK = -2, /* MPI_ANY_SOURCE */
+    DPERF_ROOT_HERE = -3 /* MPI_ROOT, on an intercommunicator */
+};
+enum {
+    DPERF_ANY_TAG = -1
+};
+
+/* Ids of communicators, windows and requests belong to one rank, and are used again once freed. */
+enum {
+    DPERF_NO_ID = 0,
+    DPERF_COMM_WORLD = 1,
+    DPERF_COMM_SELF = 2
+};
+
+enum {
+    DPERF_IN_PLACE = 1 << 0,   /* a collective was given MPI_IN_PLACE; the sizes are those it stands for */
+    DPERF_ANY_SOURCE = 1 << 1, /* a blocking receive or probe named no sender; `receive.rank` is the one it matched */
+    DPERF_ANY_TAGGED = 1 << 2  /* the same for the tag */
+};
+
+/* One direction of a call. */
+typedef struct {
+    int32_t rank; /* in the call's communicator */
+    int32_t tag;
+    uint64_t bytes; /* of a collective without counts per rank: the block for or from one rank */
+} dperf_side;
+
+/* A request that a call started, completed, cancelled or freed. */
+typedef struct {
+    uint32_t id;
+    uint32_t cancelled; /* 1 when it completed as cancelled */
+    dperf_side matched; /* of a completed receive, what really arrived; otherwise rank is DPERF_NO_RANK */
+} dperf_request_ref;
+
+/* An MPI call with its arguments. The kind of the call (trace/calls.h) says which fields it uses; the others are 0,
+ * or DPERF_NO_RANK. The lists belong to whoever filled in the event. */
+typedef struct {
+    dperf_call call;
+    uint32_t flags;
+    uint32_t site; /* 1 + index in the rank's sites, or 0 */
+    uint32_t comm;
+    uint32_t created; /* id of the request, communicator or window that the call made */
+    int32_t root;
+    dperf_side send;
+    dperf_side receive;
+
+    uint32_t request_count;
+    uint32_t send_size_count;
+    uint32_t receive_size_count;
+    uint32_t member_count;
+    const dperf_request_ref *requests;
+    const uint64_t *send_sizes; /* bytes for each rank or neighbour, in v and w collectives */
+    const uint64_t *receive_sizes;
+    const int32_t *members; /* a list of ranks, such as the world ranks of a new communicator in its own order */
+} dperf_event;
+
+/* Work that a shortened loop left out: `units` times the cost of one of the rank's estimates. */
+typedef struct {
+    uint32_t estimate;
+    uint64_t units;
+} dperf_skip;
+
+/* The time that goes with an event. It varies from run to run, and is stored apart from the calls. */
+typedef struct {
+    uint64_t compute_ns; /* really run between the previous call's return and this call */
+    uint64_t call_ns;    /* inside the call, on the recording machine */
+    uint32_t skip_count;
+    const dperf_skip *skips; /* left out over the same stretch as compute_ns */
+} dperf_timing;
+
+/* A rank's first step is MPI_Init, without compute, and the last of a complete rank is MPI_Finalize. A program
+ * without MPI has one rank with those two steps, which stand for entering and leaving main. */
+typedef struct {
+    dperf_event event;
+    dperf_timing timing;
+} dperf_step;
+
+#endif
