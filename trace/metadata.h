@@ -1,0 +1,61 @@
+/* What a trace says of its run and of each rank, apart from the steps.
+ * These structures own their strings and arrays. All zero is valid, and 0 or NULL means "not known". */
+#ifndef DPERF_TRACE_METADATA_H
+#define DPERF_TRACE_METADATA_H
+
+#include "trace/blocks.h"
+
+typedef enum {
+    DPERF_MODE_EXACT,
+    DPERF_MODE_THRESHOLD,
+    DPERF_MODE_MODEL,
+    DPERF_MODE_COUNT
+} dperf_mode;
+
+/* "exact", "threshold" or "model". */
+const char *dperf_mode_name(dperf_mode mode);
+
+typedef struct {
+    uint32_t ranks;
+    uint32_t mode; /* a dperf_mode */
+    double epsilon;
+    dperf_strings command;
+    dperf_strings parameters; /* each NAME=VALUE */
+    char *mpi_library;
+    bool uses_mpi;
+    uint64_t start_date; /* seconds since 1970, UTC */
+    uint64_t stop_date;
+    bool complete;
+    char *failure;          /* why it is not complete */
+    dperf_strings notes;    /* for `dperf info` */
+    dperf_strings warnings; /* that every prediction must repeat */
+    dperf_strings hints;    /* that the recording relied on */
+} dperf_run_info;
+
+/* Where a call was made: the return address, as an offset in a program or shared library. */
+typedef struct {
+    char *module;
+    uint64_t offset;
+} dperf_site;
+
+typedef struct {
+    char *host;
+    char *cpu_model;
+    uint32_t host_cores;
+    uint32_t host_ranks;
+    uint32_t threads;
+    uint64_t user_ns;
+    uint64_t system_ns;
+    uint64_t peak_memory_bytes;
+    DPERF_ARRAY(dperf_site) sites;
+    dperf_strings regions;
+    dperf_strings counters; /* names, in the order of each step's counters */
+    dperf_block_table block_table;
+    dperf_strings warnings; /* that every prediction must repeat */
+    bool complete;          /* it reached MPI_Finalize */
+} dperf_rank_info;
+
+void dperf_run_info_free(dperf_run_info *run);
+void dperf_rank_info_free(dperf_rank_info *rank);
+
+#endif

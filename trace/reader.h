@@ -1,0 +1,68 @@
+/* Reading a trace: its metadata, totals by distinct event, and a cursor over each rank's steps.
+ * Opening checks the whole file, so nothing else can fail. The same file always gives the same steps. */
+#ifndef DPERF_TRACE_READER_H
+#define DPERF_TRACE_READER_H
+
+#include "trace/event.h"
+#include "trace/metadata.h"
+
+typedef struct dperf_trace dperf_trace;
+
+/* Tells the format by content. Incomplete traces open too: see dperf_trace_run(trace)->complete. */
+dperf_trace *dperf_trace_open(const char *path, dperf_error *error);
+void dperf_trace_close(dperf_trace *trace);
+
+/* What these return lives as long as the trace. `rank` must be below the run's `ranks`. */
+const dperf_run_info *dperf_trace_run(const dperf_trace *trace);
+const dperf_rank_info *dperf_trace_rank(const dperf_trace *trace, uint32_t rank);
+uint64_t dperf_trace_step_count(const dperf_trace *trace, uint32_t rank);
+
+/* Nanoseconds that the work left out of a step would have taken on the recording machine. */
+double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing);
+
+/* Sums over some steps. */
+typedef struct {
+    uint64_t steps;
+    uint64_t compute_ns; /* really run */
+    uint64_t call_ns;
+    double skipped_ns; /* as dperf_skipped_ns prices it */
+} dperf_totals;
+
+dperf_totals dperf_trace_totals(const dperf_trace *trace, uint32_t rank);
+
+/* Visits each distinct event of a rank once, with the number of steps that have it, without walking the steps. */
+typedef void dperf_event_visitor(void *context, const dperf_event *event, uint64_t count);
+void dperf_trace_each_event(const dperf_trace *trace, uint32_t rank, dperf_event_visitor *visit, void *context);
+
+/* A place in one rank's steps. Cursors are small and independent; the trace must outlive them. */
+typedef struct dperf_cursor dperf_cursor;
+
+dperf_cursor *dperf_cursor_open(const dperf_trace *trace, uint32_t rank);
+void dperf_cursor_close(dperf_cursor *cursor);
+
+/* The next step, or NULL after the last. The step and its timing's lists hold until this cursor next moves; the
+ * event's lists live as long as the trace. */
+const dperf_step *dperf_cursor_next(dperf_cursor *cursor);
+
+/* The index of the step that dperf_cursor_next would give. */
+uint64_t dperf_cursor_position(const dperf_cursor *cursor);
+
+/* A stretch in which the same events come round again and again: for start <= i < start + length * (rounds - 1), the
+ * steps i and i + length have equal events. Times differ. Ranks may cut one loop at different points. */
+typedef struct {
+    uint64_t start;
+    uint64_t length; /* steps in a round */
+    uint64_t rounds; /* at least 2 */
+} dperf_repeat;
+
+/* Gives the stretches that hold the next step, outermost first, and returns how many it gave: at most `capacity`. */
+uint32_t dperf_cursor_repeats(const dperf_cursor *cursor, dperf_repeat *repeats, uint32_t capacity);
+
+/* Moves on by `steps`, or to the end, and returns the sums that dperf_cursor_next would have given over them. Where
+ * times are clustered its cost does not grow with `steps`. */
+dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps);
+
+/* Moves to any step, also backwards. */
+void dperf_cursor_seek(dperf_cursor *cursor, uint64_t position);
+
+#endif
