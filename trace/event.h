@@ -26,7 +26,11 @@ enum {
 enum {
     DPERF_IN_PLACE = 1 << 0,   /* a collective was given MPI_IN_PLACE; the sizes are those it stands for */
     DPERF_ANY_SOURCE = 1 << 1, /* a blocking receive or probe named no sender; `receive.rank` is the one it matched */
-    DPERF_ANY_TAGGED = 1 << 2  /* the same for the tag */
+    DPERF_ANY_TAGGED = 1 << 2, /* the same for the tag */
+    DPERF_CARTESIAN = 1 << 3,  /* a neighbourhood collective on a grid */
+    DPERF_EXCLUSIVE = 1 << 4,  /* a lock of type MPI_LOCK_EXCLUSIVE */
+    DPERF_FILE_WAIT = 1 << 5,  /* a wait that completed a request of DPERF_KIND_IO, so its measured time counts */
+    DPERF_FOREIGN = 1 << 6     /* a call on a communicator that reaches outside the run, which has no model */
 };
 
 /* One direction of a call. */
@@ -52,6 +56,7 @@ typedef struct {
     uint32_t comm;
     uint32_t created; /* id of the request, communicator or window that the call made */
     int32_t root;
+    uint32_t fan_out; /* of a collective that sends each rank its own block of send.bytes: how many blocks */
     dperf_side send;
     dperf_side receive;
 
@@ -65,6 +70,16 @@ typedef struct {
     const int32_t *members; /* a list of ranks, such as the world ranks of a new communicator in its own order */
 } dperf_event;
 
+/* How to treat an event: as its call's kind, unless it is foreign. */
+static inline dperf_call_kind dperf_event_kind(const dperf_event *event)
+{
+    return event->flags & DPERF_FOREIGN ? DPERF_KIND_UNMODELLED : dperf_calls[event->call].kind;
+}
+
+/* The bytes that a call hands to MPI for sending, whatever the algorithm makes of them: a broadcast counts once, on
+ * its root. A persistent send counts each time that it is started. */
+uint64_t dperf_event_bytes_sent(const dperf_event *event);
+
 /* Work that a shortened loop left out: `units` times the cost of one of the rank's estimates. */
 typedef struct {
     uint32_t estimate;
@@ -77,6 +92,8 @@ typedef struct {
     uint64_t call_ns;    /* inside the call, on the recording machine */
     uint32_t skip_count;
     const dperf_skip *skips; /* left out over the same stretch as compute_ns */
+    uint32_t counter_count;
+    const uint64_t *counters; /* by how much each of the rank's counters rose over that stretch */
 } dperf_timing;
 
 /* A rank's first step is MPI_Init, without compute, and the last of a complete rank is MPI_Finalize. A program

@@ -1,0 +1,18 @@
+/* Whether a thread is at work for MPI or for the recorder, rather than for the program. */
+#ifndef DPERF_RUNTIME_INSIDE_H
+#define DPERF_RUNTIME_INSIDE_H
+
+#include <stdbool.h>
+
+/* The runtime is always preloaded, so it may use the fastest kind of thread-local storage. */
+#define DPERF_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Set by the outermost wrapper, from MPI_Init to MPI_Finalize inclusive, and while the recorder writes its files. */
+extern DPERF_THREAD_LOCAL bool dperf_thread_is_inside;
+
+static inline bool dperf_inside_mpi(void)
+{
+    return dperf_thread_is_inside;
+}
+
+#endif
