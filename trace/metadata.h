@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     char *host;
     char *cpu_model;
+    double core_flops; /* as dperf_measure_core_speed found it */
     uint32_t host_cores;
     uint32_t host_ranks;
     uint32_t threads;

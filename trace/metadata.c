@@ -1,0 +1,287 @@
+#include "trace/metadata_codec.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum {
+    FLAG,
+    NUMBER32,
+    NUMBER64,
+    REAL, /* finite and not negative */
+    TEXT,
+    NAME, /* a text that is "" in place of NULL once read */
+    TEXTS,
+    RECORDS
+} field_type;
+
+/* A list is stored as one field for each item. Tags are never used again; tag 0 ends a table. */
+typedef struct field {
+    uint32_t tag;
+    field_type type;
+    size_t offset;
+    const struct field *item_fields;
+    size_t item_size;
+} field;
+
+#define FIELD(number, kind, structure, member) {.tag = number, .type = kind, .offset = offsetof(structure, member)}
+#define LIST(number, structure, member, item, fields)                                                                  \
+    {number, RECORDS, offsetof(structure, member), fields, sizeof(item)}
+
+static const field site_fields[] = {
+    FIELD(1, NAME, dperf_site, module),
+    FIELD(2, NUMBER64, dperf_site, offset),
+    {0},
+};
+
+static const field block_fields[] = {
+    FIELD(1, NUMBER64, dperf_block, loop_id),        FIELD(2, NAME, dperf_block, file),
+    FIELD(3, NUMBER32, dperf_block, line),           FIELD(4, NUMBER32, dperf_block, shortened),
+    FIELD(5, NUMBER64, dperf_block, calls),          FIELD(6, NUMBER64, dperf_block, iterations),
+    FIELD(7, NUMBER64, dperf_block, iterations_run), FIELD(8, NUMBER64, dperf_block, run_ns),
+    FIELD(9, REAL, dperf_block, relative_error),     {0},
+};
+
+static const field estimate_fields[] = {
+    FIELD(1, NUMBER32, dperf_estimate, block),
+    FIELD(2, REAL, dperf_estimate, ns_per_unit),
+    {0},
+};
+
+static const field rank_fields[] = {
+    FIELD(1, TEXT, dperf_rank_info, host),
+    FIELD(2, TEXT, dperf_rank_info, cpu_model),
+    FIELD(3, NUMBER32, dperf_rank_info, host_cores),
+    FIELD(4, NUMBER32, dperf_rank_info, host_ranks),
+    FIELD(5, NUMBER32, dperf_rank_info, threads),
+    FIELD(6, FLAG, dperf_rank_info, complete),
+    LIST(7, dperf_rank_info, sites, dperf_site, site_fields),
+    FIELD(8, TEXTS, dperf_rank_info, regions),
+    FIELD(9, TEXTS, dperf_rank_info, counters),
+    FIELD(10, TEXTS, dperf_rank_info, warnings),
+    LIST(11, dperf_rank_info, block_table.blocks, dperf_block, block_fields),
+    LIST(12, dperf_rank_info, block_table.estimates, dperf_estimate, estimate_fields),
+    FIELD(13, NUMBER64, dperf_rank_info, user_ns),
+    FIELD(14, NUMBER64, dperf_rank_info, system_ns),
+    FIELD(15, NUMBER64, dperf_rank_info, peak_memory_bytes),
+    FIELD(16, REAL, dperf_rank_info, core_flops),
+    {0},
+};
+
+static const field run_fields[] = {
+    FIELD(1, NUMBER32, dperf_run_info, ranks),
+    FIELD(2, NUMBER32, dperf_run_info, mode),
+    FIELD(3, REAL, dperf_run_info, epsilon),
+    FIELD(4, TEXTS, dperf_run_info, command),
+    FIELD(5, TEXTS, dperf_run_info, parameters),
+    FIELD(6, TEXT, dperf_run_info, mpi_library),
+    FIELD(7, FLAG, dperf_run_info, uses_mpi),
+    FIELD(8, NUMBER64, dperf_run_info, start_date),
+    FIELD(9, NUMBER64, dperf_run_info, stop_date),
+    FIELD(10, FLAG, dperf_run_info, complete),
+    FIELD(11, TEXT, dperf_run_info, failure),
+    FIELD(12, TEXTS, dperf_run_info, notes),
+    FIELD(13, TEXTS, dperf_run_info, warnings),
+    FIELD(14, TEXTS, dperf_run_info, hints),
+    {0},
+};
+
+/* The layout of every DPERF_ARRAY. It is copied in and out, as the types differ. */
+typedef DPERF_ARRAY(char) any_array;
+
+static bool is_list(const field *member)
+{
+    return member->type == TEXTS || member->type == RECORDS;
+}
+
+static size_t item_size(const field *member)
+{
+    return member->type == TEXTS ? sizeof(char *) : member->item_size;
+}
+
+/* A field's values: the items of a list, or else the field itself. */
+static any_array values_of(const field *member, const void *record)
+{
+    any_array values = {.items = (char *)record + member->offset, .count = 1};
+    if (is_list(member)) {
+        memcpy(&values, (const char *)record + member->offset, sizeof values);
+    }
+    return values;
+}
+
+static void free_record(const field *fields, void *record)
+{
+    for (const field *member = fields; member->tag; member++) {
+        const any_array values = values_of(member, record);
+        for (size_t i = 0; i < values.count; i++) {
+            void *const value = values.items + i * item_size(member);
+            if (member->type == RECORDS) {
+                free_record(member->item_fields, value);
+            } else if (member->type == TEXT || member->type == NAME || member->type == TEXTS) {
+                free(*(char **)value);
+            }
+        }
+        if (is_list(member)) {
+            free(values.items);
+        }
+    }
+}
+
+static void encode_record(const field *fields, const void *record, dperf_bytes *encoded);
+
+/* Writes nothing for a value that is not known. */
+static void encode_value(const field *member, const void *value, dperf_bytes *encoded)
+{
+    if (member->type == RECORDS) {
+        encode_record(member->item_fields, value, encoded);
+    } else if (member->type == TEXT || member->type == NAME || member->type == TEXTS) {
+        if (*(char *const *)value) {
+            dperf_put_string(encoded, *(char *const *)value);
+        }
+    } else if (member->type == REAL) {
+        if (*(const double *)value != 0) {
+            dperf_put_double(encoded, *(const double *)value);
+        }
+    } else {
+        const uint64_t number = member->type == FLAG       ? *(const bool *)value
+                                : member->type == NUMBER32 ? *(const uint32_t *)value
+                                                           : *(const uint64_t *)value;
+        if (number) {
+            dperf_put_unsigned(encoded, number);
+        }
+    }
+}
+
+static void encode_record(const field *fields, const void *record, dperf_bytes *encoded)
+{
+    dperf_bytes content = {0};
+    for (const field *member = fields; member->tag; member++) {
+        const any_array values = values_of(member, record);
+        for (size_t i = 0; i < values.count; i++) {
+            content.count = 0;
+            encode_value(member, values.items + i * item_size(member), &content);
+            if (content.count || member->type == RECORDS) {
+                dperf_put_unsigned(encoded, member->tag);
+                dperf_put_section(encoded, &content);
+            }
+        }
+    }
+    free(content.items);
+}
+
+static bool decode_record(const field *fields, void *record, dperf_input input, dperf_arena *arena);
+
+static bool decode_value(const field *member, void *value, dperf_input content, dperf_arena *arena)
+{
+    switch (member->type) {
+    case RECORDS:
+        return decode_record(member->item_fields, value, content, arena);
+    case FLAG:
+        *(bool *)value = dperf_get_index(&content, 2);
+        break;
+    case NUMBER32:
+        *(uint32_t *)value = dperf_get_index(&content, UINT64_MAX);
+        break;
+    case NUMBER64:
+        *(uint64_t *)value = dperf_get_unsigned(&content);
+        break;
+    case REAL:
+        *(double *)value = dperf_get_double(&content);
+        dperf_require(&content, isfinite(*(double *)value) && *(double *)value >= 0);
+        break;
+    case TEXT:
+    case NAME:
+    case TEXTS:
+        *(const char **)value = dperf_get_string(&content);
+        break;
+    }
+    return dperf_input_consumed(&content);
+}
+
+/* Finds the next field with that tag. */
+static bool next_field(dperf_input *input, uint32_t tag, dperf_input *content)
+{
+    while (input->at < input->end) {
+        const uint64_t found = dperf_get_unsigned(input);
+        *content = dperf_get_section(input);
+        if (found == tag) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool decode_field(const field *member, void *record, dperf_input input, dperf_arena *arena)
+{
+    dperf_input content;
+    any_array values = {.items = (char *)record + member->offset};
+    for (dperf_input ahead = input; next_field(&ahead, member->tag, &content);) {
+        values.count++;
+    }
+    if (is_list(member) && values.count) {
+        /* One more, as lists of texts end with NULL. */
+        values.items = dperf_arena_take(arena, &input, values.count + 1, item_size(member));
+        memcpy((char *)record + member->offset, &values, sizeof values);
+    } else if (member->type == NAME) {
+        *(const char **)(void *)values.items = "";
+    }
+    for (char *value = values.items; next_field(&input, member->tag, &content); value += item_size(member)) {
+        dperf_require(&input, decode_value(member, value, content, arena));
+    }
+    return !input.failed;
+}
+
+static bool decode_record(const field *fields, void *record, dperf_input input, dperf_arena *arena)
+{
+    for (const field *member = fields; member->tag; member++) {
+        if (!decode_field(member, record, input, arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *dperf_mode_name(dperf_mode mode)
+{
+    static const char *const names[DPERF_MODE_COUNT] = {"exact", "threshold", "model"};
+    return names[mode];
+}
+
+void dperf_run_info_free(dperf_run_info *run)
+{
+    free_record(run_fields, run);
+    *run = (dperf_run_info){0};
+}
+
+void dperf_rank_info_free(dperf_rank_info *rank)
+{
+    free_record(rank_fields, rank);
+    *rank = (dperf_rank_info){0};
+}
+
+void dperf_run_info_encode(const dperf_run_info *run, dperf_bytes *encoded)
+{
+    encode_record(run_fields, run, encoded);
+}
+
+void dperf_rank_info_encode(const dperf_rank_info *rank, dperf_bytes *encoded)
+{
+    encode_record(rank_fields, rank, encoded);
+}
+
+bool dperf_run_info_decode(dperf_run_info *run, dperf_input input, dperf_arena *arena)
+{
+    return decode_record(run_fields, run, input, arena) && run->mode < DPERF_MODE_COUNT;
+}
+
+bool dperf_rank_info_decode(dperf_rank_info *rank, dperf_input input, dperf_arena *arena)
+{
+    if (!decode_record(rank_fields, rank, input, arena)) {
+        return false;
+    }
+    DPERF_EACH (estimate, rank->block_table.estimates) {
+        if (estimate->block >= rank->block_table.blocks.count) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,150 @@
+#include "trace/reader.h"
+
+#include "support/files.h"
+#include "trace/container.h"
+#include "trace/decoded.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Enough of a file's start to tell its format. */
+enum {
+    HEAD_SIZE = 4096
+};
+
+typedef struct {
+    bool (*recognises)(const dperf_bytes *head);
+    /* `stream` stands after `head`, so that a pipe can be read too. Messages go after the file's name. */
+    dperf_trace *(*read)(const char *path, dperf_bytes *head, FILE *stream, dperf_error *error);
+} trace_format;
+
+/* Only the letters of the signature, so that damage to the rest is reported as damage. */
+static bool is_dperf(const dperf_bytes *head)
+{
+    return head->count >= 6 && memcmp(head->items, DPERF_TRACE_SIGNATURE, 6) == 0;
+}
+
+static bool read_rest(FILE *stream, dperf_bytes *file, dperf_error *error)
+{
+    char block[HEAD_SIZE];
+    for (size_t size; file->count <= DPERF_MAX_TRACE_BYTES && (size = fread(block, 1, sizeof block, stream));) {
+        dperf_bytes_add(file, block, size);
+    }
+    if (ferror(stream)) {
+        return dperf_fail(error, "cannot be read: %s", strerror(errno));
+    }
+    return file->count <= DPERF_MAX_TRACE_BYTES || dperf_fail(error, "is larger than the limit of 4 GiB");
+}
+
+static dperf_trace *read_dperf(const char *path, dperf_bytes *file, FILE *stream, dperf_error *error)
+{
+    (void)path;
+    dperf_bytes content = {0};
+    if (!read_rest(stream, file, error) ||
+        !dperf_container_unpack(DPERF_TRACE_SIGNATURE, dperf_input_over(file->items, file->count),
+                                DPERF_MAX_TRACE_BYTES, &content, error)) {
+        free(content.items);
+        return NULL;
+    }
+    dperf_trace *const trace = dperf_trace_decode(content, DPERF_MAX_DECODED_BYTES, error);
+    if (trace) {
+        trace->file_size = file->count;
+    }
+    return trace;
+}
+
+/* Every format that dperf reads. */
+static const trace_format formats[] = {
+    {is_dperf, read_dperf},
+};
+
+static dperf_trace *read_any(const char *path, dperf_bytes *head, FILE *stream, dperf_error *error)
+{
+    for (const trace_format *format = formats; format < formats + DPERF_COUNT(formats); format++) {
+        if (format->recognises(head)) {
+            return format->read(path, head, stream, error);
+        }
+    }
+    dperf_fail(error, "is %s; 'dperf record' makes one", head->count ? "not a trace" : "empty, not a trace");
+    return NULL;
+}
+
+dperf_trace *dperf_trace_open(const char *path, dperf_error *error)
+{
+    FILE *const stream = fopen(path, "rbe");
+    char start[HEAD_SIZE];
+    const size_t size = stream ? fread(start, 1, sizeof start, stream) : 0;
+    dperf_trace *trace = NULL;
+    if (!stream || ferror(stream)) {
+        dperf_fail(error, "cannot read %s: %s", path, strerror(errno));
+    } else {
+        dperf_bytes head = {0};
+        dperf_bytes_add(&head, start, size);
+        if (!(trace = read_any(path, &head, stream, error))) {
+            dperf_fail(error, "%s %s", path, error->message);
+        }
+        free(head.items);
+    }
+    if (stream) {
+        fclose(stream);
+    }
+    return trace;
+}
+
+void dperf_trace_close(dperf_trace *trace)
+{
+    if (trace) {
+        dperf_arena_free(&trace->arena);
+        free(trace->content.items);
+        free(trace);
+    }
+}
+
+const dperf_run_info *dperf_trace_run(const dperf_trace *trace)
+{
+    return &trace->run;
+}
+
+const dperf_rank_info *dperf_trace_rank(const dperf_trace *trace, uint32_t rank)
+{
+    return &trace->ranks[rank].info;
+}
+
+uint64_t dperf_trace_step_count(const dperf_trace *trace, uint32_t rank)
+{
+    return trace->ranks[rank].event_grammar.length;
+}
+
+double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing)
+{
+    double ns = 0;
+    for (uint32_t i = 0; i < timing->skip_count; i++) {
+        const dperf_skip *const skip = &timing->skips[i];
+        if (skip->estimate < rank->block_table.estimates.count) {
+            ns += (double)skip->units * rank->block_table.estimates.items[skip->estimate].ns_per_unit;
+        }
+    }
+    return ns;
+}
+
+dperf_totals dperf_trace_totals(const dperf_trace *trace, uint32_t rank)
+{
+    const dperf_decoded_rank *const decoded = &trace->ranks[rank];
+    dperf_totals totals = {.steps = decoded->place_grammar.length};
+    for (uint32_t place = 0; place < decoded->place_count; place++) {
+        totals.compute_ns += dperf_place_series(decoded, place)[DPERF_CHANNEL_COMPUTE].total;
+        totals.call_ns += dperf_place_series(decoded, place)[DPERF_CHANNEL_CALL].total;
+    }
+    for (uint32_t i = 0; i < decoded->place_grammar.terminal_count; i++) {
+        totals.skipped_ns += decoded->visits[i].skipped_ns * (double)decoded->place_grammar.occurrences[i];
+    }
+    return totals;
+}
+
+void dperf_trace_each_event(const dperf_trace *trace, uint32_t rank, dperf_event_visitor *visit, void *context)
+{
+    const dperf_decoded_rank *const decoded = &trace->ranks[rank];
+    for (uint32_t i = 0; i < decoded->event_grammar.terminal_count; i++) {
+        visit(context, &decoded->events[i], decoded->event_grammar.occurrences[i]);
+    }
+}
