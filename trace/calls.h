@@ -13,8 +13,8 @@ typedef enum dperf_call {
     DPERF_CALL_COUNT
 } dperf_call;
 
-/* Ranks are those of `comm`; on an intercommunicator, those of its remote group. A call that failed is not recorded,
- * nor is one on requests that are all null or inactive. */
+/* Ranks are those of `comm`; on an intercommunicator, those of its remote group. A call that failed is not recorded.
+ * Null and inactive requests are left out, so a list of requests may be empty. */
 typedef enum {
     DPERF_KIND_INIT,
     DPERF_KIND_FINALIZE,

@@ -30,7 +30,8 @@ enum {
     DPERF_CARTESIAN = 1 << 3,  /* a neighbourhood collective on a grid */
     DPERF_EXCLUSIVE = 1 << 4,  /* a lock of type MPI_LOCK_EXCLUSIVE */
     DPERF_FILE_WAIT = 1 << 5,  /* a wait that completed a request of DPERF_KIND_IO, so its measured time counts */
-    DPERF_FOREIGN = 1 << 6     /* a call on a communicator that reaches outside the run, which has no model */
+    DPERF_FOREIGN = 1 << 6,    /* a call on a communicator that reaches outside the run, which has no model */
+    DPERF_CONCURRENT = 1 << 7  /* other threads went on during this send, so nothing may wait for it to complete */
 };
 
 /* One direction of a call. */

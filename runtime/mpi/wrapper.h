@@ -1,0 +1,88 @@
+/* How a C wrapper is made from a row of trace/calls.def and the row's form.
+ *
+ * Each call is wrapped under both its names, MPI_X and PMPI_X, and passed on under the name that it came by. The
+ * outermost wrapper records it. So other PMPI tools see every call wherever they stand in the chain, and Fortran
+ * bindings, which call either name, need no conversion of handles here. */
+#ifndef DPERF_RUNTIME_MPI_WRAPPER_H
+#define DPERF_RUNTIME_MPI_WRAPPER_H
+
+#include "runtime/inside.h"
+#include "runtime/interpose.h"
+#include "runtime/mpi/requests.h"
+
+/* Where a Fortran program made the call that its binding is now passing to C, or NULL. */
+extern DPERF_THREAD_LOCAL const void *dperf_fortran_caller;
+
+#define CALLER (dperf_fortran_caller ? dperf_fortran_caller : __builtin_return_address(0))
+
+/* Declares `next`, the function that `function` stands in for under the name `symbol`. */
+#define DECLARE_NEXT(function, symbol)                                                                                 \
+    static _Atomic(dperf_function) cache;                                                                              \
+    __typeof__(&function) const next = (__typeof__(&function))dperf_next(&cache, #symbol, __builtin_return_address(0))
+
+/* Resumes the frame, and leaves a call that returned an error out of the trace. */
+bool dperf_frame_succeeded(dperf_frame *frame, int result);
+
+/* `before` may declare variables and replace arguments, and `after` describes the call. Both see `frame`. */
+#define DEFINE_WRAPPER(function, symbol, name, parameters, arguments, before, after, on_error)                         \
+    DPERF_INTERPOSER int function parameters                                                                           \
+    {                                                                                                                  \
+        DECLARE_NEXT(function, symbol);                                                                                \
+        dperf_frame frame[1];                                                                                          \
+        if (!dperf_frame_enter(frame, DPERF_MPI_##name, CALLER)) {                                                     \
+            return next arguments;                                                                                     \
+        }                                                                                                              \
+        UNPACK before;                                                                                                 \
+        const int result = next arguments;                                                                             \
+        if (dperf_frame_succeeded(frame, result)) {                                                                    \
+            UNPACK after;                                                                                              \
+        } else {                                                                                                       \
+            UNPACK on_error;                                                                                           \
+        }                                                                                                              \
+        dperf_frame_leave(frame);                                                                                      \
+        return result;                                                                                                 \
+    }
+
+#define UNPACK(...) __VA_ARGS__
+#define APPLY(macro, ...) macro(__VA_ARGS__)
+
+/* What a call's mode adds to its form. */
+#define IF_REQUEST_BLOCKING(...)
+#define IF_REQUEST_NONBLOCKING(...) __VA_ARGS__
+#define IF_REQUEST_PERSISTENT(...) __VA_ARGS__
+
+/* A `row` is (name, symbol, mode, number of arguments). The compiler checks these two against mpi.h. */
+#define WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, ())
+#define WAIT_WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, (dperf_describe_failed_wait(frame, &list)))
+#define TYPED_WRAPPER(name, symbol, mode, count, parameters, arguments, before, after, on_error)                       \
+    DEFINE_WRAPPER(symbol, symbol, name, (UNPACK parameters IF_REQUEST_##mode(, MPI_Request *request)),                \
+                   (UNPACK arguments IF_REQUEST_##mode(, request)), before,                                            \
+                   (UNPACK after; IF_REQUEST_##mode(dperf_describe_new_request(frame, request))), on_error)
+
+/* Every argument of MPI is an integer or a pointer, and travels in one register or stack slot. A call whose arguments
+ * are mostly of no interest takes them as words: `first`, ..., `last`. */
+typedef uintptr_t dperf_word;
+
+#define LOOSE_WRAPPER(row, first_type, after) APPLY(WORD_WRAPPER, UNPACK row, first_type, after)
+#define WORD_WRAPPER(name, symbol, mode, count, first_type, after)                                                     \
+    int loose_##symbol(WORDS_##count(dperf_word, first_type first, void *last)) __asm__(#symbol);                      \
+    DEFINE_WRAPPER(loose_##symbol, symbol, name, (WORDS_##count(dperf_word, first_type first, void *last)),            \
+                   (WORDS_##count(, first, last)), (),                                                                 \
+                   (UNPACK after; IF_REQUEST_##mode(dperf_describe_new_request(frame, last))), ())
+
+#define WORDS_1(type, first, last) last
+#define WORDS_2(type, first, last) first, last
+#define WORDS_3(type, first, last) WORDS_2(type, first, type word_2), last
+#define WORDS_4(type, first, last) WORDS_3(type, first, type word_3), last
+#define WORDS_5(type, first, last) WORDS_4(type, first, type word_4), last
+#define WORDS_6(type, first, last) WORDS_5(type, first, type word_5), last
+#define WORDS_7(type, first, last) WORDS_6(type, first, type word_6), last
+#define WORDS_8(type, first, last) WORDS_7(type, first, type word_7), last
+#define WORDS_9(type, first, last) WORDS_8(type, first, type word_8), last
+#define WORDS_10(type, first, last) WORDS_9(type, first, type word_9), last
+#define WORDS_11(type, first, last) WORDS_10(type, first, type word_10), last
+#define WORDS_12(type, first, last) WORDS_11(type, first, type word_11), last
+#define WORDS_13(type, first, last) WORDS_12(type, first, type word_12), last
+#define WORDS_14(type, first, last) WORDS_13(type, first, type word_13), last
+
+#endif

@@ -1,0 +1,212 @@
+#include "runtime/timeline.h"
+
+#include "runtime/absence.h"
+#include "runtime/clock.h"
+#include "runtime/inside.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum {
+    BRIEF_NS = 1000,       /* too short to hold work between two polls, or a turn of another process */
+    WAKING_NS = 50000,     /* going to sleep and waking take less CPU time than this */
+    BARE_POLL_NS = 100,    /* a poll that does not hand its core to another rank */
+    TURNS_TO_WATCH = 4,    /* a streak this long can afford a system call */
+    CALIBRATION_TURNS = 64 /* few enough to fit between two interrupts */
+};
+
+/* The failed polls that a thread has made since its last step. */
+typedef struct {
+    uint64_t turns;
+    uint64_t subjects; /* a Bloom filter of what they asked about */
+    uint64_t idle_ns;  /* in them, and between them where no work was done */
+    bool is_watched;   /* absences are being taken */
+} poll_streak;
+
+static DPERF_THREAD_LOCAL struct {
+    bool is_known;
+    bool is_main;
+    bool pauses_between_polls;
+    poll_streak streak;
+    uint64_t left_cpu_ns;     /* these two are kept once there are several threads */
+    uint64_t left_compute_ns; /* rank.compute_ns at that time */
+} thread;
+
+static struct {
+    uint64_t left_ns;
+    uint64_t compute_ns; /* all so far */
+    uint64_t stepped_ns; /* the part of it that steps hold */
+    uint32_t open_calls;
+    uint32_t threads;
+    uint64_t poll_overhead_ns;
+    clockid_t main_cpu_clock;
+    uint64_t main_cpu_ns; /* these two are from when the second thread came */
+    uint64_t main_compute_ns;
+} rank;
+
+static uint64_t less(uint64_t value, uint64_t part)
+{
+    return value > part ? value - part : 0;
+}
+
+static uint64_t smaller(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+static uint64_t subject_bit(uint64_t subject)
+{
+    return UINT64_C(1) << (subject * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+/* A program that polls between tiny pieces of work would be charged for our readings of the clock. */
+static uint64_t measure_poll_overhead(void)
+{
+    uint64_t best = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        const uint64_t start = dperf_wall_ns();
+        for (int turn = 0; turn < CALIBRATION_TURNS; turn++) {
+            dperf_timeline_leave_failed_poll(dperf_timeline_enter(), 1);
+        }
+        best = smaller(best, (dperf_wall_ns() - start) / CALIBRATION_TURNS);
+    }
+    return best;
+}
+
+void dperf_timeline_start(void)
+{
+    thread.is_known = thread.is_main = true;
+    rank.threads = 1;
+    pthread_getcpuclockid(pthread_self(), &rank.main_cpu_clock);
+    rank.poll_overhead_ns = measure_poll_overhead();
+    thread.streak = (poll_streak){0};
+    thread.pauses_between_polls = false;
+    rank.compute_ns = rank.stepped_ns = 0;
+    dperf_absence_take();
+    rank.left_ns = dperf_wall_ns();
+}
+
+bool dperf_timeline_on_main_thread(void)
+{
+    return thread.is_main;
+}
+
+uint32_t dperf_timeline_threads(void)
+{
+    return rank.threads;
+}
+
+static void meet_thread(void)
+{
+    thread.is_known = true;
+    thread.left_cpu_ns = dperf_cpu_ns();
+    thread.left_compute_ns = rank.compute_ns;
+    struct timespec used;
+    if (++rank.threads == 2 && clock_gettime(rank.main_cpu_clock, &used) == 0) {
+        rank.main_cpu_ns = (uint64_t)used.tv_sec * 1000000000U + (uint64_t)used.tv_nsec;
+        rank.main_compute_ns = rank.compute_ns;
+    }
+}
+
+/* Threads compute side by side: what this one did since its last call counts where it outlasts the others' work. */
+static uint64_t own_excess_ns(void)
+{
+    if (!thread.is_known) {
+        meet_thread();
+    } else if (thread.is_main && thread.left_cpu_ns == 0) {
+        thread.left_cpu_ns = rank.main_cpu_ns;
+        thread.left_compute_ns = rank.main_compute_ns;
+    }
+    return less(less(dperf_cpu_ns(), thread.left_cpu_ns), rank.compute_ns - thread.left_compute_ns);
+}
+
+/* The part of a long gap between two polls that was work: not sleep, and not another process's turn. */
+static uint64_t work_between_polls(uint64_t gap_ns, uint64_t absent_ns)
+{
+    const uint64_t ran_ns = less(gap_ns, absent_ns);
+    return ran_ns < WAKING_NS && ran_ns < absent_ns ? 0 : ran_ns;
+}
+
+static void count_long_gap(uint64_t gap_ns)
+{
+    poll_streak *const streak = &thread.streak;
+    const bool is_watched = streak->is_watched || dperf_compute_clock_is_cpu_time();
+    const dperf_absence absence = is_watched ? dperf_absence_take() : (dperf_absence){0};
+    const uint64_t own_ns = less(gap_ns, absence.queued_ns);
+    if (streak->turns == 0) {
+        rank.compute_ns += own_ns;
+        return;
+    }
+    const uint64_t work_ns = work_between_polls(gap_ns, absence.total_ns);
+    rank.compute_ns += work_ns;
+    streak->idle_ns += less(own_ns, work_ns);
+    thread.pauses_between_polls = true;
+}
+
+uint64_t dperf_timeline_enter(void)
+{
+    const uint64_t now_ns = dperf_wall_ns();
+    uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns) : 0;
+    if (rank.threads > 1 || !thread.is_known) {
+        const uint64_t own_ns = own_excess_ns();
+        gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
+    }
+    if (gap_ns >= BRIEF_NS) {
+        count_long_gap(gap_ns);
+    } else if (thread.streak.turns > 0) {
+        thread.streak.idle_ns += gap_ns;
+    } else {
+        rank.compute_ns += gap_ns;
+    }
+    return now_ns;
+}
+
+void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *timing)
+{
+    timing->call_ns = less(dperf_wall_ns(), entered_ns);
+    poll_streak *const streak = &thread.streak;
+    if (streak->turns > 0) {
+        if (subject && streak->subjects & subject_bit(subject)) {
+            timing->call_ns += streak->idle_ns;
+        } else {
+            rank.compute_ns += less(streak->idle_ns, streak->turns * rank.poll_overhead_ns);
+        }
+        *streak = (poll_streak){0};
+    }
+    timing->compute_ns = rank.compute_ns - rank.stepped_ns;
+    rank.stepped_ns = rank.compute_ns;
+}
+
+/* While absences are watched, one in the call must not be blamed on the stretch that follows. */
+static void begin_stretch(uint64_t entered_ns, bool is_watched)
+{
+    if (rank.threads > 1) {
+        thread.left_cpu_ns = dperf_cpu_ns();
+        thread.left_compute_ns = rank.compute_ns;
+    }
+    rank.open_calls--;
+    rank.left_ns = dperf_wall_ns();
+    if ((is_watched || dperf_compute_clock_is_cpu_time()) && rank.left_ns - entered_ns >= BRIEF_NS) {
+        dperf_absence_take();
+        rank.left_ns = dperf_wall_ns();
+    }
+}
+
+void dperf_timeline_leave(uint64_t entered_ns)
+{
+    begin_stretch(entered_ns, thread.streak.is_watched);
+}
+
+void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
+{
+    poll_streak *const streak = &thread.streak;
+    streak->turns++;
+    streak->subjects |= subject_bit(subject);
+    if (!streak->is_watched && (streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls)) {
+        streak->is_watched = true;
+        dperf_absence_take();
+    }
+    begin_stretch(entered_ns, streak->is_watched);
+    const uint64_t poll_ns = less(rank.left_ns, entered_ns);
+    streak->idle_ns += dperf_compute_clock_is_cpu_time() ? smaller(poll_ns, BARE_POLL_NS) : poll_ns;
+}
