@@ -10,6 +10,7 @@ extern const dperf_option dperf_record_options[];
 typedef struct {
     const char *output;
     bool replace;          /* an existing output */
+    bool is_kept;          /* the output is the user's, so messages may point to it */
     const char *mode;      /* "exact" or "threshold"; NULL leaves it to --mode, and then to the binary */
     bool output_to_stderr; /* the program's stdout */
 } dperf_record_request;

@@ -1,0 +1,25 @@
+/* The command line and environment that start a program's ranks with the runtime in them. */
+#ifndef DPERF_CLI_RECORD_LAUNCH_H
+#define DPERF_CLI_RECORD_LAUNCH_H
+
+#include "cli/record_target.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const dperf_mpi *mpi;
+    const char *mpi_library; /* the path of the program's own, or NULL */
+    dperf_strings launcher;  /* the user's words, or none */
+    uint32_t ranks;          /* 0 leaves it to the launcher */
+    dperf_strings settings;  /* NAME=VALUE for the ranks */
+    char *const *program;
+} dperf_launch;
+
+/* Whether a batch system has given this process its nodes. */
+bool dperf_in_batch_job(void);
+
+/* Fills in the words to run, and NAME=VALUE for variables that the launcher gets unless the user has set them. */
+bool dperf_launch_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
+                          dperf_error *error);
+
+#endif

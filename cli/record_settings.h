@@ -1,0 +1,21 @@
+/* The options of a recording, checked, and with what they leave open decided from the program. */
+#ifndef DPERF_CLI_RECORD_SETTINGS_H
+#define DPERF_CLI_RECORD_SETTINGS_H
+
+#include "cli/record_launch.h"
+#include "cli/record_run.h"
+#include "trace/metadata.h"
+
+/* All zero is empty. */
+typedef struct {
+    dperf_target target;
+    dperf_launch launch;
+    dperf_run_info run;
+} dperf_record_settings;
+
+/* Returns an exit status, having printed any error. */
+int dperf_record_settings_read(const dperf_arguments *arguments, const dperf_record_request *request,
+                               dperf_record_settings *settings);
+void dperf_record_settings_free(dperf_record_settings *settings);
+
+#endif

@@ -1,0 +1,180 @@
+#include "cli/record_target.h"
+
+#include "support/elf_file.h"
+#include "support/files.h"
+#include "support/paths.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_SCRIPT = 1 << 16,
+    MOST_CANDIDATES = 16 /* each costs a run of the dynamic linker */
+};
+
+const dperf_mpi dperf_open_mpi = {"openmpi", "Open MPI"};
+const dperf_mpi dperf_mpich = {"mpich", "MPICH"};
+const dperf_mpi dperf_no_mpi = {"none", "programs without MPI"};
+
+const dperf_mpi *dperf_mpi_named(const char *name)
+{
+    const dperf_mpi *const all[] = {&dperf_open_mpi, &dperf_mpich, &dperf_no_mpi};
+    for (size_t i = 0; i < DPERF_COUNT(all); i++) {
+        if (strcmp(name, all[i]->name) == 0) {
+            return all[i];
+        }
+    }
+    return NULL;
+}
+
+/* `patterns` ends with NULL. */
+static bool matches_any(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++) {
+        if (fnmatch(*patterns, name, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#define MATCHES(name, ...) matches_any(name, (const char *const[]){__VA_ARGS__, NULL})
+
+const dperf_mpi *dperf_mpi_of_launcher(const char *launcher)
+{
+    char *const path = dperf_find_program(launcher);
+    char *const resolved = path ? realpath(path, NULL) : NULL;
+    const char *const name = resolved ? dperf_base_name(resolved) : "";
+    const dperf_mpi *const mpi = MATCHES(name, "orterun", "prte*", "mpirun", "*.openmpi") ? &dperf_open_mpi
+                                 : MATCHES(name, "*.hydra", "*.mpich")                    ? &dperf_mpich
+                                                                                          : NULL;
+    free(resolved);
+    free(path);
+    return mpi;
+}
+
+/* Version 12 of libmpi.so is the interface that MPICH shares with the MPIs built on it. */
+static const dperf_mpi *mpi_of_library(const char *path)
+{
+    const char *const name = dperf_base_name(path);
+    if (MATCHES(name, "libmpich.so*", "libmpi.so.12*", "libmpi.so.0*", "libmpi_cray.so*", "libmpi_gnu*.so*")) {
+        return &dperf_mpich;
+    }
+    return MATCHES(name, "libmpi.so*") ? &dperf_open_mpi : NULL;
+}
+
+static bool adopt_if_mpi(const char *binary, dperf_target *target)
+{
+    dperf_strings libraries = {0};
+    dperf_elf_libraries(binary, &libraries);
+    DPERF_EACH (library, libraries) {
+        if (!target->mpi && (target->mpi = mpi_of_library(*library))) {
+            target->mpi_library = dperf_copy_string(*library);
+            target->binary = dperf_copy_string(binary);
+        }
+    }
+    dperf_strings_free(&libraries);
+    return target->mpi != NULL;
+}
+
+/* Looks among the words of `text`, which it destroys, for an MPI program. */
+static void search_words(char *text, dperf_target *target, int *budget)
+{
+    static const char separators[] = " \t\r\n\"'`;&|()<>=";
+    char *rest = NULL;
+    for (const char *word = strtok_r(text, separators, &rest); word && !target->mpi && *budget > 0;
+         word = strtok_r(NULL, separators, &rest)) {
+        char *const path = dperf_find_program(word);
+        if (path) {
+            --*budget;
+            adopt_if_mpi(path, target);
+        }
+        free(path);
+    }
+}
+
+static void search_script(const char *path, dperf_target *target, int *budget)
+{
+    dperf_bytes text = {0};
+    dperf_error ignored;
+    if (!target->mpi && dperf_read_file(path, LARGEST_SCRIPT, &text, &ignored) && text.count > 0) {
+        search_words(text.items, target, budget);
+    }
+    free(text.items);
+}
+
+/* As in `env X=1 ./app`, `sh -c './app 2'` and `./run.sh`. It is a guess, which the runtime checks. */
+static void search_command(char *const *command, bool is_script, dperf_target *target)
+{
+    int budget = MOST_CANDIDATES;
+    for (char *const *argument = command + 1; *argument; argument++) {
+        char *const words = dperf_copy_string(*argument);
+        search_words(words, target, &budget);
+        free(words);
+    }
+    if (is_script) {
+        search_script(target->program, target, &budget);
+    } else if (command[1] && MATCHES(dperf_base_name(target->program), "sh", "bash", "dash", "ksh", "zsh")) {
+        search_script(command[1], target, &budget);
+    }
+}
+
+static void note_import(void *may_start_more, const char *name, bool defined)
+{
+    if (!defined && MATCHES(name, "exec[lv]*", "posix_spawn*", "system", "popen", "dlopen")) {
+        *(bool *)may_start_more = true;
+    }
+}
+
+static bool is_interpreter(const char *name)
+{
+    return MATCHES(name, "python*", "pypy*", "julia", "R", "Rscript", "perl", "ruby", "java", "octave*", "sh", "bash",
+                   "dash", "ksh", "zsh", "env");
+}
+
+static bool explain_missing(const char *name, dperf_error *error)
+{
+    if (access(name, F_OK) != 0) {
+        return dperf_fail(error, "cannot find the program %s; check its name, or give its path", name);
+    }
+    if (strchr(name, '/')) {
+        return dperf_fail(error, "%s is not an executable file; name the program that the compiler built", name);
+    }
+    return dperf_fail(error, "cannot find the program %s on PATH; for the file in this folder, write ./%s", name, name);
+}
+
+bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_error *error)
+{
+    *target = (dperf_target){.program = dperf_find_program(command[0])};
+    if (!target->program) {
+        return explain_missing(command[0], error);
+    }
+    dperf_elf elf;
+    const bool is_script = !dperf_elf_open(&elf, target->program);
+    target->is_front_end = is_script || is_interpreter(dperf_base_name(target->program));
+    target->may_start_more = target->is_front_end;
+    if (!is_script) {
+        const bool is_static = dperf_elf_section(&elf, ".text") && !dperf_elf_section(&elf, ".interp");
+        dperf_elf_dynamic_symbols(&elf, note_import, &target->may_start_more);
+        dperf_elf_close(&elf);
+        if (is_static) {
+            return dperf_fail(error, "%s is linked statically, so dperf cannot load its runtime into it; link it "
+                                     "without -static", command[0]);
+        }
+    }
+    if (!adopt_if_mpi(target->program, target) && target->may_start_more) {
+        search_command(command, is_script, target);
+    }
+    if (!target->binary) {
+        target->binary = dperf_copy_string(target->program);
+    }
+    return true;
+}
+
+void dperf_target_free(dperf_target *target)
+{
+    free(target->program);
+    free(target->binary);
+    free(target->mpi_library);
+}
