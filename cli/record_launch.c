@@ -8,8 +8,8 @@
 
 bool dperf_in_batch_job(void)
 {
-    static const char *const marks[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE", "OAR_JOB_ID",
-                                        "FLUX_URI"};
+    static const char *const marks[] = {"SLURM_JOB_ID", "PBS_JOBID",  "LSB_JOBID",
+                                        "PE_HOSTFILE",  "OAR_JOB_ID", "FLUX_URI"};
     for (size_t i = 0; i < DPERF_COUNT(marks); i++) {
         if (getenv(marks[i])) {
             return true;
@@ -98,8 +98,10 @@ static bool add_program(const dperf_launch *launch, dperf_strings *words, dperf_
     const bool has_runtime = add_part(runtime, words);
     free(runtime);
     if (!has_runtime) {
-        return dperf_fail(error, "this dperf was built without a runtime for %s; build it again with that MPI's mpicc "
-                                 "on PATH", launch->mpi->title);
+        return dperf_fail(error,
+                          "this dperf was built without a runtime for %s; build it again with that MPI's mpicc "
+                          "on PATH",
+                          launch->mpi->title);
     }
     DPERF_EACH (setting, launch->settings) {
         dperf_strings_add(words, *setting);

@@ -35,8 +35,10 @@ static int read_launcher(const dperf_arguments *arguments, dperf_launch *launch)
         wordfree(&split);
     }
     if (launch->launcher.count == 0) {
-        return dperf_usage_error(arguments, "--launcher takes one command with its options, such as 'srun -N 4', not "
-                                            "'%s'", text);
+        return dperf_usage_error(arguments,
+                                 "--launcher takes one command with its options, such as 'srun -N 4', not "
+                                 "'%s'",
+                                 text);
     }
     return DPERF_EXIT_OK;
 }
@@ -86,8 +88,10 @@ static int check_words(const dperf_arguments *arguments, const char *mode)
     const char *const name = dperf_base_name(arguments->program[0]);
     if (strncmp(name, "mpirun", strlen("mpirun")) == 0 || strncmp(name, "mpiexec", strlen("mpiexec")) == 0 ||
         strcmp(name, "srun") == 0) {
-        return dperf_usage_error(arguments, "%s is a launcher: give it as --launcher '%s ...', and only the program "
-                                            "after --", name, name);
+        return dperf_usage_error(arguments,
+                                 "%s is a launcher: give it as --launcher '%s ...', and only the program "
+                                 "after --",
+                                 name, name);
     }
     if (mode && strcmp(mode, "threshold") != 0 && strcmp(mode, "exact") != 0) {
         return dperf_usage_error(arguments, "--mode takes threshold or exact, not '%s'", mode);

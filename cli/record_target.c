@@ -159,8 +159,10 @@ bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_erro
         dperf_elf_dynamic_symbols(&elf, note_import, &target->may_start_more);
         dperf_elf_close(&elf);
         if (is_static) {
-            return dperf_fail(error, "%s is linked statically, so dperf cannot load its runtime into it; link it "
-                                     "without -static", command[0]);
+            return dperf_fail(error,
+                              "%s is linked statically, so dperf cannot load its runtime into it; link it "
+                              "without -static",
+                              command[0]);
         }
     }
     if (!adopt_if_mpi(target->program, target) && target->may_start_more) {

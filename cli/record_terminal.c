@@ -55,7 +55,8 @@ static void pass_on(dperf_terminal *terminal)
 {
     char block[4096];
     ssize_t size;
-    for (int turn = 0; turn < BLOCKS_PER_TURN && (size = read(terminal->reading_end, block, sizeof block)) > 0; turn++) {
+    for (int turn = 0; turn < BLOCKS_PER_TURN && (size = read(terminal->reading_end, block, sizeof block)) > 0;
+         turn++) {
         dperf_progress_clear(&terminal->progress);
         fwrite(block, 1, (size_t)size, stderr);
         terminal->is_mid_line = block[size - 1] != '\n';

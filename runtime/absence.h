@@ -7,7 +7,8 @@
 
 typedef struct {
     uint64_t total_ns;
-    uint64_t queued_ns; /* the part spent waiting for a core, rather than asleep or in I/O; only where cores are shared */
+    uint64_t
+        queued_ns; /* the part spent waiting for a core, rather than asleep or in I/O; only where cores are shared */
 } dperf_absence;
 
 /* Since this thread last asked; none the first time. */

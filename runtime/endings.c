@@ -90,7 +90,8 @@ static void on_stop(int number)
 /* Libraries that handle a crash only to print a backtrace. Any other handler may mean to go on, as a JVM's does. */
 static bool ends_the_process(const struct sigaction *action)
 {
-    static const char *const reporters[] = {"libopen-pal", "libmpi", "libucs", "libgfortran", "libpsm", "libinfinipath"};
+    static const char *const reporters[] = {"libopen-pal", "libmpi", "libucs",
+                                            "libgfortran", "libpsm", "libinfinipath"};
     const void *handler;
     memcpy(&handler, &action->sa_handler, sizeof handler);
     Dl_info owner;

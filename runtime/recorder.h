@@ -24,8 +24,8 @@ typedef struct dperf_frame {
     uint64_t subject; /* of a poll: a number other than 0 for what it asks about */
     uint64_t entered_ns;
     const void *return_address;
-    bool has_turn;                /* it has the tables to itself */
-    bool was_sent;                /* its announced send is in the trace already */
+    bool has_turn;                 /* it has the tables to itself */
+    bool was_sent;                 /* its announced send is in the trace already */
     struct dperf_frame *next_send; /* among the announced ones */
 } dperf_frame;
 

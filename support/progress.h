@@ -1,4 +1,5 @@
-/* One line of progress on stderr, where that is a terminal. Elsewhere, and for work that is soon over, nothing shows. */
+/* One line of progress on stderr, where that is a terminal. Elsewhere, and for work that is soon over, nothing shows.
+ */
 #ifndef DPERF_SUPPORT_PROGRESS_H
 #define DPERF_SUPPORT_PROGRESS_H
 

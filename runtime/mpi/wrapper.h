@@ -55,7 +55,7 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result);
 #define WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, ())
 #define WAIT_WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, (dperf_describe_failed_wait(frame, &list)))
 #define TYPED_WRAPPER(name, symbol, mode, count, parameters, arguments, before, after, on_error)                       \
-    DEFINE_WRAPPER(symbol, symbol, name, (UNPACK parameters IF_REQUEST_##mode(, MPI_Request *request)),                \
+    DEFINE_WRAPPER(symbol, symbol, name, (UNPACK parameters IF_REQUEST_##mode(, MPI_Request * request)),               \
                    (UNPACK arguments IF_REQUEST_##mode(, request)), before,                                            \
                    (UNPACK after; IF_REQUEST_##mode(dperf_describe_new_request(frame, request))), on_error)
 

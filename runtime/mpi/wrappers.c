@@ -8,7 +8,8 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result)
         frame->outcome = DPERF_FRAME_NOTHING;
         const dperf_call call = frame->step.event.call;
         if (dperf_calls[call].kind != DPERF_KIND_IO) {
-            char *const warning = dperf_format("calls of %s that returned an error are left out", dperf_call_name(call));
+            char *const warning =
+                dperf_format("calls of %s that returned an error are left out", dperf_call_name(call));
             dperf_part_warn(warning);
             free(warning);
         }
@@ -18,7 +19,7 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result)
 
 #define WRAP(name, symbol, mode, form, arguments, COUNT, OFFSET)                                                       \
     FORM_##form((name, symbol, mode, arguments), COUNT, OFFSET)                                                        \
-    FORM_##form((name, P##symbol, mode, arguments), COUNT, OFFSET)
+        FORM_##form((name, P##symbol, mode, arguments), COUNT, OFFSET)
 #include "c_wrappers.def"
 
 #define TYPE_FREE_WRAPPER(symbol)                                                                                      \
