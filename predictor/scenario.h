@@ -1,0 +1,26 @@
+/* What a prediction is asked for: a platform and the changes to it. A sweep makes one for each of its points. */
+#ifndef DPERF_PREDICTOR_SCENARIO_H
+#define DPERF_PREDICTOR_SCENARIO_H
+
+#include "predictor/platform/figures.h"
+
+typedef struct {
+    const char *platform; /* a preset or a file; not owned, like the hostfile */
+    const char *hostfile; /* or NULL */
+    dperf_change changes[DPERF_QUANTITY_COUNT];
+    dperf_change ranks_per_node;
+    dperf_config config;    /* over the platform's own */
+    dperf_strings settings; /* each KEY=VALUE or KEY:VALUE as it was given */
+    bool simulate_all;      /* never jump over repeats */
+} dperf_scenario;
+
+/* The default platform, unchanged. */
+dperf_scenario dperf_scenario_new(void);
+void dperf_scenario_free(dperf_scenario *scenario);
+
+/* Applies KEY=VALUE, as --set has it. A value replaces what came before it, and a factor multiplies that. */
+bool dperf_scenario_set(dperf_scenario *scenario, const char *setting, dperf_error *error);
+/* Applies SimGrid's KEY:VALUE, as --cfg has it. */
+bool dperf_scenario_configure(dperf_scenario *scenario, const char *option, dperf_error *error);
+
+#endif
