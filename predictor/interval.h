@@ -1,0 +1,29 @@
+/* The interval that is meant to hold 90% of real runs. */
+#ifndef DPERF_PREDICTOR_INTERVAL_H
+#define DPERF_PREDICTOR_INTERVAL_H
+
+#include "predictor/cores.h"
+
+typedef enum {
+    DPERF_ERROR_SPREAD,     /* between runs, of which the recording is one */
+    DPERF_ERROR_SAMPLING,   /* of the work that shortened loops left out */
+    DPERF_ERROR_CORE_SPEED, /* of the scale between the recording core and the platform's */
+    DPERF_ERROR_NETWORK,    /* of the platform's model of a message */
+    DPERF_ERROR_MEASURED,   /* of calls that keep their recorded time */
+    DPERF_ERROR_JUMPS,      /* of repeats that were not simulated */
+    DPERF_ERROR_COUNT
+} dperf_error_source;
+
+/* Such as "sampling". */
+const char *dperf_error_source_name(dperf_error_source source);
+
+typedef struct {
+    double low;
+    double high;
+    double errors[DPERF_ERROR_COUNT]; /* standard errors in seconds, taken as independent */
+} dperf_interval;
+
+dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_platform *platform,
+                                       const dperf_scaling *scaling, const dperf_outcome *outcome);
+
+#endif

@@ -1,0 +1,128 @@
+#include "predictor/predict.h"
+
+#include "predictor/caveats.h"
+#include "predictor/engine.h"
+#include "predictor/jump/jumps.h"
+
+static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
+{
+    return (dperf_job){.trace = "",
+                       .timeline = "",
+                       .ranks = machine->placement.ranks,
+                       .cores = cores,
+                       .tuned_network = machine->tuned_network,
+                       .picked_collectives = machine->picked_collectives};
+}
+
+static bool may_jump(const dperf_question *question, const dperf_job *job)
+{
+    bool may = !question->scenario->simulate_all && !question->timeline;
+    for (uint32_t rank = 0; may && rank < job->ranks; rank++) {
+        may = !job->cores[rank].contended;
+    }
+    return may;
+}
+
+/* Replays with ever more of each loop simulated, until jumping over the rest adds no error that matters. */
+static bool replay(const dperf_question *question, const dperf_machine *machine, const dperf_core *cores,
+                   dperf_outcome *outcome, dperf_error *error)
+{
+    dperf_job job = make_job(machine, cores);
+    job.trace = question->trace_path;
+    job.timeline = question->timeline ? question->timeline : "";
+    job.shows_progress = question->shows_progress;
+    job.jump_windows = may_jump(question, &job) ? DPERF_FIRST_JUMP_WINDOWS : 0;
+    while (dperf_run_replayer(machine, &job, outcome, error)) {
+        if (dperf_jumps_suffice(outcome, &job.jump_windows)) {
+            return !outcome->failure || dperf_fail(error, "%s", outcome->failure);
+        }
+        dperf_outcome_free(outcome);
+    }
+    return false;
+}
+
+static void summarise(dperf_prediction *prediction, const dperf_trace *trace, const dperf_machine *machine)
+{
+    const uint32_t ranks = machine->placement.ranks;
+    double run_ns = 0;
+    double skipped_ns = 0;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        const dperf_totals totals = dperf_trace_totals(trace, rank);
+        run_ns += (double)totals.compute_ns;
+        skipped_ns += totals.skipped_ns;
+        const dperf_times *const times = &prediction->outcome.ranks.items[rank];
+        prediction->mean.total += times->total / ranks;
+        prediction->mean.compute += times->compute / ranks;
+        prediction->mean.transfer += times->transfer / ranks;
+        prediction->mean.waiting += times->waiting / ranks;
+        prediction->mean.measured += times->measured / ranks;
+        dperf_strings_add(&prediction->hosts, dperf_machine_host(machine, rank)->name);
+    }
+    prediction->seconds = dperf_outcome_seconds(&prediction->outcome);
+    prediction->nodes = machine->placement.nodes;
+    prediction->estimated_fraction = skipped_ns > 0 ? skipped_ns / (run_ns + skipped_ns) : 0;
+}
+
+static void add_all(dperf_strings *to, const dperf_strings *from)
+{
+    DPERF_EACH (text, *from) {
+        dperf_strings_add(to, *text);
+    }
+}
+
+static bool check_trace(const dperf_question *question, dperf_error *error)
+{
+    const dperf_run_info *const run = dperf_trace_run(question->trace);
+    return (run->complete && run->ranks > 0) ||
+           dperf_fail(error,
+                      "%s is incomplete (%s), so it predicts nothing; `dperf info` shows what it holds. Record a "
+                      "run that finishes",
+                      question->trace_path, run->failure ? run->failure : "the run did not finish");
+}
+
+bool dperf_predict(const dperf_question *question, dperf_prediction *prediction, dperf_error *error)
+{
+    const dperf_trace *const trace = question->trace;
+    *prediction = (dperf_prediction){0};
+    dperf_machine machine = {0};
+    dperf_scaling scaling = {0};
+    const bool done = check_trace(question, error) &&
+                      dperf_machine_build(&machine, question->scenario, dperf_trace_run(trace)->ranks, error) &&
+                      dperf_scale_cores(&scaling, trace, &machine, question->scenario, &prediction->warnings, error) &&
+                      replay(question, &machine, scaling.cores, &prediction->outcome, error);
+    if (done) {
+        summarise(prediction, trace, &machine);
+        prediction->slowdown = scaling.cores[0].slowdown;
+        prediction->interval = dperf_estimate_interval(trace, &machine.platform, &scaling, &prediction->outcome);
+        add_all(&prediction->warnings, &machine.warnings);
+        add_all(&prediction->warnings, &prediction->outcome.warnings);
+        dperf_add_caveats(trace, &prediction->warnings);
+    } else {
+        dperf_prediction_free(prediction);
+    }
+    free(scaling.cores);
+    dperf_machine_free(&machine);
+    return done;
+}
+
+void dperf_prediction_free(dperf_prediction *prediction)
+{
+    dperf_outcome_free(&prediction->outcome);
+    dperf_strings_free(&prediction->hosts);
+    dperf_strings_free(&prediction->warnings);
+}
+
+bool dperf_check_scenario(const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
+{
+    dperf_machine machine;
+    bool valid = dperf_machine_build(&machine, scenario, ranks, error);
+    if (valid) {
+        dperf_job job = make_job(&machine, NULL);
+        job.ranks = 0;
+        dperf_outcome outcome = {0};
+        valid = dperf_run_replayer(&machine, &job, &outcome, error);
+        dperf_outcome_free(&outcome);
+    }
+    dperf_machine_free(&machine);
+    return valid;
+}

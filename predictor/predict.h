@@ -1,0 +1,34 @@
+/* Predicting a trace on a scenario: the room's front door. */
+#ifndef DPERF_PREDICTOR_PREDICT_H
+#define DPERF_PREDICTOR_PREDICT_H
+
+#include "predictor/interval.h"
+
+typedef struct {
+    const dperf_trace *trace;
+    const char *trace_path; /* the replayer opens it again */
+    const dperf_scenario *scenario;
+    const char *timeline; /* a scratch file for predictor/timeline.h, or NULL; with one, every step is simulated */
+    bool shows_progress;  /* on stderr, which must be a terminal */
+} dperf_question;
+
+typedef struct {
+    double seconds;
+    dperf_interval interval;
+    dperf_outcome outcome; /* the times of each rank */
+    dperf_times mean;      /* over the ranks */
+    dperf_strings hosts;   /* of each rank */
+    uint32_t nodes;
+    double slowdown;           /* of the first rank's compute */
+    double estimated_fraction; /* of all compute, that was not run */
+    dperf_strings warnings;
+} dperf_prediction;
+
+/* On failure there is nothing to free. */
+bool dperf_predict(const dperf_question *question, dperf_prediction *prediction, dperf_error *error);
+void dperf_prediction_free(dperf_prediction *prediction);
+
+/* Whether SimGrid takes the scenario for so many ranks: worth knowing before a long recording. */
+bool dperf_check_scenario(const dperf_scenario *scenario, uint32_t ranks, dperf_error *error);
+
+#endif

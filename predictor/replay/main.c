@@ -1,0 +1,153 @@
+/* dperf-replay JOB OUTCOME PLATFORM DEPLOYMENT FOLDER [SimGrid's options]: replays a trace on SMPI.
+ * predictor/engine.c starts it. */
+#include "predictor/replay/collectives.h"
+#include "predictor/replay/diagnosis.h"
+#include "predictor/replay/requests.h"
+#include "predictor/replay/steps.h"
+#include "predictor/timeline.h"
+#include "support/files.h"
+
+#include <signal.h>
+#include <simgrid/barrier.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    JOB_ARGUMENT = 1,
+    OUTCOME_ARGUMENT,
+    PLATFORM_ARGUMENT,
+    DEPLOYMENT_ARGUMENT,
+    FOLDER_ARGUMENT,
+    ARGUMENT_COUNT
+};
+
+static sg_bar_t starting_line;
+static uint32_t finished_ranks;
+
+static _Noreturn void conclude(void)
+{
+    dperf_error error;
+    if (dperf_replay.timeline && !dperf_timeline_finish(dperf_replay.timeline, &error)) {
+        dperf_replay_fail("%s", error.message);
+    }
+    for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
+        DPERF_PUSH(dperf_replay.outcome.ranks, dperf_replay.ranks[rank].times);
+    }
+    dperf_jumps_settle(dperf_replay.jumps, &dperf_replay.outcome);
+    dperf_warn_of_unreceived_messages();
+    dperf_replay_end();
+}
+
+static void run_rank(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    int id = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &id);
+    dperf_rank *const rank = &dperf_replay.ranks[id];
+    *rank = (dperf_rank){.id = (uint32_t)id,
+                         .host = sg_host_self(),
+                         .cursor = dperf_cursor_open(dperf_replay.trace, (uint32_t)id),
+                         .alarm = sg_sem_init(0)};
+    if (id == 0) {
+        dperf_messages_init();
+    }
+    dperf_messages_join();
+    dperf_comms_join(rank);
+    if (dperf_replay.job.picked_collectives) {
+        dperf_comms_each_smpi(rank, dperf_collectives_warm_up);
+    }
+    /* From here on SMPI moves no payload. No rank may send before all have made that switch. */
+    sg_barrier_wait(starting_line);
+    smpi_replay_init(DPERF_RANK_FUNCTION, id, 0);
+    sg_barrier_wait(starting_line);
+    dperf_replay.origin = simgrid_get_clock();
+
+    dperf_replay_steps(rank);
+    rank->finished = true;
+    if (++finished_ranks == dperf_replay.job.ranks) {
+        conclude();
+    }
+    /* SMPI aborts on a message to an actor that has ended. */
+    dperf_rank_await(rank, 0);
+}
+
+/* The clock gets this far only when nothing else is left to happen. */
+static void watch_for_deadlock(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    sg_actor_sleep_for(1e18);
+    dperf_fail_on_deadlock();
+}
+
+static void *reserve_addresses(void)
+{
+    void *const start = mmap(NULL, DPERF_BUFFER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
+        dperf_replay_fail("the replayer is out of address space; raise `ulimit -v`");
+    }
+    return start;
+}
+
+static void prepare(void)
+{
+    const dperf_job *const job = &dperf_replay.job;
+    dperf_error error;
+    if (!(dperf_replay.trace = dperf_trace_open(job->trace, &error)) ||
+        (*job->timeline && !(dperf_replay.timeline = dperf_timeline_create(job->timeline, &error)))) {
+        dperf_replay_fail("%s", error.message);
+    }
+    if (dperf_trace_run(dperf_replay.trace)->ranks != job->ranks) {
+        dperf_replay_fail("%s changed while it was read", job->trace);
+    }
+    dperf_replay.ranks = dperf_alloc(job->ranks, sizeof *dperf_replay.ranks);
+    dperf_replay.send_buffer = reserve_addresses();
+    dperf_replay.receive_buffer = reserve_addresses();
+    dperf_replay.jumps = dperf_jumps_plan(dperf_replay.trace, job);
+    dperf_replay.outcome.jumped_steps = dperf_jumps_step_count(dperf_replay.jumps);
+    dperf_comms_prepare();
+    dperf_collectives_prepare();
+    dperf_requests_prepare();
+    dperf_one_sided_prepare();
+}
+
+static void simulate(const char *deployment)
+{
+    SMPI_app_instance_register(DPERF_RANK_FUNCTION, NULL, (int)dperf_replay.job.ranks);
+    simgrid_register_function(DPERF_RANK_FUNCTION, run_rank);
+    simgrid_load_deployment(deployment);
+    starting_line = sg_barrier_init(dperf_replay.job.ranks);
+    sg_actor_create("watch", sg_actor_get_host(sg_actor_by_pid(1)), watch_for_deadlock, 0, NULL);
+    simgrid_run();
+}
+
+int main(int argc, char **argv)
+{
+    static dperf_bytes job;
+    dperf_error error;
+    if (argc < ARGUMENT_COUNT || !dperf_read_file(argv[JOB_ARGUMENT], SIZE_MAX, &job, &error) ||
+        !dperf_job_decode(&dperf_replay.job, &job)) {
+        fputs("dperf-replay is a part of `dperf predict`, and is not run by hand.\n", stderr);
+        return EXIT_FAILURE;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* SimGrid refuses bad input by aborting */
+    dperf_replay.outcome_path = argv[OUTCOME_ARGUMENT];
+    if (dperf_replay.job.ranks > 0) {
+        prepare();
+    }
+    if (chdir(argv[FOLDER_ARGUMENT]) != 0) {
+        dperf_replay_fail("cannot enter %s, the folder of the platform", argv[FOLDER_ARGUMENT]);
+    }
+    smpi_init_options();
+    simgrid_init(&argc, argv);
+    simgrid_load_platform(argv[PLATFORM_ARGUMENT]);
+    SMPI_init();
+    if (dperf_replay.job.ranks > 0) {
+        simulate(argv[DEPLOYMENT_ARGUMENT]);
+        dperf_replay_fail("the simulation ended before the ranks did; does the platform turn hosts off?");
+    }
+    dperf_replay_end();
+}

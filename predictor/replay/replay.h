@@ -1,0 +1,74 @@
+/* The state of a replay. Each rank is a SimGrid actor; they take turns on one thread and share all memory. */
+#ifndef DPERF_PREDICTOR_REPLAY_REPLAY_H
+#define DPERF_PREDICTOR_REPLAY_REPLAY_H
+
+#include "predictor/job.h"
+#include "predictor/jump/jumps.h"
+#include "support/hash.h"
+
+#include <simgrid/actor.h>
+#include <simgrid/engine.h>
+#include <simgrid/host.h>
+#include <simgrid/semaphore.h>
+#include <smpi/smpi.h>
+#include <stdio.h>
+
+/* When a rank began one of its calls. */
+typedef struct {
+    double time;
+    uint32_t rank;
+    uint64_t step;
+} dperf_arrival;
+
+typedef struct {
+    uint32_t id;
+    sg_host_t host;
+    dperf_cursor *cursor;
+    const dperf_step *step; /* the current one; NULL before the first */
+    dperf_arrival arrival;  /* at its call */
+    dperf_arrival latest;   /* the last of the partners that the call has needed so far */
+    dperf_times times;
+    bool finished;
+
+    sg_sem_t alarm;
+    uint64_t awaited; /* the key that dperf_rank_await blocks on, or 0 */
+} dperf_rank;
+
+typedef struct {
+    dperf_job job;
+    const dperf_trace *trace;
+    dperf_rank *ranks;
+    dperf_jumps *jumps;
+    FILE *timeline;
+    double origin; /* the clock when the ranks leave MPI_Init */
+    dperf_outcome outcome;
+    const char *outcome_path;
+    void *send_buffer; /* never touched: SMPI only wants addresses */
+    void *receive_buffer;
+} dperf_replay_state;
+
+extern dperf_replay_state dperf_replay;
+
+enum {
+    DPERF_BUFFER_BYTES = 1 << 28 /* the size of each of the two */
+};
+
+/* Writes the outcome and ends the process. SimGrid's own clean-up is slow, and crashes on messages in flight. */
+_Noreturn void dperf_replay_end(void);
+_Noreturn void dperf_replay_fail(const char *format, ...) DPERF_PRINTF(1);
+/* The same for a step that makes no sense, which the message will name. */
+_Noreturn void dperf_rank_fail(const dperf_rank *rank, const char *format, ...) DPERF_PRINTF(2);
+
+/* Notes that the current call could not end before a partner's arrival. */
+void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner);
+/* The same where no message models it: the call goes on until word of the arrival has come over the network. */
+void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner);
+
+/* Blocks until another actor wakes the rank with the same key. */
+void dperf_rank_await(dperf_rank *rank, uint64_t key);
+void dperf_rank_wake(dperf_rank *rank, uint64_t key);
+
+/* Lets simulated time pass, if it is enough for the engine to tell. */
+void dperf_pause(double seconds);
+
+#endif

@@ -1,0 +1,90 @@
+#include "predictor/replay/steps.h"
+
+#include "predictor/replay/calls.h"
+#include "predictor/replay/requests.h"
+#include "predictor/timeline.h"
+
+#include <math.h>
+#include <time.h>
+
+enum {
+    STEPS_BETWEEN_PROGRESS = 1 << 14
+};
+
+/* Says nothing in the first second. */
+static void show_progress(void)
+{
+    static uint64_t planned;
+    if (!planned) {
+        for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
+            planned += dperf_trace_step_count(dperf_replay.trace, rank);
+        }
+        planned -= dperf_replay.outcome.jumped_steps;
+    }
+    if (clock() > CLOCKS_PER_SEC) {
+        printf("\rdperf: replaying, %.0f%%\033[K",
+               100.0 * (double)dperf_replay.outcome.simulated_steps / (double)planned);
+        fflush(stdout);
+    }
+}
+
+static void compute(const dperf_rank *rank)
+{
+    const dperf_core *const core = &dperf_replay.job.cores[rank->id];
+    const dperf_timing *const timing = &rank->step->timing;
+    const double ns =
+        (double)timing->compute_ns + dperf_skipped_ns(dperf_trace_rank(dperf_replay.trace, rank->id), timing);
+    const double seconds = ns * 1e-9 * core->slowdown;
+    if (core->contended && seconds > 0) {
+        smpi_execute_flops(seconds * sg_host_get_speed(rank->host));
+    } else {
+        dperf_pause(seconds); /* the same time, at half the cost to the engine */
+    }
+}
+
+static void replay_step(dperf_rank *rank, uint64_t index)
+{
+    const double start = simgrid_get_clock();
+    compute(rank);
+    const double call_start = simgrid_get_clock();
+    rank->arrival = rank->latest = (dperf_arrival){call_start, rank->id, index};
+    const bool keeps_measured_time = dperf_replay_call(rank);
+    const double model_end = simgrid_get_clock();
+    if (keeps_measured_time) {
+        dperf_pause((double)rank->step->timing.call_ns * 1e-9 - (model_end - call_start));
+    }
+    const double end = simgrid_get_clock();
+    const double wait_end = fmin(rank->latest.time, model_end);
+
+    rank->times.compute += (call_start - start) + (end - model_end);
+    rank->times.measured += end - model_end;
+    rank->times.waiting += wait_end - call_start;
+    rank->times.transfer += model_end - wait_end;
+    const double origin = dperf_replay.origin;
+    rank->times.total = end - origin;
+    if (dperf_replay.timeline) {
+        dperf_timeline_append(dperf_replay.timeline,
+                              &(dperf_span){rank->id, rank->latest.rank, index, rank->latest.step, start - origin,
+                                            call_start - origin, wait_end - origin, end - origin});
+    }
+    if (++dperf_replay.outcome.simulated_steps % STEPS_BETWEEN_PROGRESS == 0 && dperf_replay.job.shows_progress) {
+        show_progress();
+    }
+}
+
+void dperf_replay_steps(dperf_rank *rank)
+{
+    const uint64_t count = dperf_trace_step_count(dperf_replay.trace, rank->id);
+    uint64_t stop = dperf_jumps_next_stop(dperf_replay.jumps, rank->id);
+    for (uint64_t index = 0; index < count; index++) {
+        if (index == stop) {
+            const dperf_jump_mark mark = {simgrid_get_clock(), rank->times.transfer,
+                                          dperf_requests_oldest_transfer(rank)};
+            index = dperf_jumps_pass(dperf_replay.jumps, rank->id, &mark);
+            dperf_cursor_seek(rank->cursor, index);
+            stop = dperf_jumps_next_stop(dperf_replay.jumps, rank->id);
+        }
+        rank->step = dperf_cursor_next(rank->cursor);
+        replay_step(rank, index);
+    }
+}
