@@ -1,0 +1,30 @@
+#include "cli/scenario_options.h"
+
+#include <string.h>
+
+const dperf_option dperf_scenario_options[] = {
+    {"platform", 'p', "NAME|FILE.xml",
+     "one of `dperf platforms`, or SimGrid XML (default: " DPERF_DEFAULT_PLATFORM ")"},
+    {"hostfile", 0, "FILE", "the platform's hosts to use, in the order of the ranks"},
+    {"set", 0, "KEY=VALUE", "change bandwidth, latency, speed, ranks-per-node or a collective"},
+    {"cfg", 0, "KEY:VALUE", "set an option of SimGrid, over the platform's own"},
+    {"no-jump", 0, NULL, "simulate every round of long loops, however steady"},
+    {0}};
+
+bool dperf_read_scenario(const dperf_arguments *arguments, dperf_scenario *scenario)
+{
+    *scenario = dperf_scenario_new();
+    const char *const platform = dperf_option_value(arguments, "platform");
+    scenario->platform = platform ? platform : scenario->platform;
+    scenario->hostfile = dperf_option_value(arguments, "hostfile");
+    scenario->simulate_all = dperf_option_value(arguments, "no-jump");
+    DPERF_EACH (option, arguments->options) {
+        dperf_error error;
+        if ((strcmp(option->name, "set") == 0 && !dperf_scenario_set(scenario, option->value, &error)) ||
+            (strcmp(option->name, "cfg") == 0 && !dperf_scenario_configure(scenario, option->value, &error))) {
+            dperf_usage_error(arguments, "--%s: %s", option->name, error.message);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* The options that choose and change a platform, for every command that predicts. */
+#ifndef DPERF_CLI_SCENARIO_OPTIONS_H
+#define DPERF_CLI_SCENARIO_OPTIONS_H
+
+#include "cli/command.h"
+#include "predictor/scenario.h"
+
+extern const dperf_option dperf_scenario_options[];
+
+/* Prints a usage error and returns false for a bad option. Free the scenario in either case. */
+bool dperf_read_scenario(const dperf_arguments *arguments, dperf_scenario *scenario);
+
+#endif
