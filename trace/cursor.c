@@ -13,18 +13,22 @@ struct dperf_cursor {
     dperf_walk events;
     dperf_step step;
     uint64_t *counters;
-    uint64_t taken[]; /* of each place's series, then room for `counters` */
+    dperf_series_position positions[]; /* in each of the rank's series */
 };
+
+static size_t positions_size(const dperf_decoded_rank *rank)
+{
+    return (size_t)rank->place_count * (DPERF_FIRST_COUNTER + rank->counter_count) * sizeof(dperf_series_position);
+}
 
 dperf_cursor *dperf_cursor_open(const dperf_trace *trace, uint32_t rank)
 {
     const dperf_decoded_rank *const decoded = &trace->ranks[rank];
-    const size_t numbers = (size_t)decoded->place_count + decoded->counter_count;
-    dperf_cursor *const cursor = dperf_alloc(1, sizeof *cursor + numbers * sizeof(uint64_t));
+    dperf_cursor *const cursor = dperf_alloc(1, sizeof *cursor + positions_size(decoded));
     cursor->rank = decoded;
     cursor->places = dperf_walk_start(&decoded->place_grammar);
     cursor->events = dperf_walk_start(&decoded->event_grammar);
-    cursor->counters = cursor->taken + decoded->place_count;
+    cursor->counters = dperf_alloc(decoded->counter_count, sizeof *cursor->counters);
     return cursor;
 }
 
@@ -33,8 +37,27 @@ void dperf_cursor_close(dperf_cursor *cursor)
     if (cursor) {
         dperf_walk_free(&cursor->places);
         dperf_walk_free(&cursor->events);
+        free(cursor->counters);
         free(cursor);
     }
+}
+
+/* The sums of the next values of a place's series. Those of the counters go to the cursor. */
+static dperf_timing take_times(dperf_cursor *cursor, const dperf_visit *visit, uint64_t count)
+{
+    const dperf_decoded_rank *const rank = cursor->rank;
+    const dperf_series *const series = dperf_place_series(rank, visit->place);
+    dperf_series_position *const positions = cursor->positions + (series - rank->series);
+    for (uint32_t i = DPERF_FIRST_COUNTER; i < DPERF_FIRST_COUNTER + rank->counter_count; i++) {
+        cursor->counters[i - DPERF_FIRST_COUNTER] = dperf_series_take(&series[i], &positions[i], count);
+    }
+    return (dperf_timing){
+        .compute_ns = dperf_series_take(&series[DPERF_CHANNEL_COMPUTE], &positions[DPERF_CHANNEL_COMPUTE], count),
+        .call_ns = dperf_series_take(&series[DPERF_CHANNEL_CALL], &positions[DPERF_CHANNEL_CALL], count),
+        .skip_count = visit->skip_count,
+        .skips = visit->skips,
+        .counter_count = rank->counter_count,
+        .counters = cursor->counters};
 }
 
 const dperf_step *dperf_cursor_next(dperf_cursor *cursor)
@@ -43,20 +66,8 @@ const dperf_step *dperf_cursor_next(dperf_cursor *cursor)
     if (cursor->places.position == rank->place_grammar.length) {
         return NULL;
     }
-    const dperf_visit *const visit = &rank->visits[dperf_walk_next(&cursor->places)];
-    const dperf_series *const series = dperf_place_series(rank, visit->place);
-    const uint64_t index = cursor->taken[visit->place]++;
-    for (uint32_t i = 0; i < rank->counter_count; i++) {
-        cursor->counters[i] = dperf_series_sum(&series[DPERF_FIRST_COUNTER + i], index, index + 1);
-    }
     cursor->step.event = rank->events[dperf_walk_next(&cursor->events)];
-    cursor->step.timing =
-        (dperf_timing){.compute_ns = dperf_series_sum(&series[DPERF_CHANNEL_COMPUTE], index, index + 1),
-                       .call_ns = dperf_series_sum(&series[DPERF_CHANNEL_CALL], index, index + 1),
-                       .skip_count = visit->skip_count,
-                       .skips = visit->skips,
-                       .counter_count = rank->counter_count,
-                       .counters = cursor->counters};
+    cursor->step.timing = take_times(cursor, &rank->visits[dperf_walk_next(&cursor->places)], 1);
     return &cursor->step;
 }
 
@@ -88,11 +99,9 @@ static void pass_visits(void *context, uint32_t terminal, uint64_t count)
 {
     passage *const pass = context;
     const dperf_visit *const visit = &pass->cursor->rank->visits[terminal];
-    const dperf_series *const series = dperf_place_series(pass->cursor->rank, visit->place);
-    const uint64_t from = pass->cursor->taken[visit->place];
-    pass->cursor->taken[visit->place] += count;
-    pass->totals.compute_ns += dperf_series_sum(&series[DPERF_CHANNEL_COMPUTE], from, from + count);
-    pass->totals.call_ns += dperf_series_sum(&series[DPERF_CHANNEL_CALL], from, from + count);
+    const dperf_timing sums = take_times(pass->cursor, visit, count);
+    pass->totals.compute_ns += sums.compute_ns;
+    pass->totals.call_ns += sums.call_ns;
     pass->totals.skipped_ns += visit->skipped_ns * (double)count;
 }
 
@@ -117,8 +126,15 @@ dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps)
 void dperf_cursor_seek(dperf_cursor *cursor, uint64_t position)
 {
     if (position < cursor->places.position) {
-        memset(cursor->taken, 0, cursor->rank->place_count * sizeof *cursor->taken);
+        memset(cursor->positions, 0, positions_size(cursor->rank));
         dperf_walk_seek(&cursor->places, 0);
     }
     dperf_cursor_skip(cursor, position - cursor->places.position);
+}
+
+void dperf_cursor_copy(dperf_cursor *to, const dperf_cursor *from)
+{
+    memmove(to->positions, from->positions, positions_size(from->rank));
+    dperf_walk_seek(&to->places, from->places.position);
+    dperf_walk_seek(&to->events, from->events.position);
 }

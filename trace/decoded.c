@@ -91,7 +91,10 @@ static bool decode_visits(dperf_decoded_rank *decoded, dperf_input input, dperf_
 
 static bool decode_series(dperf_decoded_rank *decoded, dperf_input input, dperf_arena *arena)
 {
-    decoded->counter_count = input.at < input.end ? dperf_get_index(&input, DPERF_MAX_COUNTERS + 1) : 0;
+    if (input.at == input.end) {
+        return decoded->place_count == 0;
+    }
+    decoded->counter_count = dperf_get_index(&input, DPERF_MAX_COUNTERS + 1);
     const uint32_t channels = DPERF_FIRST_COUNTER + decoded->counter_count;
     const uint64_t count = (uint64_t)decoded->place_count * channels;
     dperf_require(&input, count <= (uint64_t)(input.end - input.at));
@@ -105,6 +108,7 @@ static bool decode_series(dperf_decoded_rank *decoded, dperf_input input, dperf_
     }
     free(lengths);
     decoded->series = series;
+    decoded->compute_error_ns = dperf_get_unsigned(&input);
     return dperf_input_consumed(&input);
 }
 

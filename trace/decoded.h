@@ -27,6 +27,7 @@ typedef struct {
     uint32_t place_count;
     uint32_t counter_count;
     const dperf_series *series; /* by place, then channel */
+    uint64_t compute_error_ns;
 } dperf_decoded_rank;
 
 struct dperf_trace {

@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "trace/container.h"
 #include "trace/decoded.h"
+#include "trace/event_codec.h"
 
 #include <errno.h>
 #include <string.h>
@@ -113,6 +114,30 @@ const dperf_rank_info *dperf_trace_rank(const dperf_trace *trace, uint32_t rank)
 uint64_t dperf_trace_step_count(const dperf_trace *trace, uint32_t rank)
 {
     return trace->ranks[rank].event_grammar.length;
+}
+
+static void add_plain_size(void *bytes, const dperf_event *event, uint64_t count)
+{
+    dperf_record record = {0};
+    dperf_event_to_record(event, &record);
+    *(double *)bytes += (double)count * (double)(record.count * sizeof *record.items);
+    free(record.items);
+}
+
+dperf_storage dperf_trace_storage(const dperf_trace *trace)
+{
+    dperf_storage storage = {.file_bytes = trace->file_size};
+    for (uint32_t rank = 0; rank < trace->run.ranks; rank++) {
+        const dperf_decoded_rank *const decoded = &trace->ranks[rank];
+        const uint32_t channels = DPERF_FIRST_COUNTER + decoded->counter_count;
+        dperf_trace_each_event(trace, rank, add_plain_size, &storage.plain_bytes);
+        storage.plain_bytes += (double)decoded->place_grammar.length * channels * sizeof(uint64_t);
+        storage.compute_error_ns += (double)decoded->compute_error_ns;
+        for (size_t i = 0; i < (size_t)decoded->place_count * channels; i++) {
+            storage.clustered |= !decoded->series[i].marks;
+        }
+    }
+    return storage;
 }
 
 double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing)

@@ -17,6 +17,15 @@ const dperf_run_info *dperf_trace_run(const dperf_trace *trace);
 const dperf_rank_info *dperf_trace_rank(const dperf_trace *trace, uint32_t rank);
 uint64_t dperf_trace_step_count(const dperf_trace *trace, uint32_t rank);
 
+typedef struct {
+    uint64_t file_bytes;
+    double plain_bytes;      /* that the steps would take as fixed records */
+    bool clustered;          /* some times are not the measured ones; their totals always are */
+    double compute_error_ns; /* the sum over all steps of how far compute_ns is from what was measured */
+} dperf_storage;
+
+dperf_storage dperf_trace_storage(const dperf_trace *trace);
+
 /* Nanoseconds that the work left out of a step would have taken on the recording machine. */
 double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing);
 
@@ -30,7 +39,8 @@ typedef struct {
 
 dperf_totals dperf_trace_totals(const dperf_trace *trace, uint32_t rank);
 
-/* Visits each distinct event of a rank once, with the number of steps that have it, without walking the steps. */
+/* Visits the distinct events of a rank in the order of their first steps, with the number of steps that have each,
+ * without walking the steps. In a very irregular trace an event may come more than once. */
 typedef void dperf_event_visitor(void *context, const dperf_event *event, uint64_t count);
 void dperf_trace_each_event(const dperf_trace *trace, uint32_t rank, dperf_event_visitor *visit, void *context);
 
@@ -62,7 +72,10 @@ uint32_t dperf_cursor_repeats(const dperf_cursor *cursor, dperf_repeat *repeats,
  * times are clustered its cost does not grow with `steps`. */
 dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps);
 
-/* Moves to any step, also backwards. */
+/* Moves to any step. Going back costs as much as a skip from the start. */
 void dperf_cursor_seek(dperf_cursor *cursor, uint64_t position);
+
+/* Moves `to` to where `from` is. Both are cursors of one rank. */
+void dperf_cursor_copy(dperf_cursor *to, const dperf_cursor *from);
 
 #endif

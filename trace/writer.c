@@ -5,22 +5,14 @@
 #include "trace/event_codec.h"
 #include "trace/layout.h"
 #include "trace/metadata_codec.h"
-#include "trace/series.h"
-
-/* Past this many places, new ones are told apart by their call alone. */
-enum {
-    MOST_PLACES = 2048
-};
+#include "trace/timings.h"
 
 struct dperf_writer {
     dperf_writer_options options;
-    uint32_t channels;
     dperf_sequence events;
     dperf_sequence places; /* records are a place, a number of skips, and an estimate and its units for each */
     dperf_record record;
-    uint64_t previous_call;
-    dperf_map place_numbers;
-    DPERF_ARRAY(dperf_series_builder) series; /* `channels` for each place */
+    dperf_timings timings;
 };
 
 static void encode_places(const void *context, const dperf_dictionary *dictionary, dperf_bytes *encoded)
@@ -38,7 +30,7 @@ dperf_writer *dperf_writer_new(const dperf_writer_options *options)
 {
     dperf_writer *const writer = dperf_alloc(1, sizeof *writer);
     writer->options = *options;
-    writer->channels = DPERF_FIRST_COUNTER + options->counter_count;
+    writer->timings = (dperf_timings){.counter_count = options->counter_count, .keep_exact = options->exact_times};
     writer->events = (dperf_sequence){.encode = dperf_events_encode, .context = &writer->options.rank};
     writer->places = (dperf_sequence){.encode = encode_places};
     return writer;
@@ -52,34 +44,8 @@ void dperf_writer_free(dperf_writer *writer)
     dperf_sequence_free(&writer->events);
     dperf_sequence_free(&writer->places);
     free(writer->record.items);
-    dperf_map_free(&writer->place_numbers);
-    DPERF_EACH (series, writer->series) {
-        free(series->values.items);
-    }
-    free(writer->series.items);
+    dperf_timings_free(&writer->timings);
     free(writer);
-}
-
-/* The code between two call sites is much the same each time, unless some of it was skipped. Where a trace has no
- * sites, partners stand in for them. */
-static uint32_t place_of(dperf_writer *writer, const dperf_step *step)
-{
-    const dperf_event *const event = &step->event;
-    const uint32_t site = event->site ? event->site : (uint32_t)event->send.rank << 16 ^ (uint32_t)event->receive.rank;
-    const uint64_t call = (uint64_t)site << 32 | event->call << 16;
-    const uint64_t key = (writer->previous_call * UINT64_C(0x9e3779b97f4a7c15) + call) ^ step->timing.skip_count;
-    writer->previous_call = call;
-    const uint32_t *const known = dperf_map_find(&writer->place_numbers, key);
-    if (known) {
-        return *known;
-    }
-    const uint32_t fresh = (uint32_t)writer->place_numbers.count;
-    const uint64_t coarse_key = 2 * (uint64_t)event->call + (step->timing.skip_count > 0);
-    const uint32_t place = dperf_map_intern(&writer->place_numbers, fresh < MOST_PLACES ? key : coarse_key, fresh);
-    for (uint32_t channel = 0; place == fresh && channel < writer->channels; channel++) {
-        DPERF_PUSH(writer->series, {0});
-    }
-    return place;
 }
 
 static void append_place(dperf_writer *writer, uint32_t place, const dperf_timing *timing)
@@ -100,25 +66,19 @@ void dperf_writer_append(dperf_writer *writer, const dperf_step *step)
 {
     dperf_event_to_record(&step->event, &writer->record);
     dperf_sequence_append(&writer->events, &writer->record);
-
-    const dperf_timing *const timing = &step->timing;
-    const uint32_t place = place_of(writer, step);
-    append_place(writer, place, timing);
-    dperf_series_builder *const series = &writer->series.items[(size_t)place * writer->channels];
-    dperf_put_unsigned(&series[DPERF_CHANNEL_COMPUTE].values, timing->compute_ns);
-    dperf_put_unsigned(&series[DPERF_CHANNEL_CALL].values, timing->call_ns);
-    for (uint32_t i = 0; i < writer->options.counter_count; i++) {
-        dperf_put_unsigned(&series[DPERF_FIRST_COUNTER + i].values,
-                           i < timing->counter_count ? timing->counters[i] : 0);
-    }
+    append_place(writer, dperf_timings_add(&writer->timings, step), &step->timing);
 }
 
-static void encode_series(const dperf_writer *writer, dperf_bytes *encoded)
+/* Roughly, from the share of each block that was run. */
+static double skipped_ns(const dperf_block_table *table)
 {
-    dperf_put_unsigned(encoded, writer->options.counter_count);
-    DPERF_EACH (series, writer->series) {
-        dperf_bytes_add(encoded, series->values.items, series->values.count);
+    double ns = 0;
+    DPERF_EACH (block, table->blocks) {
+        if (block->iterations_run && block->iterations > block->iterations_run) {
+            ns += (double)block->run_ns * ((double)block->iterations / (double)block->iterations_run - 1);
+        }
     }
+    return ns;
 }
 
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part)
@@ -132,7 +92,7 @@ void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info
     dperf_sequence_encode(&writer->events, part);
     dperf_sequence_encode(&writer->places, part);
     section.count = 0;
-    encode_series(writer, &section);
+    dperf_timings_encode(&writer->timings, skipped_ns(&info->block_table), &section);
     dperf_put_section(part, &section);
     free(section.items);
 }
