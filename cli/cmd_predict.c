@@ -6,8 +6,6 @@
 #include "support/files.h"
 #include "trace/writer.h"
 
-#include <unistd.h>
-
 static const dperf_option options[] = {
     {"json", 0, NULL, "print the result as JSON"},
     {"output", 'o', "FILE.dperf", "keep the trace of PROGRAM, to predict it again on other platforms"},
@@ -21,8 +19,7 @@ static int predict_trace(const dperf_arguments *arguments, const dperf_scenario 
     if (!trace) {
         return dperf_report_failure(&error);
     }
-    const dperf_question question = {
-        .trace = trace, .trace_path = path, .scenario = scenario, .shows_progress = isatty(STDERR_FILENO)};
+    const dperf_question question = {.trace = trace, .trace_path = path, .scenario = scenario, .shows_progress = true};
     dperf_prediction prediction;
     const bool done = dperf_predict(&question, &prediction, &error);
     if (done) {

@@ -3,8 +3,10 @@
 #include "support/files.h"
 #include "support/paths.h"
 #include "support/process.h"
+#include "support/progress.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -125,19 +127,47 @@ static bool explain_failure(const dperf_machine *machine, const memory_file *fil
     return dperf_fail(error, "SimGrid cannot replay on %s: %s", machine->platform.name, cause);
 }
 
-static bool run(const dperf_machine *machine, const dperf_job *job, const memory_file *files, dperf_outcome *outcome,
+/* The replayer's stdout carries one byte now and then: the percentage that is done. */
+static void follow_progress(int descriptor, bool shows_progress)
+{
+    dperf_progress progress = dperf_progress_start();
+    uint8_t percent = 0;
+    for (ssize_t size; (size = read(descriptor, &percent, 1)) > 0 || (size < 0 && errno == EINTR);) {
+        if (shows_progress) {
+            dperf_progress_update(&progress, "replaying, %u%%", percent);
+        }
+    }
+    dperf_progress_clear(&progress);
+}
+
+/* Returns the replayer's exit status, or -1. */
+static int run_to_end(const dperf_machine *machine, const memory_file *files, bool shows_progress, dperf_error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        dperf_fail(error, "cannot prepare the replay: %s", strerror(errno));
+        return -1;
+    }
+    char *const pipe_path = dperf_format("/proc/self/fd/%d", ends[1]);
+    dperf_strings command = {0};
+    const pid_t child = build_command(&command, machine, files, error)
+                            ? dperf_spawn(command.items, pipe_path, files[LOG_FILE].path, error)
+                            : -1;
+    dperf_strings_free(&command);
+    free(pipe_path);
+    close(ends[1]);
+    follow_progress(ends[0], shows_progress);
+    close(ends[0]);
+    return child < 0 ? -1 : dperf_wait(child);
+}
+
+static bool run(const dperf_machine *machine, const memory_file *files, bool shows_progress, dperf_outcome *outcome,
                 dperf_error *error)
 {
-    dperf_strings command = {0};
-    const pid_t child =
-        build_command(&command, machine, files, error)
-            ? dperf_spawn(command.items, job->shows_progress ? "/dev/stderr" : "/dev/null", files[LOG_FILE].path, error)
-            : -1;
-    dperf_strings_free(&command);
-    if (child < 0) {
+    const int status = run_to_end(machine, files, shows_progress, error);
+    if (status < 0) {
         return false;
     }
-    const int status = dperf_wait(child);
     dperf_bytes content = {0};
     bool done = dperf_read_file(files[status == 0 ? OUTCOME_FILE : LOG_FILE].path, SIZE_MAX, &content, error);
     dperf_bytes_add(&content, "", 0);
@@ -148,7 +178,8 @@ static bool run(const dperf_machine *machine, const dperf_job *job, const memory
     return done;
 }
 
-bool dperf_run_replayer(const dperf_machine *machine, const dperf_job *job, dperf_outcome *outcome, dperf_error *error)
+bool dperf_run_replayer(const dperf_machine *machine, const dperf_job *job, bool shows_progress, dperf_outcome *outcome,
+                        dperf_error *error)
 {
     dperf_bytes contents[FILE_COUNT] = {0};
     dperf_job_encode(job, &contents[JOB_FILE]);
@@ -161,7 +192,7 @@ bool dperf_run_replayer(const dperf_machine *machine, const dperf_job *job, dper
         done = open_memory_file(&files[i], &contents[i], error) && done;
         free(contents[i].items);
     }
-    done = done && run(machine, job, files, outcome, error);
+    done = done && run(machine, files, shows_progress, outcome, error);
     for (int i = 0; i < FILE_COUNT; i++) {
         if (files[i].descriptor >= 0) {
             close(files[i].descriptor);

@@ -14,7 +14,6 @@ void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
     dperf_put_unsigned(bytes, job->jump_windows);
     dperf_put_unsigned(bytes, job->tuned_network);
     dperf_put_unsigned(bytes, job->picked_collectives);
-    dperf_put_unsigned(bytes, job->shows_progress);
 }
 
 bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
@@ -32,7 +31,6 @@ bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
     job->jump_windows = dperf_get_index(&input, UINT32_MAX);
     job->tuned_network = dperf_get_unsigned(&input);
     job->picked_collectives = dperf_get_unsigned(&input);
-    job->shows_progress = dperf_get_unsigned(&input);
     return !input.failed;
 }
 

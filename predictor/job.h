@@ -21,7 +21,6 @@ typedef struct {
     uint32_t jump_windows;   /* stretches to simulate of each long loop; 0 simulates everything */
     bool tuned_network;      /* see dperf_config_tunes_network */
     bool picked_collectives; /* see dperf_config_picks_collectives */
-    bool shows_progress;     /* on stdout */
 } dperf_job;
 
 /* Seconds from leaving MPI_Init to entering MPI_Finalize. Compute, transfer and waiting add up to the total. */

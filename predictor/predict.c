@@ -30,9 +30,8 @@ static bool replay(const dperf_question *question, const dperf_machine *machine,
     dperf_job job = make_job(machine, cores);
     job.trace = question->trace_path;
     job.timeline = question->timeline ? question->timeline : "";
-    job.shows_progress = question->shows_progress;
     job.jump_windows = may_jump(question, &job) ? DPERF_FIRST_JUMP_WINDOWS : 0;
-    while (dperf_run_replayer(machine, &job, outcome, error)) {
+    while (dperf_run_replayer(machine, &job, question->shows_progress, outcome, error)) {
         if (dperf_jumps_suffice(outcome, &job.jump_windows)) {
             return !outcome->failure || dperf_fail(error, "%s", outcome->failure);
         }
@@ -120,7 +119,7 @@ bool dperf_check_scenario(const dperf_scenario *scenario, uint32_t ranks, dperf_
         dperf_job job = make_job(&machine, NULL);
         job.ranks = 0;
         dperf_outcome outcome = {0};
-        valid = dperf_run_replayer(&machine, &job, &outcome, error);
+        valid = dperf_run_replayer(&machine, &job, false, &outcome, error);
         dperf_outcome_free(&outcome);
     }
     dperf_machine_free(&machine);

@@ -9,7 +9,7 @@ typedef struct {
     const char *trace_path; /* the replayer opens it again */
     const dperf_scenario *scenario;
     const char *timeline; /* a scratch file for predictor/timeline.h, or NULL; with one, every step is simulated */
-    bool shows_progress;  /* on stderr, which must be a terminal */
+    bool shows_progress;  /* on stderr, if that is a terminal */
 } dperf_question;
 
 typedef struct {

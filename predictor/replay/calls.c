@@ -22,13 +22,16 @@ static void point_to_point(dperf_rank *rank, const dperf_event *event)
     const bool receives = kind != DPERF_KIND_SEND && event->receive.rank != DPERF_NO_RANK;
     if (!is_blocking(event)) {
         dperf_request_message(rank);
-    } else if (kind == DPERF_KIND_SEND && sends) {
+    } else if (kind == DPERF_KIND_SEND && sends && !(event->flags & DPERF_CONCURRENT)) {
         dperf_send(rank, address_of(rank, &event->send), event->send.bytes, dperf_calls[event->call].trait);
     } else {
         dperf_request *const request = dperf_request_open(rank, DPERF_NO_ID);
         if (sends) {
             dperf_start_send(rank, address_of(rank, &event->send), event->send.bytes, DPERF_TRAIT_NONE,
                              &request->transfers);
+        }
+        if (event->flags & DPERF_CONCURRENT) {
+            dperf_abandon_transfers(rank, &request->transfers);
         }
         if (receives) {
             dperf_start_receive(rank, address_of(rank, &event->receive), &request->transfers);

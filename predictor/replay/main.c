@@ -102,6 +102,9 @@ static void prepare(void)
     if (dperf_trace_run(dperf_replay.trace)->ranks != job->ranks) {
         dperf_replay_fail("%s changed while it was read", job->trace);
     }
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        dperf_replay.steps += dperf_trace_step_count(dperf_replay.trace, rank);
+    }
     dperf_replay.ranks = dperf_alloc(job->ranks, sizeof *dperf_replay.ranks);
     dperf_replay.send_buffer = reserve_addresses();
     dperf_replay.receive_buffer = reserve_addresses();

@@ -9,10 +9,6 @@ dperf_replay_state dperf_replay;
 
 void dperf_replay_end(void)
 {
-    if (dperf_replay.job.shows_progress) {
-        printf("\r\033[K");
-        fflush(stdout);
-    }
     dperf_bytes bytes = {0};
     dperf_outcome_encode(&dperf_replay.outcome, &bytes);
     FILE *const file = fopen(dperf_replay.outcome_path, "wb");

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     dperf_job job;
     const dperf_trace *trace;
+    uint64_t steps; /* in it, over all ranks */
     dperf_rank *ranks;
     dperf_jumps *jumps;
     FILE *timeline;

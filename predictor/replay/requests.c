@@ -60,7 +60,7 @@ static dperf_request_ref find_ending(const dperf_rank *rank, uint32_t id)
     if (!table->scout) {
         table->scout = dperf_cursor_open(dperf_replay.trace, rank->id);
     }
-    dperf_cursor_seek(table->scout, rank->arrival.step + 1);
+    dperf_cursor_copy(table->scout, rank->cursor);
     dperf_request_ref ending = {.id = id, .matched.rank = DPERF_NO_RANK};
     for (const dperf_step *step; (step = dperf_cursor_next(table->scout));) {
         const dperf_call_kind kind = dperf_event_kind(&step->event);
@@ -96,6 +96,9 @@ static void start_message(dperf_rank *rank, uint32_t id, dperf_request *request)
         dperf_start_send(rank, address, side.bytes, dperf_calls[event->call].trait, &request->transfers);
     } else {
         dperf_start_receive(rank, address, &request->transfers);
+    }
+    if (sends && event->flags & DPERF_CONCURRENT) {
+        dperf_abandon_transfers(rank, &request->transfers);
     }
 }
 

@@ -5,27 +5,16 @@
 #include "predictor/timeline.h"
 
 #include <math.h>
-#include <time.h>
 
 enum {
-    STEPS_BETWEEN_PROGRESS = 1 << 14
+    STEPS_BETWEEN_PROGRESS = 1 << 12
 };
 
-/* Says nothing in the first second. */
-static void show_progress(void)
+static void report_progress(void)
 {
-    static uint64_t planned;
-    if (!planned) {
-        for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
-            planned += dperf_trace_step_count(dperf_replay.trace, rank);
-        }
-        planned -= dperf_replay.outcome.jumped_steps;
-    }
-    if (clock() > CLOCKS_PER_SEC) {
-        printf("\rdperf: replaying, %.0f%%\033[K",
-               100.0 * (double)dperf_replay.outcome.simulated_steps / (double)planned);
-        fflush(stdout);
-    }
+    const uint64_t planned = dperf_replay.steps - dperf_replay.outcome.jumped_steps;
+    putchar((int)(100 * dperf_replay.outcome.simulated_steps / planned));
+    fflush(stdout);
 }
 
 static void compute(const dperf_rank *rank)
@@ -67,8 +56,8 @@ static void replay_step(dperf_rank *rank, uint64_t index)
                               &(dperf_span){rank->id, rank->latest.rank, index, rank->latest.step, start - origin,
                                             call_start - origin, wait_end - origin, end - origin});
     }
-    if (++dperf_replay.outcome.simulated_steps % STEPS_BETWEEN_PROGRESS == 0 && dperf_replay.job.shows_progress) {
-        show_progress();
+    if (++dperf_replay.outcome.simulated_steps % STEPS_BETWEEN_PROGRESS == 0) {
+        report_progress();
     }
 }
 
