@@ -5,7 +5,6 @@
 #include "trace/writer.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -119,14 +118,16 @@ static int failure_status(const rank_reports *reports, dperf_job_end end)
 /* A run may have taken hours, so a trace that cannot go to its place goes to a folder for temporary files. */
 static void rescue(dperf_merger *merger, dperf_run_info *run)
 {
+    const char *const folder = getenv("TMPDIR");
+    char *const path = dperf_format("%s/dperf-rescued-XXXXXX.dperf", folder && *folder ? folder : "/tmp");
+    const int descriptor = mkstemps(path, (int)strlen(".dperf"));
     dperf_error ignored;
-    char *const folder = dperf_make_scratch(NULL, &ignored);
-    char *const path = folder ? dperf_format("%s/rescued.dperf", folder) : NULL;
-    if (path && dperf_merger_write(merger, run, path, false, &ignored)) {
-        dperf_note("the %strace is in %s instead", run->complete ? "" : "incomplete ", path);
-        free(folder);
-    } else {
-        dperf_remove_scratch(folder);
+    if (descriptor >= 0 && close(descriptor) == 0) {
+        if (dperf_merger_write(merger, run, path, true, &ignored)) {
+            dperf_note("the %strace is in %s instead", run->complete ? "" : "incomplete ", path);
+        } else {
+            unlink(path);
+        }
     }
     free(path);
 }
