@@ -11,23 +11,28 @@
 
 typedef struct {
     uint32_t ranks_begun;
+    uint32_t ranks_killed;
     dperf_rank_status worst; /* the earliest of those that explain the most */
     unsigned long worst_rank;
 } rank_reports;
 
-static bool read_status(int folder, const char *name, dperf_rank_status *status)
+static dperf_rank_status read_status(int folder, const char *name, unsigned long rank)
 {
+    dperf_rank_status status;
     const int descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
-    const bool whole = descriptor >= 0 && read(descriptor, status, sizeof *status) == (ssize_t)sizeof *status;
+    if (descriptor < 0 || read(descriptor, &status, sizeof status) != (ssize_t)sizeof status) {
+        status = (dperf_rank_status){.state = DPERF_RANK_FAILED, .date_ns = UINT64_MAX};
+        snprintf(status.cause, sizeof status.cause,
+                 "rank %lu could not write beside the output: the disk is full, or a quota or limit was reached", rank);
+    }
     if (descriptor >= 0) {
         close(descriptor);
     }
-    status->cause[sizeof status->cause - 1] = '\0';
-    status->mpi_library[sizeof status->mpi_library - 1] = '\0';
-    return whole;
+    status.cause[sizeof status.cause - 1] = '\0';
+    status.mpi_library[sizeof status.mpi_library - 1] = '\0';
+    return status;
 }
 
-/* A rank that could not even write its status still began. Its part, or the lack of one, tells the rest. */
 static rank_reports read_reports(const char *run_folder)
 {
     rank_reports reports = {.worst.date_ns = UINT64_MAX};
@@ -38,12 +43,13 @@ static rank_reports read_reports(const char *run_folder)
             continue;
         }
         reports.ranks_begun++;
-        dperf_rank_status status;
-        if (read_status(dirfd(folder), entry->d_name, &status) &&
-            (status.state > reports.worst.state ||
-             (status.state == reports.worst.state && status.date_ns < reports.worst.date_ns))) {
+        const unsigned long rank = strtoul(entry->d_name + prefix_length, NULL, 10);
+        const dperf_rank_status status = read_status(dirfd(folder), entry->d_name, rank);
+        reports.ranks_killed += status.state == DPERF_RANK_RUNNING;
+        if (status.state > reports.worst.state ||
+            (status.state == reports.worst.state && status.date_ns < reports.worst.date_ns)) {
             reports.worst = status;
-            reports.worst_rank = strtoul(entry->d_name + prefix_length, NULL, 10);
+            reports.worst_rank = rank;
         }
     }
     if (folder) {
@@ -96,9 +102,13 @@ static char *failure_of(const rank_reports *reports, dperf_job_end end)
         return dperf_format("the run was interrupted by signal %d (%s)", end.interruption, strsignal(end.interruption));
     }
     if (state == DPERF_RANK_RUNNING) {
-        return dperf_format("rank %lu ended without notice, as when it is killed for want of memory or time (the run's "
-                            "status was %d)",
-                            reports->worst_rank, end.status);
+        char *const who = reports->ranks_killed == 1 ? dperf_format("rank %lu was", reports->worst_rank)
+                                                     : dperf_format("%u ranks were", reports->ranks_killed);
+        char *const failure = dperf_format("%s killed without notice (the run's status was %d), as happens after a "
+                                           "fatal error in MPI, or for want of memory or time",
+                                           who, end.status);
+        free(who);
+        return failure;
     }
     return dperf_copy_string(reports->worst.cause);
 }

@@ -36,10 +36,8 @@ static void give_up(int alarm_signal)
 
 static bool save(int number, dperf_rank_state state, const char *verb)
 {
-    const char *const call = dperf_recorder_current_call();
-    char cause[160];
-    snprintf(cause, sizeof cause, "%s signal %d (%s)%s%s", verb, number, strsignal(number), call ? " in " : "",
-             call ? call : "");
+    char cause[128];
+    snprintf(cause, sizeof cause, "%s signal %d (%s)", verb, number, strsignal(number));
     fatal_signal = number;
     signal(SIGALRM, give_up);
     alarm(SAVE_SECONDS);

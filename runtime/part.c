@@ -5,11 +5,11 @@
 #include "runtime/host.h"
 #include "runtime/protocol.h"
 #include "runtime/sampler.h"
+#include "runtime/status.h"
 #include "support/core_speed.h"
 #include "trace/writer.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 enum {
@@ -50,11 +50,9 @@ uint32_t dperf_part_rank(void)
     return part.rank;
 }
 
-/* Under a limit on the size of files, our write must fail rather than kill the program. */
 static bool save(dperf_error *error)
 {
-    struct sigaction before;
-    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    const struct sigaction before = dperf_ignore_file_limit();
     dperf_host_read_usage(&dperf_part_info);
     const bool saved = dperf_writer_save(part.writer, &dperf_part_info, part.run_folder, error);
     sigaction(SIGXFSZ, &before, NULL);

@@ -19,8 +19,8 @@
 /* In rising order of how well each explains a failed run. */
 typedef enum {
     DPERF_RANK_FINISHED,
-    DPERF_RANK_RUNNING,
     DPERF_RANK_STOPPED, /* from outside, as launchers do to the others when one rank fails */
+    DPERF_RANK_RUNNING, /* after the run, this means killed without notice */
     DPERF_RANK_FAILED,
     DPERF_RANK_REFUSED /* recording could not begin */
 } dperf_rank_state;

@@ -262,7 +262,8 @@ bool dperf_recorder_abandon(dperf_rank_state state, int exit_status, const char 
 {
     const bool was_inside = dperf_thread_is_inside;
     dperf_thread_is_inside = true;
-    dperf_status_set(state, exit_status, "rank %u %s", dperf_part_rank(), cause);
+    dperf_status_set(state, exit_status, "rank %u %s%s%s", dperf_part_rank(), cause, current_frame ? ", in " : "",
+                     current_frame ? dperf_call_name(current_frame->step.event.call) : "");
     const bool has_turn = dperf_calls_may_overlap ? pthread_mutex_trylock(&recorder.turn) == 0 : !recorder.is_busy;
     if (has_turn) {
         recorder.is_recording = false;
@@ -280,11 +281,6 @@ bool dperf_recorder_abandon(dperf_rank_state state, int exit_status, const char 
 bool dperf_recorder_is_running(void)
 {
     return is_recording() && getpid() == recorder.process;
-}
-
-const char *dperf_recorder_current_call(void)
-{
-    return current_frame ? dperf_call_name(current_frame->step.event.call) : NULL;
 }
 
 void dperf_recorder_raise_later(int signal_number)

@@ -43,8 +43,6 @@ bool dperf_recorder_abandon(dperf_rank_state state, int exit_status, const char 
 
 /* Whether this very process, and not a parent that forked it, is between the start and the end. */
 bool dperf_recorder_is_running(void);
-/* The name of the call that this thread is in, or NULL. */
-const char *dperf_recorder_current_call(void);
 /* Raises a signal once the tables are whole again. */
 void dperf_recorder_raise_later(int signal_number);
 

@@ -11,7 +11,15 @@
 static char path[PATH_MAX];
 static dperf_rank_status status;
 
-/* The file is opened anew each time, since the program may close descriptors that it does not know. */
+struct sigaction dperf_ignore_file_limit(void)
+{
+    struct sigaction before;
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    return before;
+}
+
+/* The file is opened anew each time, since the program may close descriptors that it does not know. One that cannot
+ * be brought up to date is left empty. */
 static bool store(int open_flags)
 {
     struct timespec now;
@@ -21,7 +29,12 @@ static bool store(int open_flags)
     if (descriptor < 0) {
         return false;
     }
+    const struct sigaction before = dperf_ignore_file_limit();
     const bool written = write(descriptor, &status, sizeof status) == (ssize_t)sizeof status;
+    sigaction(SIGXFSZ, &before, NULL);
+    if (!written && ftruncate(descriptor, 0) != 0) {
+        unlink(path);
+    }
     return close(descriptor) == 0 && written;
 }
 

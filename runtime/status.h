@@ -5,6 +5,12 @@
 #include "runtime/protocol.h"
 #include "support/error.h"
 
+#include <signal.h>
+
+/* Under a limit on the size of files, a write of ours must fail rather than kill the program. Returns the action to
+ * restore for SIGXFSZ afterwards. */
+struct sigaction dperf_ignore_file_limit(void);
+
 /* Claims the rank. False when another process of this run has done so before. A program without MPI has no
  * `mpi_library`, and claims the rank anew each time that it execs. */
 bool dperf_status_open(const char *run_folder, uint32_t rank, const char *mpi_library);

@@ -5,6 +5,7 @@
 #include "runtime/mpi/wrapper.h"
 #include "runtime/status.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,16 +78,22 @@ static bool has_expected_size(const dperf_rank_setup *setup)
     return false;
 }
 
-static void on_early_exit(int status)
+static DPERF_PRINTF(2) void abandon(int status, const char *format, ...)
 {
     if (!dperf_recorder_is_running()) {
         return;
     }
-    const char *const call = dperf_recorder_current_call();
     char cause[128];
-    snprintf(cause, sizeof cause, "exited with status %d %s %s", status, call ? "in" : "without calling",
-             call ? call : "MPI_Finalize");
+    va_list values;
+    va_start(values, format);
+    vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
     dperf_recorder_abandon(DPERF_RANK_FAILED, status, cause);
+}
+
+static void on_early_exit(int status)
+{
+    abandon(status, "exited with status %d without calling MPI_Finalize", status);
 }
 
 static void start_recording(const char *run_folder, dperf_call call, const void *caller)
@@ -137,13 +144,7 @@ static void record_abort(int code, const void *caller)
         dperf_frame_resume(&frame);
         dperf_frame_leave(&frame);
     }
-    if (dperf_recorder_is_running()) {
-        const char *const call = dperf_recorder_current_call();
-        char cause[128];
-        snprintf(cause, sizeof cause, "called MPI_Abort with code %d%s%s", code, call ? " after an error in " : "",
-                 call ? call : "");
-        dperf_recorder_abandon(DPERF_RANK_FAILED, code & 0xff, cause);
-    }
+    abandon(code & 0xff, "called MPI_Abort with code %d", code);
 }
 
 #define LIFETIME_WRAPPERS(prefix)                                                                                      \
@@ -178,3 +179,14 @@ static void record_abort(int code, const void *caller)
 
 LIFETIME_WRAPPERS(MPI)
 LIFETIME_WRAPPERS(PMPI)
+
+#ifdef OPEN_MPI
+/* Open MPI ends the job through this after a fatal error, and the rank may be killed before it gets to exit. */
+DPERF_INTERPOSER int ompi_mpi_abort(MPI_Comm comm, int code);
+int ompi_mpi_abort(MPI_Comm comm, int code)
+{
+    DECLARE_NEXT(ompi_mpi_abort, ompi_mpi_abort);
+    abandon(code & 0xff, "met a fatal error of MPI, with code %d", code);
+    return next(comm, code);
+}
+#endif

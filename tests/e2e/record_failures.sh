@@ -49,14 +49,14 @@ for mpi in "${mpis[@]}"; do
     check_ending exit 5 'rank 1 exited with status 5 without calling MPI_Finalize' 3
     check_ending exit-0 1 'rank 1 exited with status 0 without calling MPI_Finalize' 3
     check_ending crash 139 'rank 1 crashed with signal 11' 3
-    check_ending bad-call 6 'rank 1 .* in MPI_Send' 3
-    check_ending no-room 1 'rank 1 could not save its trace: .*File too large' 3
+    check_ending bad-call 6 'dperf: .*fatal error (of|in) MPI' 0
+    check_ending no-room 1 'rank 1 could not write beside the output' 3
     check_interruption INT 130 -
     check_interruption TERM 143 ''
 
     rm run.dperf
     dperf record -n 2 -o run.dperf -- "$program" killed >/dev/null 2>killed.err && fail "a killed rank went unnoticed"
-    expect_text killed.err 'ended without notice'
+    expect_text killed.err 'killed without notice'
     expect_incomplete "SIGKILL under $mpi" 4
 
     expect_failure 42 'failed with status 42' dperf record -n 2 --force -o run.dperf -- "$program" status

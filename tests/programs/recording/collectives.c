@@ -120,7 +120,8 @@ static void neighborhoods(void)
     MPI_Comm shape;
     MPI_Cart_create(WORLD, 1, (int[]){3}, (int[]){0}, 0, &shape);
     MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, shape);
-    const char *const on_a_line[] = {"sends=0,4 receives=0,4 members=-1,1,-1,1", "sends=4,4 receives=4,4 members=0,2,0,2",
+    const char *const on_a_line[] = {"sends=0,4 receives=0,4 members=-1,1,-1,1",
+                                     "sends=4,4 receives=4,4 members=0,2,0,2",
                                      "sends=4,0 receives=4,0 members=1,-1,1,-1"};
     EXPECT("Cart_create comm=1 new=3 members=0,1,2\nNeighbor_alltoall comm=3 %s cartesian", on_a_line[rank]);
     free_comm(shape, 3);
