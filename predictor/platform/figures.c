@@ -139,13 +139,8 @@ void dperf_change_figures(dperf_platform *platform, dperf_quantity quantity, dpe
 {
     dperf_map loopbacks = find_loopbacks(platform);
     for (xmlNode *element = xmlDocGetRootElement(platform->document); element; element = dperf_xml_next(element)) {
-        if (dperf_xml_is(element, "link")) {
-            if (dperf_map_intern(&loopbacks, link_key(element), false)) {
-                continue;
-            }
-            if (!dperf_xml_get(element, "latency")) {
-                dperf_xml_set(element, "latency", "0s");
-            }
+        if (dperf_xml_is(element, "link") && dperf_map_intern(&loopbacks, link_key(element), false)) {
+            continue;
         }
         for (const figure *which = figures; which != figures + DPERF_COUNT(figures); which++) {
             if (which->quantity == quantity && which->role != LOOPBACK && dperf_xml_is(element, which->element)) {

@@ -24,6 +24,19 @@ static const renaming renamed_elements[] = {
 static const renaming renamed_attributes[] = {{"power", "speed"}, {"availability_file", "speed_file"}};
 static const renaming renamed_values[] = {{"FULLDUPLEX", "SPLITDUPLEX"}, {"POWER", "SPEED"}};
 
+static const struct {
+    const char *element;
+    const char *attribute;
+    const char *value;
+} defaults[] = {
+    /* The DTD makes these optional, but SimGrid's parser fails without them. */
+    {"link", "latency", "0s"},
+    {"peer", "lat", "0s"},
+    /* Without a loopback link, ranks on one node of a cluster would talk through the network. */
+    {"cluster", "loopback_bw", "10GBps"},
+    {"cluster", "loopback_lat", "0.3us"},
+};
+
 bool dperf_platform_fail(const dperf_platform *platform, const xmlNode *element, dperf_error *error, const char *format,
                          ...)
 {
@@ -128,11 +141,9 @@ static void upgrade_element(xmlNode *element)
             dperf_xml_set(element, old, name);
         }
     }
-    /* Without a loopback link, ranks on one node of a cluster would talk through the network. */
-    if (dperf_xml_is(element, "cluster") && !dperf_xml_get(element, "loopback_bw")) {
-        dperf_xml_set(element, "loopback_bw", "10GBps");
-        if (!dperf_xml_get(element, "loopback_lat")) {
-            dperf_xml_set(element, "loopback_lat", "0.3us");
+    for (size_t i = 0; i < DPERF_COUNT(defaults); i++) {
+        if (dperf_xml_is(element, defaults[i].element) && !dperf_xml_get(element, defaults[i].attribute)) {
+            dperf_xml_set(element, defaults[i].attribute, defaults[i].value);
         }
     }
 }
