@@ -1,14 +1,14 @@
 /* Jumping over the steady repeats of a trace.
  *
  * Taking the same number of rounds out of a loop on every rank leaves a shorter program that is just as valid. The
- * replayer runs that one: a few rounds to warm up, then short windows spread over the loop. A round that was left out
- * is priced as its own longest compute on any rank, which the trace gives, plus the mean of what the simulated rounds
- * took beyond theirs. So noise, drift and rare long steps cost what they cost, and the windows' scatter is the error.
- */
+ * replayer runs that one: a few rounds to warm up, then short windows spread over the loop. The rounds that were left
+ * out go through a cheap model of the round (model.h) with their own compute times, so noise, drift and rare long steps
+ * cost what they cost. The windows give what SMPI takes beyond that model, and their scatter gives the error. */
 #ifndef DPERF_PREDICTOR_JUMP_JUMPS_H
 #define DPERF_PREDICTOR_JUMP_JUMPS_H
 
 #include "predictor/job.h"
+#include "predictor/jump/observation.h"
 #include "trace/reader.h"
 
 enum {
@@ -24,12 +24,14 @@ typedef struct {
     double oldest_transfer; /* when the oldest of those that it has in progress began, or `now` */
 } dperf_jump_mark;
 
-/* The plan may be empty. */
-dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job);
-void dperf_jumps_free(dperf_jumps *jumps);
+/* The plan, which may be empty, lasts as long as the replayer. The trace has `steps` over all ranks. */
+dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, uint64_t steps);
 
 /* Over all ranks. */
 uint64_t dperf_jumps_step_count(const dperf_jumps *jumps);
+
+/* Takes each simulated step as it ends. */
+void dperf_jumps_observe(dperf_jumps *jumps, const dperf_observation *seen);
 
 /* The step before which the rank must next call dperf_jumps_pass, or UINT64_MAX. */
 uint64_t dperf_jumps_next_stop(const dperf_jumps *jumps, uint32_t rank);

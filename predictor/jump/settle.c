@@ -1,84 +1,100 @@
 #include "predictor/jump/plan.h"
 
-#include <math.h>
-
 /* The standard error that jumping may add to a prediction: three of them stay under 1%. */
 static const double tolerance = 0.003;
 
 enum {
+    MAX_GROWTH = 8, /* of the windows from one replay to the next, since one odd window can inflate the error */
+    HOPELESS_GROWTH = 500,
     MAX_WINDOWS = 1 << 16
 };
 
-/* When the last rank entered the first window. */
-static double sampling_start(const dperf_jumps *jumps, const dperf_sampled_loop *sampled)
+/* When the last rank came to each stop. The caller frees it. */
+static double *find_fronts(const dperf_job *job, const dperf_sampled_loop *sampled)
 {
-    double start = 0;
-    for (uint32_t rank = 0; rank < jumps->ranks; rank++) {
-        start = fmax(start, sampled->passages[rank].first.now);
+    double *const fronts = dperf_alloc(job->jump_windows + 1, sizeof *fronts);
+    for (size_t i = 0; i < (size_t)(job->jump_windows + 1) * job->ranks; i++) {
+        fronts[i / job->ranks] = fmax(fronts[i / job->ranks], sampled->marks[i]);
     }
-    return start;
+    return fronts;
 }
 
-/* By what fraction of the windows' time the ranks drew apart. In a steady state they all keep the same pace. It is
- * infinite where the loop's length may matter in a way that the windows cannot show: ranks that run it one after the
- * other, or a transfer from before the loop that goes on behind it. */
-static double unsteadiness(const dperf_jumps *jumps, const dperf_sampled_loop *sampled)
+/* How much further a rank is ahead of the last one at one stop than at an earlier one. */
+static double gain(const dperf_job *job, const dperf_sampled_loop *sampled, const double *fronts, uint32_t rank,
+                   size_t from, size_t to)
 {
-    const double start = sampling_start(jumps, sampled);
-    const double duration = sampled->windows[jumps->windows - 1].end - start;
+    return fronts[to] - sampled->marks[to * job->ranks + rank] -
+           (fronts[from] - sampled->marks[from * job->ranks + rank]);
+}
+
+/* By what fraction of the windows' time the ranks drew apart. In a steady state they keep the same pace, and noise
+ * moves them apart and together again, while a real drift shows in both halves. It is infinite where the loop's length
+ * may matter in a way that the windows cannot show: ranks that run it one after the other, or a transfer from before
+ * the loop that goes on behind it. */
+static double unsteadiness(const dperf_job *job, const dperf_sampled_loop *sampled, const double *fronts)
+{
+    const size_t last = job->jump_windows;
+    const double duration = fronts[last] - fronts[0];
     double most = 0;
-    for (const dperf_passage *passage = sampled->passages; passage != sampled->passages + jumps->ranks; passage++) {
-        if (start - passage->first.now > duration / 2 || passage->last.oldest_transfer < passage->first.now) {
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        if (sampled->hides_transfer || fronts[0] - sampled->marks[rank] > duration / 2) {
             return INFINITY;
         }
-        most = fmax(most, fabs(passage->last.now - passage->first.now - duration));
+        const double early = gain(job, sampled, fronts, rank, 0, last / 2);
+        const double late = gain(job, sampled, fronts, rank, last / 2, last);
+        most = fmax(most, early * late > 0 ? 2 * fmin(fabs(early), fabs(late)) : 0);
     }
     return duration > 0 ? most / duration : 0;
 }
 
-/* The mean, for one round, of the time beyond the peak compute, and its standard error. */
-static double mean_excess(const dperf_jumps *jumps, const dperf_sampled_loop *sampled, double *error)
+/* The mean, for one round, of what the replay took beyond the model, and its standard error. */
+static double mean_excess(uint32_t windows, const double *fronts, const double *modelled, double *error)
 {
-    const double count = jumps->windows;
-    double start = sampling_start(jumps, sampled);
-    double mean = 0;
-    double squares = 0;
+    dperf_mean excess = {0};
     double first_half_mean = 0;
-    for (uint32_t i = 0; i < jumps->windows; i++) {
-        const dperf_window *const window = &sampled->windows[i];
-        const double excess = (window->end - start - window->peak_compute) / DPERF_WINDOW_ROUNDS;
-        const double step = excess - mean;
-        mean += step / (i + 1);
-        squares += step * (excess - mean);
-        first_half_mean = i < jumps->windows / 2 ? mean : first_half_mean;
-        start = window->end;
+    for (uint32_t i = 0; i < windows; i++) {
+        dperf_mean_add(&excess, (fronts[i + 1] - fronts[i] - modelled[i]) / DPERF_WINDOW_ROUNDS);
+        first_half_mean = i < windows / 2 ? excess.mean : first_half_mean;
     }
     /* Halves that disagree show a state that is still settling. */
-    *error = fmax(sqrt(squares / (count - 1) / count), fabs(first_half_mean - mean));
-    return mean;
+    *error = fmax(dperf_mean_error(&excess), fabs(first_half_mean - excess.mean));
+    return excess.mean;
+}
+
+static void add_jumped_time(dperf_times *times, double seconds, double compute, double transfer)
+{
+    transfer = fmin(transfer, seconds - compute);
+    times->total += seconds;
+    times->compute += compute;
+    times->transfer += transfer;
+    times->waiting += seconds - compute - transfer;
 }
 
 /* Returns the standard error of the time that it adds. */
 static double settle_loop(const dperf_jumps *jumps, const dperf_sampled_loop *sampled, dperf_times *ranks)
 {
+    const dperf_job *const job = jumps->job;
+    double *const fronts = find_fronts(job, sampled);
+    const double drift = unsteadiness(job, sampled, fronts);
+    if (isinf(drift)) {
+        free(fronts);
+        return drift;
+    }
+    const dperf_loop_price price = dperf_price_loop(jumps, sampled);
     const double rounds = (double)sampled->jumped_rounds;
     double excess_error = 0;
-    double seconds = sampled->jumped_peak_compute + rounds * mean_excess(jumps, sampled, &excess_error);
-    for (uint32_t rank = 0; rank < jumps->ranks; rank++) {
-        seconds = fmax(seconds, sampled->passages[rank].jumped_compute);
+    double seconds = price.jumped + rounds * mean_excess(job->jump_windows, fronts, price.windows, &excess_error);
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        seconds = fmax(seconds, price.jumped_compute[rank]);
     }
-    for (uint32_t rank = 0; rank < jumps->ranks; rank++) {
-        const dperf_passage *const passage = &sampled->passages[rank];
-        const double in_calls = seconds - passage->jumped_compute;
-        const double transfer = fmin(in_calls, (passage->last.transfer - passage->first.transfer) * rounds /
-                                                   (jumps->windows * DPERF_WINDOW_ROUNDS));
-        ranks[rank].total += seconds;
-        ranks[rank].compute += passage->jumped_compute;
-        ranks[rank].transfer += transfer;
-        ranks[rank].waiting += in_calls - transfer;
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        add_jumped_time(&ranks[rank], seconds, price.jumped_compute[rank],
+                        sampled->transfer[rank] * rounds / (job->jump_windows * DPERF_WINDOW_ROUNDS));
     }
-    const double drift = unsteadiness(jumps, sampled);
-    return isinf(drift) ? drift : hypot(rounds * excess_error, seconds * drift / 2);
+    free(fronts);
+    free(price.windows);
+    free(price.jumped_compute);
+    return hypot(hypot(rounds * excess_error, price.error), seconds * drift / 2);
 }
 
 void dperf_jumps_settle(const dperf_jumps *jumps, dperf_outcome *outcome)
@@ -102,7 +118,8 @@ bool dperf_jumps_suffice(const dperf_outcome *outcome, uint32_t *windows)
     if (outcome->jump_error <= allowed) {
         return true;
     }
-    const double needed = *windows * fmax(3, 1.5 * pow(outcome->jump_error / allowed, 2));
-    *windows = needed <= MAX_WINDOWS ? (uint32_t)needed : 0;
+    const double growth = 1.5 * pow(outcome->jump_error / allowed, 2);
+    const double next = *windows * fmin(MAX_GROWTH, fmax(3, growth));
+    *windows = growth < HOPELESS_GROWTH && next <= MAX_WINDOWS ? (uint32_t)next : 0;
     return false;
 }

@@ -188,7 +188,10 @@ static void meet(dperf_rank *rank, dperf_comm *comm, const smpi_call *call, uint
         call_smpi(call);
     }
     const dperf_arrival last = dperf_meeting_leave(meeting);
-    dperf_rank_needs(rank, &last);
+    const bool is_root = call->root == (int)comm->self;
+    const bool from_root = call->kind == DPERF_KIND_BCAST || call->kind == DPERF_KIND_SCATTER;
+    const bool to_root = call->kind == DPERF_KIND_REDUCE || call->kind == DPERF_KIND_GATHER;
+    dperf_rank_meets(rank, (dperf_membership){meeting, !from_root || is_root, !to_root || is_root}, &last);
 }
 
 void dperf_run_algorithm(dperf_rank *rank, dperf_comm *comm)

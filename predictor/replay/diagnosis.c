@@ -31,7 +31,7 @@ static void describe_rank(dperf_bytes *text, const dperf_rank *rank, const dperf
 {
     dperf_bytes_printf(text, "\n  rank %u is in %s (step %llu)", rank->id,
                        dperf_call_name(rank->step ? rank->step->event.call : DPERF_MPI_Init),
-                       (unsigned long long)rank->arrival.step);
+                       (unsigned long long)rank->call.arrival.step);
     if (end->blocks) {
         dperf_bytes_printf(text, end->sends ? ", sending " : ", waiting for ");
         describe_end(text, end);

@@ -28,7 +28,7 @@ static meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_c
     const uint32_t index = unused.items[--unused.count];
     dperf_map_put(&meeting_of_key, key, index);
     const dperf_event *const event = &rank->step->event;
-    meetings.items[index] = (meeting){event->call, event->root, rank->id, rank->arrival, comm->size, comm->size};
+    meetings.items[index] = (meeting){event->call, event->root, rank->id, rank->call.arrival, comm->size, comm->size};
     return &meetings.items[index];
 }
 
@@ -51,7 +51,7 @@ uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_comm *comm)
     meeting *joined = find(key);
     joined = joined ? joined : open_meeting(key, rank, comm);
     check_agreement(rank, comm, joined);
-    joined->last = rank->arrival;
+    joined->last = rank->call.arrival;
     if (--joined->absent == 0) {
         for (uint32_t i = 0; i < comm->size; i++) {
             dperf_rank_wake(&dperf_replay.ranks[comm->members[i]], key);

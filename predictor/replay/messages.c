@@ -144,7 +144,7 @@ static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t byt
     const bool buffered = mode == DPERF_TRAIT_BUFFERED && bytes <= INT_MAX - MPI_BSEND_OVERHEAD;
     const bool needs_receiver = mode == DPERF_TRAIT_SYNCHRONOUS || (!buffered && bytes >= post.eager_limit);
     message *const sent = &post.messages.items[transfer.message];
-    sent->sent = rank->arrival;
+    sent->sent = rank->call.arrival;
     sent->bytes = bytes;
     sent->needs_receiver = needs_receiver;
     const int tag = sent->smpi_tag;
@@ -188,7 +188,7 @@ void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *
 {
     const uint64_t channel = channel_key(from.context, from.partner, rank->id, from.tag);
     dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, from.partner, rank->id, from.tag, false), false};
-    post.messages.items[transfer.message].received = rank->arrival;
+    post.messages.items[transfer.message].received = rank->call.arrival;
     MPI_Irecv(dperf_replay.receive_buffer, ROOM_IN_WIDE, post.wide, (int)from.partner,
               post.messages.items[transfer.message].smpi_tag, MPI_COMM_WORLD, &transfer.request);
     DPERF_PUSH(*started, transfer);

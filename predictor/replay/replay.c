@@ -34,15 +34,27 @@ void dperf_rank_fail(const dperf_rank *rank, const char *format, ...)
     vsnprintf(cause.message, sizeof cause.message, format, values);
     va_end(values);
     dperf_replay_fail("the trace cannot be replayed: %s, step %llu of rank %u, %s",
-                      dperf_call_name(rank->step->event.call), (unsigned long long)rank->arrival.step, rank->id,
+                      dperf_call_name(rank->step->event.call), (unsigned long long)rank->call.arrival.step, rank->id,
                       cause.message);
+}
+
+static void note_latest(dperf_rank *rank, const dperf_arrival *partner)
+{
+    if (partner->time > rank->call.latest.time) {
+        rank->call.latest = *partner;
+    }
 }
 
 void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner)
 {
-    if (partner->time > rank->latest.time) {
-        rank->latest = *partner;
-    }
+    DPERF_PUSH(rank->call.partners, *partner);
+    note_latest(rank, partner);
+}
+
+void dperf_rank_meets(dperf_rank *rank, dperf_membership meeting, const dperf_arrival *last)
+{
+    rank->call.meeting = meeting;
+    note_latest(rank, last);
 }
 
 void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner)

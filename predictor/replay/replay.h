@@ -13,20 +13,12 @@
 #include <smpi/smpi.h>
 #include <stdio.h>
 
-/* When a rank began one of its calls. */
-typedef struct {
-    double time;
-    uint32_t rank;
-    uint64_t step;
-} dperf_arrival;
-
 typedef struct {
     uint32_t id;
     sg_host_t host;
     dperf_cursor *cursor;
     const dperf_step *step; /* the current one; NULL before the first */
-    dperf_arrival arrival;  /* at its call */
-    dperf_arrival latest;   /* the last of the partners that the call has needed so far */
+    dperf_observation call; /* of that step, so far */
     dperf_times times;
     bool finished;
 
@@ -62,6 +54,8 @@ _Noreturn void dperf_rank_fail(const dperf_rank *rank, const char *format, ...) 
 
 /* Notes that the current call could not end before a partner's arrival. */
 void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner);
+/* The same for the members of a blocking collective, of which `last` came last so far. */
+void dperf_rank_meets(dperf_rank *rank, dperf_membership meeting, const dperf_arrival *last);
 /* The same where no message models it: the call goes on until word of the arrival has come over the network. */
 void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner);
 

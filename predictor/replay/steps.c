@@ -31,31 +31,42 @@ static void compute(const dperf_rank *rank)
     }
 }
 
+/* `model_end` is when the call would have ended without its measured time. */
+static void account(dperf_rank *rank, double start, double model_end)
+{
+    const dperf_observation *const call = &rank->call;
+    const double call_start = call->arrival.time;
+    const double wait_end = fmax(call_start, call->latest.time);
+    const double origin = dperf_replay.origin;
+    rank->times.compute += (call_start - start) + (call->end - model_end);
+    rank->times.measured += call->end - model_end;
+    rank->times.waiting += wait_end - call_start;
+    rank->times.transfer += model_end - wait_end;
+    rank->times.total = call->end - origin;
+    if (dperf_replay.timeline) {
+        dperf_timeline_append(dperf_replay.timeline,
+                              &(dperf_span){rank->id, call->latest.rank, call->arrival.step, call->latest.step,
+                                            start - origin, call_start - origin, wait_end - origin,
+                                            call->end - origin});
+    }
+}
+
 static void replay_step(dperf_rank *rank, uint64_t index)
 {
     const double start = simgrid_get_clock();
     compute(rank);
-    const double call_start = simgrid_get_clock();
-    rank->arrival = rank->latest = (dperf_arrival){call_start, rank->id, index};
+    dperf_observation *const call = &rank->call;
+    call->partners.count = 0;
+    *call = (dperf_observation){
+        .arrival = {simgrid_get_clock(), rank->id, index}, .partners = call->partners, .latest.time = -1};
     const bool keeps_measured_time = dperf_replay_call(rank);
     const double model_end = simgrid_get_clock();
     if (keeps_measured_time) {
-        dperf_pause((double)rank->step->timing.call_ns * 1e-9 - (model_end - call_start));
+        dperf_pause(call->arrival.time + (double)rank->step->timing.call_ns * 1e-9 - model_end);
     }
-    const double end = simgrid_get_clock();
-    const double wait_end = fmin(rank->latest.time, model_end);
-
-    rank->times.compute += (call_start - start) + (end - model_end);
-    rank->times.measured += end - model_end;
-    rank->times.waiting += wait_end - call_start;
-    rank->times.transfer += model_end - wait_end;
-    const double origin = dperf_replay.origin;
-    rank->times.total = end - origin;
-    if (dperf_replay.timeline) {
-        dperf_timeline_append(dperf_replay.timeline,
-                              &(dperf_span){rank->id, rank->latest.rank, index, rank->latest.step, start - origin,
-                                            call_start - origin, wait_end - origin, end - origin});
-    }
+    call->end = simgrid_get_clock();
+    account(rank, start, model_end);
+    dperf_jumps_observe(dperf_replay.jumps, call);
     if (++dperf_replay.outcome.simulated_steps % STEPS_BETWEEN_PROGRESS == 0) {
         report_progress();
     }
