@@ -66,6 +66,8 @@ static bool is_one_plain_host(const dperf_launch *launch)
 
 static void add_defaults(const dperf_launch *launch, dperf_strings *defaults)
 {
+    /* Launchers learn the node's shape from hwloc, which would also try ten X displays. */
+    dperf_strings_add(defaults, "HWLOC_COMPONENTS=-gl");
     if (launch->mpi != &dperf_open_mpi) {
         return;
     }

@@ -146,6 +146,7 @@ static bool write_trace(const char *run_folder, dperf_run_info *run, const dperf
 {
     dperf_merger *const merger = dperf_merger_new();
     const uint32_t parts = dperf_merger_add_folder(merger, run_folder);
+    dperf_remove_scratch(dperf_copy_string(run_folder)); /* a disk that is nearly full needs the room */
     dperf_error error;
     const bool written = dperf_merger_write(merger, run, request->output, request->replace, &error);
     if (!run->complete) {

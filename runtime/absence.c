@@ -9,13 +9,17 @@
 #include <unistd.h>
 
 enum {
-    SHORTEST_SLEEP_NS = 20000
+    SHORTEST_SLEEP_NS = 20000,
+    RECOUNT_NS = 20000000,
+    PROMPT_NS = 200, /* less than any system call takes */
+    RESTART_ATTEMPTS = 3
 };
 
 static DPERF_THREAD_LOCAL struct {
     uint64_t wall_ns;
     uint64_t cpu_ns;
     uint64_t queued_ns;
+    uint64_t counted_ns; /* when the kernel last gave queued_ns */
     long sleeps;
 } last;
 
@@ -33,39 +37,56 @@ static uint64_t read_queued_ns(void)
     return size > 0 && strtoull(text, &second_field, 10) > 0 ? strtoull(second_field, NULL, 10) : 0;
 }
 
-/* A thread that did not go to sleep was kept from its core all along, even where the kernel did not count it as
- * queued: by a hypervisor or a quota. */
-static uint64_t queued_part(uint64_t absent_ns)
+static bool has_slept(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     const bool slept = usage.ru_nvcsw != last.sleeps;
+    last.sleeps = usage.ru_nvcsw;
+    return slept;
+}
+
+/* A thread that did not sleep was kept from its core all along, even if by a hypervisor or a quota, which the kernel
+ * does not count as queueing. Its count is slow to read, so between sleeps we keep it ourselves for a while. */
+static uint64_t queued_part(uint64_t absent_ns)
+{
+    const bool slept = absent_ns >= SHORTEST_SLEEP_NS && has_slept();
+    if (!slept && last.wall_ns - last.counted_ns < RECOUNT_NS) {
+        last.queued_ns += absent_ns;
+        return absent_ns;
+    }
     const uint64_t total = read_queued_ns();
     const uint64_t queued_ns = total > last.queued_ns ? total - last.queued_ns : 0;
-    last.sleeps = usage.ru_nvcsw;
     last.queued_ns = total;
+    last.counted_ns = last.wall_ns;
     return slept && total > 0 && queued_ns < absent_ns ? queued_ns : absent_ns;
 }
 
-dperf_absence dperf_absence_take(void)
+static dperf_absence advance(uint64_t wall_ns, uint64_t cpu_ns)
 {
-    const uint64_t cpu_ns = dperf_cpu_ns();
-    const uint64_t wall_ns = dperf_wall_ns();
-    const bool is_first = last.wall_ns == 0;
-    const uint64_t passed = wall_ns - last.wall_ns;
+    const uint64_t passed = last.wall_ns > 0 && wall_ns > last.wall_ns ? wall_ns - last.wall_ns : 0;
     const uint64_t ran = cpu_ns - last.cpu_ns;
     last.wall_ns = wall_ns;
     last.cpu_ns = cpu_ns;
+    const uint64_t absent_ns = passed > ran ? passed - ran : 0;
+    return (dperf_absence){absent_ns, dperf_compute_clock_is_cpu_time() ? queued_part(absent_ns) : 0};
+}
 
-    dperf_absence absence = {.total_ns = !is_first && passed > ran ? passed - ran : 0};
-    if (!dperf_compute_clock_is_cpu_time()) {
-        return absence;
+dperf_absence dperf_absence_until(uint64_t now_ns)
+{
+    return advance(now_ns, dperf_cpu_ns());
+}
+
+/* A thread often loses its core on the way back from a system call, so the wall clock is read last. Accounting for a
+ * long absence takes more such calls, and then another attempt. */
+uint64_t dperf_absence_restart(void)
+{
+    for (int attempt = 0; attempt < RESTART_ATTEMPTS; attempt++) {
+        const uint64_t cpu_ns = dperf_cpu_ns();
+        advance(dperf_wall_ns(), cpu_ns);
+        if (dperf_wall_ns() - last.wall_ns < PROMPT_NS) {
+            break;
+        }
     }
-    if (is_first || absence.total_ns >= SHORTEST_SLEEP_NS) {
-        absence.queued_ns = queued_part(absence.total_ns);
-    } else {
-        absence.queued_ns = absence.total_ns;
-        last.queued_ns += absence.total_ns;
-    }
-    return absence;
+    return last.wall_ns;
 }

@@ -11,7 +11,10 @@ typedef struct {
         queued_ns; /* the part spent waiting for a core, rather than asleep or in I/O; only where cores are shared */
 } dperf_absence;
 
-/* Since this thread last asked; none the first time. */
-dperf_absence dperf_absence_take(void);
+/* Forgets absences so far, and returns the wall time from which they count again. */
+uint64_t dperf_absence_restart(void);
+
+/* Since then, and up to a wall time that has just been read. */
+dperf_absence dperf_absence_until(uint64_t now_ns);
 
 #endif

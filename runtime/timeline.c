@@ -82,8 +82,7 @@ void dperf_timeline_start(void)
     thread.streak = (poll_streak){0};
     thread.pauses_between_polls = false;
     rank.compute_ns = rank.stepped_ns = 0;
-    dperf_absence_take();
-    rank.left_ns = dperf_wall_ns();
+    rank.left_ns = dperf_absence_restart();
 }
 
 bool dperf_timeline_on_main_thread(void)
@@ -127,11 +126,11 @@ static uint64_t work_between_polls(uint64_t gap_ns, uint64_t absent_ns)
     return ran_ns < WAKING_NS && ran_ns < absent_ns ? 0 : ran_ns;
 }
 
-static void count_long_gap(uint64_t gap_ns)
+static void count_long_gap(uint64_t gap_ns, uint64_t now_ns)
 {
     poll_streak *const streak = &thread.streak;
     const bool is_watched = streak->is_watched || dperf_compute_clock_is_cpu_time();
-    const dperf_absence absence = is_watched ? dperf_absence_take() : (dperf_absence){0};
+    const dperf_absence absence = is_watched ? dperf_absence_until(now_ns) : (dperf_absence){0};
     const uint64_t own_ns = less(gap_ns, absence.queued_ns);
     if (streak->turns == 0) {
         rank.compute_ns += own_ns;
@@ -152,7 +151,7 @@ uint64_t dperf_timeline_enter(void)
         gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
     }
     if (gap_ns >= BRIEF_NS) {
-        count_long_gap(gap_ns);
+        count_long_gap(gap_ns, now_ns);
     } else if (thread.streak.turns > 0) {
         thread.streak.idle_ns += gap_ns;
     } else {
@@ -187,8 +186,7 @@ static void begin_stretch(uint64_t entered_ns, bool is_watched)
     rank.open_calls--;
     rank.left_ns = dperf_wall_ns();
     if ((is_watched || dperf_compute_clock_is_cpu_time()) && rank.left_ns - entered_ns >= BRIEF_NS) {
-        dperf_absence_take();
-        rank.left_ns = dperf_wall_ns();
+        rank.left_ns = dperf_absence_restart();
     }
 }
 
@@ -204,7 +202,7 @@ void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
     streak->subjects |= subject_bit(subject);
     if (!streak->is_watched && (streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls)) {
         streak->is_watched = true;
-        dperf_absence_take();
+        dperf_absence_restart();
     }
     begin_stretch(entered_ns, streak->is_watched);
     const uint64_t poll_ns = less(rank.left_ns, entered_ns);

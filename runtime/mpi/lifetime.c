@@ -3,6 +3,7 @@
 #include "runtime/exits.h"
 #include "runtime/host.h"
 #include "runtime/mpi/wrapper.h"
+#include "runtime/pmix_link.h"
 #include "runtime/status.h"
 
 #include <stdarg.h>
@@ -112,6 +113,7 @@ static void start_recording(const char *run_folder, dperf_call call, const void 
     if (!has_expected_size(&setup)) {
         _exit(EXIT_FAILURE);
     }
+    dperf_hasten_pmix_link();
     dperf_comms_start();
     survey_node(&setup);
     dperf_exits_watch(on_early_exit);
