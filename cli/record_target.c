@@ -64,18 +64,44 @@ static const dperf_mpi *mpi_of_library(const char *path)
     return MATCHES(name, "libmpi.so*") ? &dperf_open_mpi : NULL;
 }
 
+static void note_mpi_start(void *starts_mpi, const char *name, bool defined)
+{
+    if (!defined && (strcasestr(name, "mpi_init") || strcasestr(name, "mpi_session_init"))) {
+        *(bool *)starts_mpi = true;
+    }
+}
+
+static bool calls_mpi_init(const char *module)
+{
+    bool starts_mpi = false;
+    dperf_elf elf;
+    if (!MATCHES(dperf_base_name(module), "libmpi[._]*", "libmpich*", "libmpifort*") && dperf_elf_open(&elf, module)) {
+        dperf_elf_dynamic_symbols(&elf, note_mpi_start, &starts_mpi);
+        dperf_elf_close(&elf);
+    }
+    return starts_mpi;
+}
+
+/* Linking an MPI is not enough, since mpicc links one into whatever it builds. */
 static bool adopt_if_mpi(const char *binary, dperf_target *target)
 {
     dperf_strings libraries = {0};
     dperf_elf_libraries(binary, &libraries);
+    const char *mpi_library = NULL;
     DPERF_EACH (library, libraries) {
-        if (!target->mpi && (target->mpi = mpi_of_library(*library))) {
-            target->mpi_library = dperf_copy_string(*library);
-            target->binary = dperf_copy_string(binary);
-        }
+        mpi_library = !mpi_library && mpi_of_library(*library) ? *library : mpi_library;
+    }
+    bool starts_mpi = mpi_library && calls_mpi_init(binary);
+    DPERF_EACH (library, libraries) {
+        starts_mpi = starts_mpi || (mpi_library && calls_mpi_init(*library));
+    }
+    if (starts_mpi) {
+        target->mpi = mpi_of_library(mpi_library);
+        target->mpi_library = dperf_copy_string(mpi_library);
+        target->binary = dperf_copy_string(binary);
     }
     dperf_strings_free(&libraries);
-    return target->mpi != NULL;
+    return starts_mpi;
 }
 
 /* Looks among the words of `text`, which it destroys, for an MPI program. */
@@ -144,6 +170,37 @@ static bool explain_missing(const char *name, dperf_error *error)
     return dperf_fail(error, "cannot find the program %s on PATH; for the file in this folder, write ./%s", name, name);
 }
 
+static bool holds_text(const dperf_elf *elf, const char *section, const char *text)
+{
+    const dperf_input content = dperf_elf_content(elf, dperf_elf_section(elf, section));
+    return content.at != content.end && memmem(content.at, (size_t)(content.end - content.at), text, strlen(text));
+}
+
+/* Text that only Open MPI and MPICH themselves hold, and that stripping leaves. */
+static bool has_mpi_inside(const dperf_elf *elf)
+{
+    return holds_text(elf, ".rodata", "help-mpi-runtime.txt") || holds_text(elf, ".rodata", "MPIR_Err_create_code");
+}
+
+static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_error *error)
+{
+    if (dperf_elf_section(elf, ".text") && !dperf_elf_section(elf, ".interp")) {
+        return dperf_fail(error,
+                          "%s is linked statically, so dperf cannot load its runtime into it; link it without "
+                          "-static",
+                          target->program);
+    }
+    if (adopt_if_mpi(target->program, target)) {
+        return true;
+    }
+    dperf_elf_dynamic_symbols(elf, note_import, &target->may_start_more);
+    return !has_mpi_inside(elf) ||
+           dperf_fail(error,
+                      "%s has its MPI linked in statically, where dperf cannot see the calls; link it with the "
+                      "shared library",
+                      target->program);
+}
+
 bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_error *error)
 {
     *target = (dperf_target){.program = dperf_find_program(command[0])};
@@ -154,24 +211,15 @@ bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_erro
     const bool is_script = !dperf_elf_open(&elf, target->program);
     target->is_front_end = is_script || is_interpreter(dperf_base_name(target->program));
     target->may_start_more = target->is_front_end;
-    if (!is_script) {
-        const bool is_static = dperf_elf_section(&elf, ".text") && !dperf_elf_section(&elf, ".interp");
-        dperf_elf_dynamic_symbols(&elf, note_import, &target->may_start_more);
-        dperf_elf_close(&elf);
-        if (is_static) {
-            return dperf_fail(error,
-                              "%s is linked statically, so dperf cannot load its runtime into it; link it "
-                              "without -static",
-                              command[0]);
-        }
-    }
-    if (!adopt_if_mpi(target->program, target) && target->may_start_more) {
+    const bool is_usable = is_script || inspect_binary(&elf, target, error);
+    dperf_elf_close(&elf);
+    if (is_usable && !target->mpi && target->may_start_more) {
         search_command(command, is_script, target);
     }
     if (!target->binary) {
         target->binary = dperf_copy_string(target->program);
     }
-    return true;
+    return is_usable;
 }
 
 void dperf_target_free(dperf_target *target)

@@ -48,7 +48,7 @@ function(dperf_inspect_mpi compiler prefix)
     set(${prefix}_LINK_FLAGS ${words} PARENT_SCOPE)
 endfunction()
 
-# A call may be there under its own name, as an extension, and in a large-count form.
+# A call may be there under its own name or else as an extension, and also in a large-count form.
 function(dperf_list_c_wrappers functions output)
     set(content "${generated_notice}")
     foreach(row ${call_rows})
@@ -60,6 +60,7 @@ function(dperf_list_c_wrappers functions output)
         foreach(symbol MPI_${name} MPIX_${name})
             if(P${symbol} IN_LIST functions)
                 string(APPEND content "WRAP(${name}, ${symbol}, ${rest}, int, int)\n")
+                break()
             endif()
         endforeach()
         if(PMPI_${name}_c IN_LIST functions)

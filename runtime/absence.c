@@ -23,8 +23,7 @@ static DPERF_THREAD_LOCAL struct {
     long sleeps;
 } last;
 
-/* All the time that the thread has waited for a core, or 0 where the kernel does not say. */
-static uint64_t read_queued_ns(void)
+uint64_t dperf_queued_ns(void)
 {
     const int descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -55,7 +54,7 @@ static uint64_t queued_part(uint64_t absent_ns)
         last.queued_ns += absent_ns;
         return absent_ns;
     }
-    const uint64_t total = read_queued_ns();
+    const uint64_t total = dperf_queued_ns();
     const uint64_t queued_ns = total > last.queued_ns ? total - last.queued_ns : 0;
     last.queued_ns = total;
     last.counted_ns = last.wall_ns;

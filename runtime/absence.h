@@ -17,4 +17,7 @@ uint64_t dperf_absence_restart(void);
 /* Since then, and up to a wall time that has just been read. */
 dperf_absence dperf_absence_until(uint64_t now_ns);
 
+/* All the time that the thread has waited for a core, or 0 where the kernel does not say. */
+uint64_t dperf_queued_ns(void);
+
 #endif

@@ -8,10 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     SAVE_SECONDS = 10,
+    LINGER_NS = 200000000,
     HANDLER_STACK_BYTES = 1 << 19
 };
 
@@ -80,6 +82,8 @@ static void on_stop(int number)
             dperf_recorder_raise_later(number);
             return;
         }
+        /* A launcher kills the other ranks outright once the first has gone, and they are still saving. */
+        nanosleep(&(struct timespec){.tv_nsec = LINGER_NS}, NULL);
     }
     signal(number, SIG_DFL);
     raise(number);
@@ -115,7 +119,6 @@ static void provide_stack(void)
 void dperf_endings_watch(void)
 {
     main_thread = (pid_t)syscall(SYS_gettid);
-    provide_stack();
     struct sigaction crash = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigemptyset(&crash.sa_mask);
     for (size_t i = 0; i < DPERF_COUNT(stops); i++) {
@@ -125,6 +128,9 @@ void dperf_endings_watch(void)
     for (size_t i = 0; i < DPERF_COUNT(crashes); i++) {
         if (sigaction(crashes[i], NULL, &earlier[crashes[i]]) == 0 && ends_the_process(&earlier[crashes[i]])) {
             sigaction(crashes[i], &crash, NULL);
+            if (crashes[i] == SIGSEGV) {
+                provide_stack();
+            }
         }
     }
     for (size_t i = 0; i < DPERF_COUNT(stops); i++) {

@@ -93,25 +93,30 @@ static int note_candidate(struct dl_phdr_info *module, size_t size, void *candid
 }
 
 /* Tells an MPI itself from its language bindings, and from tools with such names. */
-static bool defines_mpi(const char *path)
+static bool defines_mpi(const char *path, bool only_initialized)
 {
     void *const library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     if (!library) {
         return false;
     }
-    const void *const function = dlsym(library, "PMPI_Get_version");
+    const void *const function = dlsym(library, "PMPI_Initialized");
     Dl_info owner;
-    const bool defines = function && dladdr(function, &owner) && strcmp(owner.dli_fname, path) == 0;
+    int defines = function && dladdr(function, &owner) && strcmp(owner.dli_fname, path) == 0;
+    if (defines && only_initialized) {
+        int (*ask)(int *is_initialized);
+        memcpy(&ask, &function, sizeof ask);
+        ask(&defines);
+    }
     dlclose(library);
-    return defines;
+    return defines != 0;
 }
 
-void dperf_host_list_mpis(dperf_strings *paths)
+void dperf_host_list_mpis(dperf_strings *paths, bool only_initialized)
 {
     dperf_strings candidates = {0};
     dl_iterate_phdr(note_candidate, &candidates);
     DPERF_EACH (path, candidates) {
-        if (defines_mpi(*path)) {
+        if (defines_mpi(*path, only_initialized)) {
             dperf_strings_add(paths, *path);
         }
     }

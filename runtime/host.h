@@ -15,7 +15,7 @@ void dperf_host_read_usage(dperf_rank_info *info);
 /* Whether that many ranks, which between them may use `cores`, have less than a core each. */
 bool dperf_host_is_crowded(uint32_t ranks, const cpu_set_t *cores);
 
-/* Adds the path of each MPI library in this process. */
-void dperf_host_list_mpis(dperf_strings *paths);
+/* Adds the path of each MPI library in this process, or only of those that have been initialised. */
+void dperf_host_list_mpis(dperf_strings *paths, bool only_initialized);
 
 #endif

@@ -4,6 +4,7 @@
 #include "runtime/counters.h"
 #include "runtime/endings.h"
 #include "runtime/inside.h"
+#include "runtime/interference.h"
 #include "runtime/sampler.h"
 #include "runtime/sites.h"
 #include "runtime/status.h"
@@ -215,6 +216,7 @@ bool dperf_recorder_prepare(const dperf_rank_setup *setup)
     recorder.counter_count = (uint32_t)dperf_part_info.counters.count;
     dperf_calls_may_overlap = setup->calls_may_overlap;
     dperf_endings_watch();
+    dperf_interference_start();
     return true;
 }
 
@@ -247,6 +249,10 @@ void dperf_recorder_finish(const void *return_address)
     record_step(&frame);
     recorder.is_recording = false;
     note_threads();
+    const char *const interference = dperf_timeline_on_main_thread() ? dperf_interference_warning() : NULL;
+    if (interference) {
+        dperf_part_warn(interference);
+    }
     dperf_error error;
     if (dperf_part_close(true, &error)) {
         dperf_status_set(DPERF_RANK_FINISHED, 0, "finished");

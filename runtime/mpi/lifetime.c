@@ -3,6 +3,7 @@
 #include "runtime/exits.h"
 #include "runtime/host.h"
 #include "runtime/mpi/wrapper.h"
+#include "runtime/mpi/yielding.h"
 #include "runtime/pmix_link.h"
 #include "runtime/status.h"
 
@@ -15,7 +16,7 @@
 static void refuse_second_mpi(const char *run_folder)
 {
     dperf_strings libraries = {0};
-    dperf_host_list_mpis(&libraries);
+    dperf_host_list_mpis(&libraries, false);
     if (libraries.count > 1) {
         dperf_status_refuse(run_folder,
                             "the program's MPI is not the one that dperf's runtime for " DPERF_MPI_NAME
@@ -116,6 +117,9 @@ static void start_recording(const char *run_folder, dperf_call call, const void 
     dperf_hasten_pmix_link();
     dperf_comms_start();
     survey_node(&setup);
+    if (setup.cores_are_shared) {
+        dperf_yield_when_idle();
+    }
     dperf_exits_watch(on_early_exit);
     if (!dperf_recorder_prepare(&setup)) {
         _exit(EXIT_FAILURE);

@@ -17,15 +17,16 @@ DPERF_INTERPOSER start_function __libc_start_main;
 
 static main_function *program_main;
 static char *run_folder;
+static pid_t process; /* that entered main and has not finished, rather than one that it forked */
 
 /* With MPI's time counted as compute, the prediction would be wrong on every network. */
 static void refuse_mpi(void)
 {
     dperf_strings libraries = {0};
-    dperf_host_list_mpis(&libraries);
+    dperf_host_list_mpis(&libraries, true);
     if (libraries.count > 0) {
         dperf_status_refuse(run_folder,
-                            "the command was run as a program without MPI, but it loaded %s; give -n RANKS and --mpi, "
+                            "the command was run as a program without MPI, but it used %s; give -n RANKS and --mpi, "
                             "and let dperf start the launcher",
                             libraries.items[0]);
     }
@@ -35,32 +36,31 @@ static void refuse_mpi(void)
 static void finish(int status)
 {
     (void)status;
-    if (dperf_recorder_is_running()) {
-        dperf_recorder_finish(NULL);
-        dperf_thread_is_inside = true;
-        refuse_mpi();
-        dperf_thread_is_inside = false;
+    if (getpid() != process) {
+        return;
     }
+    process = 0;
+    dperf_recorder_finish(NULL);
+    dperf_thread_is_inside = true;
+    refuse_mpi();
+    dperf_thread_is_inside = false;
 }
 
 /* Its children inherit the preloading, and count as part of its time. */
 static bool is_the_program(void)
 {
-    const char *const process = getenv(DPERF_ENV_PROCESS);
-    return process && strtol(process, NULL, 10) == getpid();
+    const char *const launched = getenv(DPERF_ENV_PROCESS);
+    return launched && strtol(launched, NULL, 10) == process;
 }
 
 static int recorded_main(int argc, char **argv, char **environment)
 {
     dperf_thread_is_inside = true;
-    if (is_the_program()) {
-        dperf_exits_watch(finish);
-        const dperf_rank_setup setup = {.run_folder = run_folder, .ranks = 1, .host_ranks = 1};
-        if (dperf_recorder_prepare(&setup)) {
-            dperf_recorder_start(&setup, DPERF_MPI_Init, NULL);
-        }
-    } else {
-        refuse_mpi();
+    process = getpid();
+    dperf_exits_watch(finish);
+    const dperf_rank_setup setup = {.run_folder = run_folder, .ranks = 1, .host_ranks = 1};
+    if (is_the_program() && dperf_recorder_prepare(&setup)) {
+        dperf_recorder_start(&setup, DPERF_MPI_Init, NULL);
     }
     dperf_thread_is_inside = false;
     const int status = program_main(argc, argv, environment);

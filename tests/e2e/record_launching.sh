@@ -50,7 +50,7 @@ expect_info "$all_calls"
 # shellcheck disable=SC2016 # the name must be hidden from dperf
 hidden=(sh -c 'exec "./endings.$0"')
 try=(dperf record -o other.dperf)
-expect_failure 1 'run as a program without MPI, but it loaded' "${try[@]}" -- "${hidden[@]}" "$mpi"
+expect_failure 1 'run as a program without MPI, but it used' "${try[@]}" -- "${hidden[@]}" "$mpi"
 if ((${#mpis[@]} == 2)); then
     record -n 2 --mpi mpich -- "${hidden[@]}" mpich
     expect_info "$all_calls"
@@ -71,6 +71,8 @@ if command -v script >/dev/null; then
     expect_text terminal $'recording sh in exact mode \\([0-9]+ s\\)\r\e\\[Kdone'
 fi
 
+cc -static -w "$sources/serial.c" -o static
+expect_failure 1 'linked statically' "${try[@]}" -- ./static
 expect_failure 1 'cannot find the program ./absent' "${try[@]}" -- ./absent
 expect_failure 1 'write ./run.sh' "${try[@]}" -- run.sh
 expect_failure 1 'not instrumented.*dperf-cc' "${try[@]}" --mode threshold -- "./endings.$mpi"

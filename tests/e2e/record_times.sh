@@ -38,7 +38,7 @@ for mpi in "${mpis[@]}"; do
         fail "under $mpi, both ranks received a message before sending it"
 done
 
-cc -w "$sources/serial.c" -o serial
+"mpicc.$mpi" -w -Wl,--no-as-needed "$sources/serial.c" -o serial
 record -- ./serial
 expect_info '.complete and .ranks == 1 and .compute_seconds > 0.049 and .compute_seconds < 0.54'
 expect_failure 3 'failed with status 3' dperf record --force -o run.dperf -- ./serial 3

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Prints docs/mpi-calls.md, from the table of calls in the code.
+set -euo pipefail
+
+cat <<'END'
+# MPI calls
+
+<!-- Made from trace/calls.def: scripts/call-table.sh >docs/mpi-calls.md -->
+
+These are the calls that `dperf record` traces, from C, C++ and Fortran. A large-count form (`MPI_Send_c`) and Open
+MPI's `MPIX_` form count as the call itself. Any other MPI function is local to its process, and its time is compute.
+
+| Column | Meaning |
+|---|---|
+| Replayed as | The operation that a prediction simulates. "measured time" takes as long as it did in the recording. "not modelled" costs nothing, and every prediction warns of it. |
+| Mode | `blocking`, `nonblocking` (it makes a request), or `persistent` (its request is started later). |
+| Detail | `poll`: only the turn that succeeds is traced, as a wait. `vector`: a size for each rank. `members only`: collective over the new communicator. `local`: it waits only for the origin's buffers. Otherwise the send mode. |
+END
+
+awk -F '[(), ]+' '
+    function words(name) { gsub(/_/, " ", name); return tolower(name) }
+    /^\/\* .* \*\/$/ { printf "\n## %s\n\n| Call | Replayed as | Mode | Detail |\n|---|---|---|---|\n", substr($0, 4, length($0) - 6) }
+    /^CALL\(/ {
+        kind = $3 == "IO" ? "measured time" : $3 == "UNMODELLED" ? "not modelled" : words($3)
+        printf "| `MPI_%s` | %s | %s | %s |\n", $2, kind, words($4), $5 == "NONE" ? "" : words($5)
+    }' "$(dirname "$0")/../trace/calls.def"
