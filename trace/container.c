@@ -14,7 +14,7 @@ enum {
 /* The best levels take a second for each few megabytes, which only small content is worth. */
 static int compression_level(uint64_t size, bool thorough)
 {
-    return !thorough ? 1 : size < (1 << 19) ? 19 : size < (1 << 24) ? 9 : 3;
+    return !thorough ? 1 : size < (1 << 21) ? 19 : size < (1 << 24) ? 9 : 3;
 }
 
 static bool compress_piece(ZSTD_CCtx *context, const dperf_bytes *piece, ZSTD_EndDirective end, dperf_bytes *file)

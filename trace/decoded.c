@@ -103,8 +103,10 @@ static bool decode_series(dperf_decoded_rank *decoded, dperf_input input, dperf_
     for (uint32_t i = 0; i < decoded->place_grammar.terminal_count; i++) {
         lengths[decoded->visits[i].place] += decoded->place_grammar.occurrences[i];
     }
+    uint64_t ns = 0;
     for (uint64_t i = 0; i < count && !input.failed; i++) {
         dperf_series_decode(&series[i], lengths[i / channels], &input, arena);
+        dperf_require(&input, i % channels >= DPERF_FIRST_COUNTER || !__builtin_add_overflow(ns, series[i].total, &ns));
     }
     free(lengths);
     decoded->series = series;

@@ -1,6 +1,8 @@
 /* A stored dictionary is a series of chunks. A chunk has the names of its calls, a column with each event's shape
- * (all but its sizes), and a column of sizes. A size is stored as its change from the last event of the same shape. */
+ * (all but its sizes), and the two columns of its sizes (trace/size_codec.h). */
 #include "trace/event_codec.h"
+
+#include "trace/size_codec.h"
 
 #include <string.h>
 
@@ -52,8 +54,9 @@ typedef struct {
     uint32_t rank;
     dperf_map rank_in_comm;    /* communicator id -> this rank's own number there */
     dperf_map rank_of_request; /* request id -> the same, in the request's communicator */
-    dperf_map last_sizes;      /* hash of a shape -> index in `sizes` */
-    DPERF_ARRAY(uint64_t) sizes;
+    dperf_map first_slot;      /* hash of a shape -> index in `slots` */
+    DPERF_ARRAY(dperf_size_slot) slots;
+    dperf_size_history sizes;
 } history;
 
 static uint32_t own_rank(const history *past, const dperf_map *map, uint32_t id)
@@ -80,19 +83,19 @@ static size_t size_count(const dperf_event *event)
     return 2 + (size_t)event->request_count + event->send_size_count + event->receive_size_count;
 }
 
-/* The sizes of the last event with these bytes as its shape, or zeros. */
-static uint64_t *last_sizes(history *past, const void *shape, size_t shape_size, size_t count)
+/* The slots of the events that have these bytes as their shape. */
+static dperf_size_slot *slots_of(history *past, const void *shape, size_t shape_size, size_t count)
 {
-    const uint32_t end = (uint32_t)past->sizes.count;
-    const uint32_t index = dperf_map_intern(&past->last_sizes, dperf_hash_bytes(0, shape, shape_size), end);
-    while (past->sizes.count < index + count) {
-        DPERF_PUSH(past->sizes, 0);
+    const uint32_t end = (uint32_t)past->slots.count;
+    const uint32_t index = dperf_map_intern(&past->first_slot, dperf_hash_bytes(0, shape, shape_size), end);
+    while (past->slots.count < index + count) {
+        DPERF_PUSH(past->slots, {0});
     }
-    return past->sizes.items + index;
+    return past->slots.items + index;
 }
 
 /* Where an event keeps each of its sizes. */
-static uint64_t *size_slot(dperf_event *event, size_t slot)
+static uint64_t *size_at(dperf_event *event, size_t slot)
 {
     if (slot < 2) {
         return slot ? &event->receive.bytes : &event->send.bytes;
@@ -109,8 +112,8 @@ static void free_history(history *past)
 {
     dperf_map_free(&past->rank_in_comm);
     dperf_map_free(&past->rank_of_request);
-    dperf_map_free(&past->last_sizes);
-    free(past->sizes.items);
+    dperf_map_free(&past->first_slot);
+    free(past->slots.items);
 }
 
 /* Real ranks are even codes, relative to `own`; the special ones are odd. */
@@ -130,6 +133,10 @@ static dperf_side get_side(dperf_input *shapes, uint32_t own)
 /* Members are runs with a constant stride, which covers the world, its rows and its columns in a few bytes. */
 static void put_members(dperf_bytes *shape, const dperf_event *event)
 {
+    if (!event->member_count) {
+        dperf_put_unsigned(shape, 0);
+        return;
+    }
     dperf_bytes runs = {0};
     dperf_put_unsigned(&runs, event->member_count);
     const int32_t *const members = event->members;
@@ -141,7 +148,6 @@ static void put_members(dperf_bytes *shape, const dperf_event *event)
         dperf_put_signed(&runs, stride);
         dperf_put_unsigned(&runs, end - at - 1);
     }
-    runs.count = event->member_count ? runs.count : 0;
     dperf_put_section(shape, &runs);
     free(runs.items);
 }
@@ -258,7 +264,8 @@ void dperf_events_encode(const void *rank, const dperf_dictionary *dictionary, d
     dperf_map call_numbers = {0};
     dperf_bytes names = {0};
     dperf_bytes shapes = {0};
-    dperf_bytes sizes = {0};
+    dperf_bytes codes = {0};
+    dperf_bytes changes = {0};
     for (size_t terminal = 0; terminal < dictionary->ends.count; terminal++) {
         dperf_event event = event_of_record(dperf_dictionary_record(dictionary, terminal));
         const uint32_t fresh = (uint32_t)call_numbers.count;
@@ -269,13 +276,12 @@ void dperf_events_encode(const void *rank, const dperf_dictionary *dictionary, d
         const size_t start = shapes.count;
         dperf_put_unsigned(&shapes, number);
         put_shape(&shapes, &event, &past);
-        uint64_t *const last = last_sizes(&past, shapes.items + start, shapes.count - start, size_count(&event));
+        dperf_size_slot *const slots = slots_of(&past, shapes.items + start, shapes.count - start, size_count(&event));
         for (size_t slot = 0; slot < size_count(&event); slot++) {
-            dperf_put_signed(&sizes, (int64_t)(*size_slot(&event, slot) - last[slot]));
-            last[slot] = *size_slot(&event, slot);
+            dperf_put_size(&codes, &changes, &past.sizes, &slots[slot], *size_at(&event, slot));
         }
     }
-    dperf_bytes *const columns[] = {&names, &shapes, &sizes};
+    dperf_bytes *const columns[] = {&names, &shapes, &codes, &changes};
     for (size_t i = 0; i < DPERF_COUNT(columns); i++) {
         dperf_put_section(encoded, columns[i]);
         free(columns[i]->items);
@@ -284,17 +290,18 @@ void dperf_events_encode(const void *rank, const dperf_dictionary *dictionary, d
     free_history(&past);
 }
 
-static void get_sizes(dperf_input *sizes, dperf_event *event, history *past, dperf_input shape, dperf_arena *arena)
+static void get_sizes(dperf_input *codes, dperf_input *changes, dperf_event *event, history *past, dperf_input shape,
+                      dperf_arena *arena)
 {
-    dperf_require(sizes, size_count(event) <= (size_t)(sizes->end - sizes->at));
-    event->send_sizes = dperf_arena_take(arena, sizes, event->send_size_count, sizeof(uint64_t));
-    event->receive_sizes = dperf_arena_take(arena, sizes, event->receive_size_count, sizeof(uint64_t));
-    if (sizes->failed) {
+    dperf_require(codes, size_count(event) <= (size_t)(codes->end - codes->at));
+    event->send_sizes = dperf_arena_take(arena, codes, event->send_size_count, sizeof(uint64_t));
+    event->receive_sizes = dperf_arena_take(arena, codes, event->receive_size_count, sizeof(uint64_t));
+    if (codes->failed) {
         return;
     }
-    uint64_t *const last = last_sizes(past, shape.at, (size_t)(shape.end - shape.at), size_count(event));
+    dperf_size_slot *const slots = slots_of(past, shape.at, (size_t)(shape.end - shape.at), size_count(event));
     for (size_t slot = 0; slot < size_count(event); slot++) {
-        *size_slot(event, slot) = last[slot] += (uint64_t)dperf_get_signed(sizes);
+        *size_at(event, slot) = dperf_get_size(codes, changes, &past->sizes, &slots[slot]);
     }
 }
 
@@ -304,7 +311,8 @@ static bool decode_chunk(dperf_input *input, dperf_event **next, const dperf_eve
 {
     dperf_input names = dperf_get_section(input);
     dperf_input shapes = dperf_get_section(input);
-    dperf_input sizes = dperf_get_section(input);
+    dperf_input codes = dperf_get_section(input);
+    dperf_input changes = dperf_get_section(input);
     dperf_call calls[DPERF_CALL_COUNT] = {0};
     uint32_t call_count = 0;
     while (names.at < names.end && dperf_require(&names, call_count < DPERF_CALL_COUNT)) {
@@ -314,17 +322,18 @@ static bool decode_chunk(dperf_input *input, dperf_event **next, const dperf_eve
         }
     }
     history past = {.rank = rank};
-    while (shapes.at < shapes.end && !names.failed && !sizes.failed && dperf_require(&shapes, *next < end)) {
+    while (shapes.at < shapes.end && !names.failed && !codes.failed && dperf_require(&shapes, *next < end)) {
         dperf_event *const event = (*next)++;
         const uint8_t *const start = shapes.at;
         event->call = calls[dperf_get_index(&shapes, call_count)];
         get_shape(&shapes, event, &past, pool, arena);
         if (!shapes.failed) {
-            get_sizes(&sizes, event, &past, dperf_input_over(start, (size_t)(shapes.at - start)), arena);
+            get_sizes(&codes, &changes, event, &past, dperf_input_over(start, (size_t)(shapes.at - start)), arena);
         }
     }
     free_history(&past);
-    return dperf_input_consumed(&names) && dperf_input_consumed(&shapes) && dperf_input_consumed(&sizes);
+    return dperf_input_consumed(&names) && dperf_input_consumed(&shapes) && dperf_input_consumed(&codes) &&
+           dperf_input_consumed(&changes);
 }
 
 const dperf_event *dperf_events_decode(dperf_input input, uint32_t count, uint32_t rank, dperf_member_pool *pool,

@@ -25,7 +25,14 @@ enum {
     DPERF_FIRST_COUNTER
 };
 
-/* A part is the rank, the number of ranks, whether it is complete, and a section for each column. */
+/* Noisy times need longer patterns, but all ranks must agree on the length. So a rank with some noise also offers its
+ * series in more detail, and the merger takes the offers when the ranks are noisy on average. */
+#define DPERF_NOISE_TO_OFFER_DETAIL 0.02
+#define DPERF_NOISE_TO_TAKE_DETAIL 0.15
+#define DPERF_MORE_DETAIL 5
+
+/* A part is the rank, the number of ranks, whether it is complete, a section for each column, the share of noise in
+ * its time, and a section that is empty or has the series in more detail. */
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part);
 
 #define DPERF_PART_SUFFIX ".rank"

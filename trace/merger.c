@@ -18,11 +18,13 @@ typedef struct {
     bool present;
     bool complete;
     uint32_t sections[DPERF_COLUMN_COUNT];
+    uint32_t detailed_series;
 } merged_rank;
 
 struct dperf_merger {
     uint32_t rank_count;
     merged_rank *ranks;
+    double noise; /* summed over the ranks */
     section_pool pools[DPERF_COLUMN_COUNT];
 };
 
@@ -71,6 +73,8 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         sections[column] = dperf_get_section(&input);
     }
+    const double noise = dperf_get_double(&input);
+    const dperf_input detailed = dperf_get_section(&input);
     if (!dperf_input_consumed(&input) || rank >= rank_count || rank_count > DPERF_MAX_RANKS) {
         return dperf_fail(error, "a trace of at most %d ranks cannot have rank %u of %u", DPERF_MAX_RANKS, rank,
                           rank_count);
@@ -86,6 +90,9 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         merger->ranks[rank].sections[column] = pool_section(&merger->pools[column], sections[column]);
     }
+    merger->ranks[rank].detailed_series = pool_section(
+        &merger->pools[DPERF_COLUMN_SERIES], detailed.at < detailed.end ? detailed : sections[DPERF_COLUMN_SERIES]);
+    merger->noise += noise;
     return true;
 }
 
@@ -156,6 +163,18 @@ static void account_for_ranks(dperf_merger *merger, dperf_run_info *run)
     }
 }
 
+static void choose_detail(dperf_merger *merger)
+{
+    if (merger->noise < DPERF_NOISE_TO_TAKE_DETAIL * merger->rank_count) {
+        return;
+    }
+    for (merged_rank *rank = merger->ranks; rank < merger->ranks + merger->rank_count; rank++) {
+        if (rank->present) {
+            rank->sections[DPERF_COLUMN_SERIES] = rank->detailed_series;
+        }
+    }
+}
+
 /* Each rank has 0 and a section, or how many ranks before it the same section was last used. */
 static void encode_column(const dperf_merger *merger, dperf_column column, dperf_bytes *encoded)
 {
@@ -192,6 +211,7 @@ bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *p
         merger->ranks = dperf_alloc(merger->rank_count, sizeof *merger->ranks);
     }
     account_for_ranks(merger, run);
+    choose_detail(merger);
 
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
     dperf_bytes run_info = {0};

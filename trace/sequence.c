@@ -4,7 +4,10 @@
 
 enum {
     MOST_NODES = 1 << 17,
-    MOST_WORDS = 1 << 21
+    MOST_WORDS = 1 << 21,
+    /* A phase ends with a loop of this many steps, once the run has shown this many distinct records. */
+    SHORTEST_PHASE = 100,
+    MANY_RECORDS = 256
 };
 
 static bool holds(const dperf_dictionary *dictionary, uint32_t terminal, const dperf_record *record)
@@ -29,6 +32,7 @@ static uint32_t intern(dperf_dictionary *dictionary, const dperf_record *record)
     for (uint64_t key = hash_record(record);; key++) {
         const uint32_t terminal = dperf_map_intern(&dictionary->numbers, key, fresh);
         if (terminal == fresh) {
+            dictionary->digest = dperf_hash_mix(dictionary->digest, key);
             break;
         }
         if (holds(dictionary, terminal, record)) {
@@ -51,6 +55,22 @@ static void free_working_memory(dperf_sequence *sequence)
     dperf_sequitur_free(&sequence->grammar);
 }
 
+/* Many programs run a loop, change their message sizes, and run it again. Sizes that return by chance would tangle
+ * the grammar, while phases that share nothing all have the same tokens, which compress to almost nothing. So records
+ * are forgotten after each phase, until a whole phase returns and shows that an outer loop is to be found. */
+static void end_phase(dperf_sequence *sequence)
+{
+    dperf_dictionary *const dictionary = &sequence->dictionary;
+    if (sequence->phases_recur || dperf_sequitur_repeated_steps(&sequence->grammar) < SHORTEST_PHASE ||
+        sequence->earlier.terminals + dictionary->ends.count < MANY_RECORDS) {
+        return;
+    }
+    const uint32_t fresh = (uint32_t)sequence->phases.count;
+    sequence->phases_recur = dperf_map_intern(&sequence->phases, dictionary->digest, fresh) != fresh;
+    dperf_map_free(&dictionary->numbers);
+    dictionary->digest = 0;
+}
+
 void dperf_sequence_append(dperf_sequence *sequence, const dperf_record *record)
 {
     const uint32_t expected = dperf_sequitur_expected(&sequence->grammar);
@@ -58,6 +78,7 @@ void dperf_sequence_append(dperf_sequence *sequence, const dperf_record *record)
         dperf_sequitur_append_expected(&sequence->grammar);
         return;
     }
+    end_phase(sequence);
     if (sequence->grammar.nodes.count > MOST_NODES || sequence->dictionary.words.count > MOST_WORDS) {
         sequence->encode(sequence->context, &sequence->dictionary, &sequence->earlier_records);
         dperf_sequitur_encode(&sequence->grammar, &sequence->earlier, &sequence->earlier_tokens);
@@ -91,6 +112,7 @@ void dperf_sequence_encode(const dperf_sequence *sequence, dperf_bytes *encoded)
 void dperf_sequence_free(dperf_sequence *sequence)
 {
     free_working_memory(sequence);
+    dperf_map_free(&sequence->phases);
     free(sequence->earlier_records.items);
     free(sequence->earlier_tokens.items);
 }

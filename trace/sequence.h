@@ -13,7 +13,8 @@ typedef DPERF_ARRAY(uint64_t) dperf_record;
 typedef struct {
     dperf_record words;
     DPERF_ARRAY(size_t) ends; /* of each record in `words` */
-    dperf_map numbers;        /* hash of a record -> its terminal */
+    dperf_map numbers;        /* hash of a record -> its terminal, for those not forgotten */
+    uint64_t digest;          /* of the records in `numbers` */
 } dperf_dictionary;
 
 static inline const uint64_t *dperf_dictionary_record(const dperf_dictionary *dictionary, size_t terminal)
@@ -30,6 +31,8 @@ typedef struct {
     const void *context;
     dperf_dictionary dictionary;
     dperf_sequitur grammar;
+    dperf_map phases; /* digests of the records that were forgotten together */
+    bool phases_recur;
     dperf_bytes earlier_records;
     dperf_bytes earlier_tokens;
     dperf_grammar_extent earlier;

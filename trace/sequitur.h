@@ -58,6 +58,14 @@ static inline void dperf_sequitur_append_expected(dperf_sequitur *sequitur)
     }
 }
 
+/* The length of the whole rounds of the current loop, or 0. */
+static inline uint64_t dperf_sequitur_repeated_steps(const dperf_sequitur *sequitur)
+{
+    return sequitur->round.count
+               ? sequitur->round.count * sequitur->nodes.items[sequitur->nodes.items[0].previous].count
+               : 0;
+}
+
 /* Terminals are numbered from 0 in the order in which they first appear. */
 void dperf_sequitur_append(dperf_sequitur *sequitur, uint32_t terminal);
 void dperf_sequitur_free(dperf_sequitur *sequitur);

@@ -11,7 +11,7 @@ static void decode_exact(dperf_series *series, dperf_input *input, dperf_arena *
     series->marks = marks;
     series->values = *input;
     for (uint64_t taken = 1; taken <= series->count && !input->failed; taken++) {
-        series->total += dperf_get_unsigned(input);
+        dperf_require(input, !__builtin_add_overflow(series->total, dperf_get_unsigned(input), &series->total));
         if (taken % MARK_SPACING == 0) {
             marks[taken / MARK_SPACING] = (dperf_series_mark){(uint64_t)(input->at - series->values.at), series->total};
         }

@@ -5,7 +5,7 @@
  *     value i = level at i * pattern[i mod period] + outlier at i
  *
  * scaled so that the total is exact. Levels follow drift and phases, the pattern is a sample of the real noise, and
- * outliers are the rare long steps. trace/clustering.h chooses them. */
+ * outliers are the rare long steps. trace/clustering/clustering.h chooses them. */
 #ifndef DPERF_TRACE_SERIES_H
 #define DPERF_TRACE_SERIES_H
 

@@ -1,6 +1,6 @@
 #include "trace/timings.h"
 
-#include "trace/clustering.h"
+#include "trace/clustering/clustering.h"
 #include "trace/layout.h"
 #include "trace/series.h"
 
@@ -13,7 +13,7 @@ enum {
     /* What a call costs at least on a cluster; noise in compute is small or not beside it. */
     LEAST_CALL_NS = 1000,
     /* Only reports use the time in calls and the counters, so their errors may be this many times larger. */
-    REPORT_SLACK = 50
+    REPORT_SLACK = 300
 };
 
 static uint32_t channel_count(const dperf_timings *timings)
@@ -105,10 +105,11 @@ static void encode_exactly(const dperf_timings *timings, dperf_bytes *encoded)
         }
         dperf_bytes_add(encoded, series->exact.items, series->exact.count);
     }
+    dperf_put_unsigned(encoded, 0); /* the error */
 }
 
-/* Returns the error in compute. */
-static double encode_clustered(const dperf_timings *timings, double skipped_ns, dperf_bytes *encoded)
+/* Returns the share of the noise in the rank's time. */
+static double encode_clustered(const dperf_timings *timings, double skipped_ns, uint32_t detail, dperf_bytes *encoded)
 {
     const uint32_t channels = channel_count(timings);
     double totals[DPERF_FIRST_COUNTER + DPERF_MAX_COUNTERS] = {0};
@@ -119,7 +120,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
         predicted += i % channels == DPERF_CHANNEL_COMPUTE || series->is_file_time ? (double)series->summary.total : 0;
     }
     totals[DPERF_CHANNEL_CALL] += totals[DPERF_CHANNEL_COMPUTE];
-    double error = 0;
+    dperf_cluster_report compute = {0};
     for (size_t i = 0; i < timings->series.count; i++) {
         const dperf_timing_series *const series = &timings->series.items[i];
         const bool is_compute = i % channels == DPERF_CHANNEL_COMPUTE;
@@ -129,22 +130,22 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
         }
         dperf_put_unsigned(encoded, DPERF_SERIES_CLUSTERED);
         const double whole = is_compute || series->is_file_time ? predicted : REPORT_SLACK * totals[i % channels];
-        const double misplaced = dperf_cluster(&series->summary, whole, encoded);
-        error += is_compute ? misplaced : 0;
+        const dperf_cluster_report report = dperf_cluster(&series->summary, whole, is_compute ? detail : 1, encoded);
+        compute.noise += is_compute ? report.noise : 0;
+        compute.error += is_compute ? report.error : 0;
     }
-    return error;
+    dperf_put_unsigned(encoded, (uint64_t)compute.error);
+    return compute.noise / predicted;
 }
 
-void dperf_timings_encode(const dperf_timings *timings, double skipped_ns, dperf_bytes *encoded)
+double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, uint32_t detail, dperf_bytes *encoded)
 {
     dperf_put_unsigned(encoded, timings->counter_count);
-    double error = 0;
-    if (is_exact(timings)) {
-        encode_exactly(timings, encoded);
-    } else {
-        error = encode_clustered(timings, skipped_ns, encoded);
+    if (!is_exact(timings)) {
+        return encode_clustered(timings, skipped_ns, detail, encoded);
     }
-    dperf_put_unsigned(encoded, (uint64_t)error);
+    encode_exactly(timings, encoded);
+    return 0;
 }
 
 void dperf_timings_free(dperf_timings *timings)

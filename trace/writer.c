@@ -92,7 +92,14 @@ void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info
     dperf_sequence_encode(&writer->events, part);
     dperf_sequence_encode(&writer->places, part);
     section.count = 0;
-    dperf_timings_encode(&writer->timings, skipped_ns(&info->block_table), &section);
+    const double skipped = skipped_ns(&info->block_table);
+    const double noise = dperf_timings_encode(&writer->timings, skipped, 1, &section);
+    dperf_put_section(part, &section);
+    dperf_put_double(part, noise);
+    section.count = 0;
+    if (noise >= DPERF_NOISE_TO_OFFER_DETAIL) {
+        dperf_timings_encode(&writer->timings, skipped, DPERF_MORE_DETAIL, &section);
+    }
     dperf_put_section(part, &section);
     free(section.items);
 }

@@ -3,8 +3,8 @@
  *
  * Which blocks are kept depends only on the count. Ranks that pass a place equally often therefore keep the same
  * steps, and with them whether they were slow together or in turn. */
-#ifndef DPERF_TRACE_SUMMARY_H
-#define DPERF_TRACE_SUMMARY_H
+#ifndef DPERF_TRACE_CLUSTERING_SUMMARY_H
+#define DPERF_TRACE_CLUSTERING_SUMMARY_H
 
 #include "support/memory.h"
 

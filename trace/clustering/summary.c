@@ -1,4 +1,4 @@
-#include "trace/summary.h"
+#include "trace/clustering/summary.h"
 
 #include "support/hash.h"
 
