@@ -3,13 +3,12 @@
 #include "runtime/absence.h"
 #include "runtime/clock.h"
 #include "runtime/inside.h"
-
-#include <pthread.h>
-#include <time.h>
+#include "runtime/threads.h"
 
 enum {
     BRIEF_NS = 1000,       /* too short to hold work between two polls, or a turn of another process */
     WAKING_NS = 50000,     /* going to sleep and waking take less CPU time than this */
+    LONG_WAIT_NS = 50000,  /* worth a system call for each thread */
     BARE_POLL_NS = 100,    /* a poll that does not hand its core to another rank */
     TURNS_TO_WATCH = 4,    /* a streak this long can afford a system call */
     CALIBRATION_TURNS = 64 /* few enough to fit between two interrupts */
@@ -28,8 +27,6 @@ static DPERF_THREAD_LOCAL struct {
     bool is_main;
     bool pauses_between_polls;
     poll_streak streak;
-    uint64_t left_cpu_ns;     /* these two are kept once there are several threads */
-    uint64_t left_compute_ns; /* rank.compute_ns at that time */
 } thread;
 
 static struct {
@@ -39,9 +36,6 @@ static struct {
     uint32_t open_calls;
     uint32_t threads;
     uint64_t poll_overhead_ns;
-    clockid_t main_cpu_clock;
-    uint64_t main_cpu_ns; /* these two are from when the second thread came */
-    uint64_t main_compute_ns;
 } rank;
 
 static uint64_t less(uint64_t value, uint64_t part)
@@ -75,9 +69,7 @@ static uint64_t measure_poll_overhead(void)
 
 void dperf_timeline_start(void)
 {
-    thread.is_known = thread.is_main = true;
-    rank.threads = 1;
-    pthread_getcpuclockid(pthread_self(), &rank.main_cpu_clock);
+    thread.is_main = true;
     rank.poll_overhead_ns = measure_poll_overhead();
     thread.streak = (poll_streak){0};
     thread.pauses_between_polls = false;
@@ -93,30 +85,6 @@ bool dperf_timeline_on_main_thread(void)
 uint32_t dperf_timeline_threads(void)
 {
     return rank.threads;
-}
-
-static void meet_thread(void)
-{
-    thread.is_known = true;
-    thread.left_cpu_ns = dperf_cpu_ns();
-    thread.left_compute_ns = rank.compute_ns;
-    struct timespec used;
-    if (++rank.threads == 2 && clock_gettime(rank.main_cpu_clock, &used) == 0) {
-        rank.main_cpu_ns = (uint64_t)used.tv_sec * 1000000000U + (uint64_t)used.tv_nsec;
-        rank.main_compute_ns = rank.compute_ns;
-    }
-}
-
-/* Threads compute side by side: what this one did since its last call counts where it outlasts the others' work. */
-static uint64_t own_excess_ns(void)
-{
-    if (!thread.is_known) {
-        meet_thread();
-    } else if (thread.is_main && thread.left_cpu_ns == 0) {
-        thread.left_cpu_ns = rank.main_cpu_ns;
-        thread.left_compute_ns = rank.main_compute_ns;
-    }
-    return less(less(dperf_cpu_ns(), thread.left_cpu_ns), rank.compute_ns - thread.left_compute_ns);
 }
 
 /* The part of a long gap between two polls that was work: not sleep, and not another process's turn. */
@@ -144,10 +112,15 @@ static void count_long_gap(uint64_t gap_ns, uint64_t now_ns)
 
 uint64_t dperf_timeline_enter(void)
 {
+    if (!thread.is_known) {
+        thread.is_known = true;
+        rank.threads++;
+        dperf_threads_join(rank.compute_ns, rank.open_calls > 0);
+    }
     const uint64_t now_ns = dperf_wall_ns();
     uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns) : 0;
-    if (rank.threads > 1 || !thread.is_known) {
-        const uint64_t own_ns = own_excess_ns();
+    if (rank.threads > 1) {
+        const uint64_t own_ns = dperf_threads_enter(rank.compute_ns);
         gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
     }
     if (gap_ns >= BRIEF_NS) {
@@ -172,6 +145,10 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
         }
         *streak = (poll_streak){0};
     }
+    /* What other threads did during a long wait must come before it, or a replay would do one after the other. */
+    if (rank.threads > 1 && timing->call_ns >= LONG_WAIT_NS) {
+        rank.compute_ns += dperf_threads_excess(rank.compute_ns);
+    }
     timing->compute_ns = rank.compute_ns - rank.stepped_ns;
     rank.stepped_ns = rank.compute_ns;
 }
@@ -180,8 +157,7 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
 static void begin_stretch(uint64_t entered_ns, bool is_watched)
 {
     if (rank.threads > 1) {
-        thread.left_cpu_ns = dperf_cpu_ns();
-        thread.left_compute_ns = rank.compute_ns;
+        dperf_threads_leave(rank.compute_ns);
     }
     rank.open_calls--;
     rank.left_ns = dperf_wall_ns();

@@ -12,7 +12,7 @@ MPI's `MPIX_` form count as the call itself. Any other MPI function is local to 
 
 | Column | Meaning |
 |---|---|
-| Replayed as | The operation that a prediction simulates. "measured time" takes as long as it did in the recording. "not modelled" costs nothing, and every prediction warns of it. |
+| Replayed as | The operation that a prediction simulates. "measured time" takes as long as it did in the recording. So does "not modelled", and every prediction warns of it. |
 | Mode | `blocking`, `nonblocking` (it makes a request), or `persistent` (its request is started later). |
 | Detail | `poll`: only the turn that succeeds is traced, as a wait. `vector`: a size for each rank. `members only`: collective over the new communicator. `local`: it waits only for the origin's buffers. Otherwise the send mode. |
 END

@@ -29,7 +29,9 @@ for mpi in "${mpis[@]}"; do
     build "$mpi" threads
     record -n 2 -- "./threads.$mpi"
     expect_info '.calls.MPI_Ssend == {count: 100, bytes: 400} and .calls.MPI_Wait.count == 100'
-    expect_info '.compute_seconds > 0.19 and (.warnings | any(test("several threads")))'
+    expect_info '.compute_seconds > 0.29 and (.warnings | any(test("several threads")))'
+    steps 0 times | jq -s '.[:(map(.call) | index("MPI_Recv")) + 1] | map(.compute) | add' >before_receive.json
+    expect_json before_receive.json '. > 0.01'
     # A replay would deadlock if both ranks had their Nth receive before their Nth send.
     steps 0 >order.0
     steps 1 >order.1

@@ -50,7 +50,7 @@ int main(void)
     pthread_join(threads[1], NULL);
 
     pthread_create(&threads[0], NULL, wait_for_the_end, NULL);
-    work(0.1);
+    work(peer ? 0.2 : 0.1);
     MPI_Send(NULL, 0, MPI_INT, peer, 1, MPI_COMM_WORLD);
     pthread_join(threads[0], NULL);
     return MPI_Finalize();
