@@ -46,7 +46,7 @@ static const Elf64_Shdr *section_at(const dperf_elf *elf, size_t index)
         (index + 1) * sizeof(Elf64_Shdr) > elf->size - header->e_shoff) {
         return NULL;
     }
-    return (const Elf64_Shdr *)(const void *)(elf->data + header->e_shoff) + index;
+    return (const Elf64_Shdr *)(elf->data + header->e_shoff) + index;
 }
 
 dperf_input dperf_elf_content(const dperf_elf *elf, const Elf64_Shdr *section)
