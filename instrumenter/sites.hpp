@@ -1,0 +1,37 @@
+// Chooses the loops to rewrite and the conditions to hook, function by function.
+#ifndef DPERF_INSTRUMENTER_SITES_HPP
+#define DPERF_INSTRUMENTER_SITES_HPP
+
+#include "instrumenter/syntax.hpp"
+
+namespace dperf
+{
+
+// By position in the text, so that the instances of a template meet. Loops are named by that of their keyword.
+struct Sites {
+    std::map<uint32_t, dperf_loop_site> loops;
+    std::map<std::pair<uint32_t, int64_t>, dperf_condition_site> conditions; // by begin and negated end
+    std::map<uint32_t, std::vector<std::string>> hints;
+};
+
+struct Pragma {
+    uint32_t begin;
+    std::string words;
+};
+
+// The pragmas directly before a position, nearest last.
+std::vector<Pragma> pragmas_before(const Syntax &syntax, uint32_t position);
+
+// The functions that are called for each element of some loop, where even a test would slow the program.
+std::set<const FunctionDecl *> find_hot_functions(Syntax &syntax, const std::vector<const FunctionDecl *> &functions);
+
+void choose_loops(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
+// After choose_loops.
+void choose_conditions(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
+
+// Whether a break, return or goto in `body` leaves it.
+bool leaves(const Stmt *body, bool breaks_count = true);
+
+} // namespace dperf
+
+#endif
