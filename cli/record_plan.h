@@ -2,17 +2,28 @@
 #ifndef DPERF_CLI_RECORD_PLAN_H
 #define DPERF_CLI_RECORD_PLAN_H
 
+#include "analysis/verdicts.h"
 #include "cli/command.h"
+#include "trace/metadata.h"
 
-/* Options of every command that records a program: --epsilon and the hints. */
+/* Options of every command that records a program. They end with the hints, which `dperf loops` takes too. */
 extern const dperf_option dperf_plan_options[];
+#define DPERF_HINT_OPTIONS (dperf_plan_options + 2)
 
-/* Whether dperf-cc built any of the program or of its libraries. */
-bool dperf_is_instrumented(const char *program);
+typedef struct {
+    dperf_program program;
+    dperf_hints hints;
+    dperf_verdicts verdicts;
+} dperf_analysis;
 
-/* Decides which loops a threshold run may shorten, and writes that to `run_folder` for the runtime. Adds to `notes`
- * what every prediction from the trace must say. Returns an exit status, having printed any error. */
-int dperf_plan_run(const dperf_arguments *arguments, const char *program, const char *run_folder, dperf_strings *notes);
+/* Solves a program with the hints that the options give. Returns an exit status, having printed any error. The analysis
+ * must be freed either way. */
+int dperf_analyse(const dperf_arguments *arguments, const char *program, dperf_analysis *analysis);
+void dperf_analysis_free(dperf_analysis *analysis);
+
+/* Decides which loops a threshold run may shorten, and writes that to `run_folder` for the runtime. Adds the hints that
+ * it rests on to `run`. Returns as dperf_analyse. */
+int dperf_plan_run(const dperf_arguments *arguments, const char *program, const char *run_folder, dperf_run_info *run);
 
 /* After a threshold run, however it ended: puts back the user's files that it replaced, and says which files hold
  * wrong numbers. */

@@ -56,7 +56,7 @@ static int record_in(const char *run_folder, const dperf_arguments *arguments, c
 {
     const bool shortens = settings->run.mode == DPERF_MODE_THRESHOLD;
     const int plan_status =
-        shortens ? dperf_plan_run(arguments, settings->target.binary, run_folder, &settings->run.warnings) : 0;
+        shortens ? dperf_plan_run(arguments, settings->target.binary, run_folder, &settings->run) : 0;
     if (plan_status != DPERF_EXIT_OK) {
         return plan_status;
     }

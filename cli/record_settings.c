@@ -151,7 +151,7 @@ static int choose_mode(const char *mode, const dperf_target *target, dperf_run_i
     if (mode && strcmp(mode, "exact") == 0) {
         return DPERF_EXIT_OK;
     }
-    const bool is_instrumented = dperf_is_instrumented(target->binary);
+    const bool is_instrumented = dperf_program_is_instrumented(target->binary);
     if (is_instrumented && (mode || is_direct(target))) {
         run->mode = DPERF_MODE_THRESHOLD;
     } else if (is_instrumented) {

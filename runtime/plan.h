@@ -1,0 +1,25 @@
+/* What `dperf record` tells the runtime of a threshold run, and hears back, through files in the run folder.
+ *
+ * The plan, in the encoding of support/bytes.h:
+ *   epsilon, whether the user's files are guarded
+ *   count, and the real path of each analysed executable and library
+ *   count, and for each loop its id, flags, file and line
+ *   count, and for each forced condition its id, value, iterations (or 0), and whether a hint forces it */
+#ifndef DPERF_RUNTIME_PLAN_H
+#define DPERF_RUNTIME_PLAN_H
+
+#define DPERF_PLAN_FILE "plan"
+/* Exists once any rank has skipped work. */
+#define DPERF_SKIPPED_FILE "skipped"
+/* Followed by a number. Each holds the path of a file that the run wrote, a NUL, and where the old one is kept. */
+#define DPERF_WRITTEN_PREFIX "written."
+
+enum {
+    DPERF_PLAN_SHORTEN = 1 << 0,
+    DPERF_PLAN_HAS_INSIDE = 1 << 1,     /* it can run in DPERF_WAY_INSIDE */
+    DPERF_PLAN_SHORTEN_INSIDE = 1 << 2, /* a loop in its own text may be shortened */
+    DPERF_PLAN_IRREGULAR = 1 << 3,      /* branches decide how much work its iterations do */
+    DPERF_PLAN_THREADED = 1 << 4
+};
+
+#endif

@@ -1,0 +1,386 @@
+#include "runtime/sampler_calls.h"
+
+#include "runtime/clock.h"
+#include "runtime/inside.h"
+#include "runtime/plan.h"
+#include "runtime/sampler_chunks.h"
+#include "runtime/sampler_pages.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <math.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+enum {
+    DEEPEST_NEST = 16,
+    TINY_EVIDENCE = 3,
+    CLOCK_TRIALS = 32,
+    /* A kind that no window has met for this many gaps is timed by itself. */
+    MOST_MISSED_GAPS = 4
+};
+
+/* A shorter call is not worth asking about. */
+static const double TINY_CALL_NS = 700;
+/* A shorter one is not worth a system call to look for page faults. */
+static const double SHORT_CALL_NS = 50e3;
+static const double SURELY_WHOLE_NS = 2e6;
+/* A longer one makes up for cold caches by itself. */
+static const double SELF_WARMING_NS = 1e6;
+
+typedef enum {
+    TIMED, /* in full, because it may not be shortened */
+    WHOLE,
+    CHUNKED
+} frame_mode;
+
+typedef struct {
+    struct dperf_loop *record;
+    dperf_kind_cost *kind;
+    uint64_t trips;
+    frame_mode mode;
+    bool is_plain; /* loops under it run as written */
+    bool is_typical;
+    bool counts_pages;
+    bool was_interrupted;
+    size_t first_muted;
+    /* At the start of the piece. */
+    uint64_t start_ns;
+    uint64_t pages;
+    double own_ns;
+    double skipped_ns;
+    double inner_ns;
+    dperf_page_map page_map;
+    dperf_chunks chunks;
+} frame;
+
+typedef struct {
+    struct dperf_loop *record;
+    unsigned long least_trips;
+} muted_loop;
+
+dperf_sampling dperf_sampling_state;
+static DPERF_THREAD_LOCAL bool is_sampled_thread;
+
+static struct {
+    frame frames[DEEPEST_NEST];
+    uint32_t depth;
+    bool is_skipping;
+    bool has_skipped;
+    double skipped_ns; /* all so far, as first priced */
+    double clock_ns;   /* that a reading takes */
+    int (*in_parallel)(void);
+    DPERF_ARRAY(muted_loop) muted;         /* until the piece around them ends */
+    DPERF_ARRAY(struct dperf_loop *) tiny; /* until the next window */
+} calls;
+
+/* Stale values can turn into NaNs and denormals, which a full run may not have met. */
+static void clear_float_flags(void)
+{
+#if defined(__x86_64__)
+    _mm_setcsr(_mm_getcsr() & ~(unsigned)(_MM_EXCEPT_INVALID | _MM_EXCEPT_DENORM));
+#else
+    feclearexcept(FE_INVALID | FE_UNDERFLOW);
+#endif
+}
+
+static void note_float_flags(dperf_loop_cost *loop)
+{
+#if defined(__x86_64__)
+    loop->met_nans |= (_mm_getcsr() & _MM_EXCEPT_INVALID) != 0;
+    loop->met_denormals |= (_mm_getcsr() & _MM_EXCEPT_DENORM) != 0;
+#else
+    loop->met_nans |= fetestexcept(FE_INVALID) != 0;
+    loop->met_denormals |= fetestexcept(FE_UNDERFLOW) != 0;
+#endif
+}
+
+static void note_first_skip(void)
+{
+    const uint64_t start = dperf_compute_ns();
+    calls.has_skipped = true;
+    dperf_sampling_state.windows.board->has_skipped = 1;
+    close(open(dperf_sampling_state.skipped_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    dperf_sampling_state.own_ns += (double)(dperf_compute_ns() - start);
+}
+
+static void count_skipped(double ns)
+{
+    calls.skipped_ns += ns;
+    if (!calls.has_skipped) {
+        note_first_skip();
+    }
+}
+
+static void unmute(const frame *top)
+{
+    while (calls.muted.count > top->first_muted) {
+        const muted_loop *const loop = &calls.muted.items[--calls.muted.count];
+        loop->record->least_trips = loop->least_trips;
+    }
+}
+
+/* Starts the clock on the frame's next piece. `since` is when the sampler's own work began. */
+static int run_piece(frame *top, uint64_t since)
+{
+    const bool descends = top->mode == CHUNKED ? top->chunks.descends : top->mode == TIMED;
+    dperf_way way = DPERF_WAY_WHOLE;
+    if (top->mode == CHUNKED) {
+        top->record->from = top->chunks.from;
+        top->record->to = top->chunks.to;
+        way = descends ? DPERF_WAY_INSIDE : DPERF_WAY_CHUNK;
+    } else if (top->mode == TIMED &&
+               (((const dperf_loop_cost *)top->record->state)->flags & DPERF_PLAN_SHORTEN_INSIDE)) {
+        top->record->from = 0;
+        top->record->to = ~0UL;
+        way = DPERF_WAY_INSIDE;
+    }
+    top->is_plain = !descends;
+    top->pages = top->counts_pages ? dperf_pages_touched() : 0;
+    top->skipped_ns = calls.skipped_ns;
+    top->inner_ns = 0;
+    if (top->is_plain && dperf_sampling_state.windows.board->has_skipped) {
+        clear_float_flags();
+    }
+    top->start_ns = dperf_compute_ns();
+    top->own_ns = dperf_sampling_state.own_ns += (double)(top->start_ns - since) + calls.clock_ns;
+    return (int)way;
+}
+
+static dperf_piece_cost end_piece(frame *top, uint64_t now)
+{
+    dperf_loop_cost *const loop = top->record->state;
+    const double real_ns =
+        fmax(1, (double)(now - top->start_ns) - calls.clock_ns - (dperf_sampling_state.own_ns - top->own_ns));
+    if (top->is_plain && dperf_sampling_state.windows.board->has_skipped) {
+        note_float_flags(loop);
+    }
+    unmute(top);
+    loop->block.run_ns += top->was_interrupted ? 0 : (uint64_t)real_ns;
+    return (dperf_piece_cost){real_ns + calls.skipped_ns - top->skipped_ns, real_ns, top->inner_ns,
+                              top->counts_pages ? dperf_pages_touched() - top->pages : 0};
+}
+
+/* Lets calls as short as this one pass without asking. */
+static void note_length(struct dperf_loop *record, uint64_t trips, double ns)
+{
+    dperf_loop_cost *const loop = record->state;
+    loop->tiny_calls = ns < TINY_CALL_NS ? loop->tiny_calls + 1 : 0;
+    if (loop->tiny_calls >= TINY_EVIDENCE) {
+        if (record->least_trips == 1) {
+            DPERF_PUSH(calls.tiny, record);
+        }
+        record->least_trips =
+            (loop->flags & DPERF_PLAN_HAS_INSIDE) ? trips + 1 : (unsigned long)((double)trips * TINY_CALL_NS / ns) + 1;
+        loop->tiny_calls = 0;
+    }
+}
+
+static void credit_outer_loop(double ns)
+{
+    if (calls.depth > 0 && ns >= TINY_CALL_NS) {
+        calls.frames[calls.depth - 1].inner_ns += ns;
+    }
+}
+
+static void end_call(const frame *top, dperf_piece_cost cost, bool is_typical)
+{
+    dperf_sampling *const state = &dperf_sampling_state;
+    dperf_loop_cost *const loop = top->record->state;
+    dperf_note_call(&state->ledger, loop, top->kind, top->trips, cost.ns, is_typical);
+    top->kind->timed_at = is_typical ? state->windows.now + cost.ns : top->kind->timed_at;
+    /* Loops inside have been charged already. */
+    const double own_share = 1 - fmin(1, cost.inner_ns / cost.ns);
+    dperf_windows_charge(&state->windows, cost.ns * own_share, cost.real_ns * own_share,
+                         dperf_kind_is_settled(&state->ledger, top->kind));
+    note_length(top->record, top->trips, cost.ns);
+}
+
+/* Returns the time of the whole call. */
+static double end_chunks(frame *top)
+{
+    dperf_loop_cost *const loop = top->record->state;
+    const dperf_chunks *const chunks = &top->chunks;
+    const dperf_left_out left = dperf_chunks_left_out(chunks);
+    dperf_page_map_fill(&top->page_map, left.pages);
+    if (left.iterations) {
+        dperf_skip_iterations(&dperf_sampling_state.ledger, loop, left.iterations, left.ns, left.variance);
+        count_skipped(left.ns);
+    }
+    loop->block.iterations_run += top->trips - left.iterations;
+    dperf_piece_cost cost = chunks->total;
+    cost.ns += left.ns;
+    /* A short call in pieces is no measure of one in a piece, and page faults come only once. */
+    const bool is_typical = cost.ns > DPERF_WHOLE_CALL_NS && !chunks->descends &&
+                            chunks->first_touch_ns + left.pages * DPERF_PAGE_FAULT_NS < cost.ns / 50;
+    end_call(top, cost, is_typical);
+    return cost.ns;
+}
+
+static int leave(struct dperf_loop *record)
+{
+    if (calls.is_skipping) {
+        calls.is_skipping = false;
+        return DPERF_WAY_PLAIN;
+    }
+    /* An exception may have left frames above this loop's. */
+    while (calls.depth > 0 && calls.frames[calls.depth - 1].record != record) {
+        unmute(&calls.frames[--calls.depth]);
+    }
+    if (calls.depth == 0) {
+        return DPERF_WAY_PLAIN;
+    }
+    const uint64_t now = dperf_compute_ns();
+    frame *const top = &calls.frames[calls.depth - 1];
+    dperf_loop_cost *const loop = record->state;
+    const dperf_piece_cost cost = end_piece(top, now);
+    if (top->mode == CHUNKED && dperf_chunks_next(&top->chunks, cost)) {
+        if (top->chunks.phase != DPERF_IN_ORDER && top->chunks.total.pages > 0 && top->page_map.count == 0) {
+            dperf_page_map_take(&top->page_map);
+        }
+        return run_piece(top, now);
+    }
+    calls.depth--;
+    dperf_way way = DPERF_WAY_PLAIN;
+    if (top->mode == CHUNKED) {
+        credit_outer_loop(end_chunks(top));
+        record->from = record->to = top->trips;
+        calls.is_skipping = top->chunks.to != top->trips;
+        way = calls.is_skipping ? DPERF_WAY_CHUNK : DPERF_WAY_PLAIN;
+    } else if (top->mode == WHOLE) {
+        loop->block.iterations_run += top->trips;
+        end_call(top, cost,
+                 (top->is_typical || cost.ns > SELF_WARMING_NS) &&
+                     (double)cost.pages * DPERF_PAGE_FAULT_NS < cost.ns / 20);
+        credit_outer_loop(cost.ns);
+    } else {
+        loop->block.iterations_run += top->trips;
+        loop->holds_mpi |= top->was_interrupted;
+        credit_outer_loop(cost.inner_ns);
+        note_length(record, top->trips, cost.ns);
+    }
+    dperf_sampling_state.own_ns += (double)(dperf_compute_ns() - now) + calls.clock_ns;
+    return (int)way;
+}
+
+static int start_call(struct dperf_loop *record, dperf_kind_cost *kind, uint64_t trips)
+{
+    const uint64_t since = dperf_compute_ns();
+    const dperf_sampling *const state = &dperf_sampling_state;
+    const dperf_loop_cost *const loop = record->state;
+    frame *const top = &calls.frames[calls.depth++];
+    top->record = record;
+    top->kind = kind;
+    top->trips = trips;
+    top->was_interrupted = false;
+    top->first_muted = calls.muted.count;
+    top->mode = TIMED;
+    top->counts_pages = false;
+    if (kind) {
+        const double expected = (kind->rate > 0 ? kind->rate : loop->last_rate) * (double)trips;
+        const bool is_like_last = trips <= 2 * loop->last_timed_trips && expected < SURELY_WHOLE_NS;
+        top->mode = (kind->rate > 0 ? expected < DPERF_WHOLE_CALL_NS : is_like_last) ? WHOLE : CHUNKED;
+        top->is_typical = kind->rate > 0 && !dperf_window_is_cold(&state->windows);
+        top->counts_pages = top->mode == CHUNKED || expected > SHORT_CALL_NS || (!kind->is_known && kind->rate > 0);
+    }
+    if (top->mode == CHUNKED) {
+        dperf_chunks_start(&top->chunks, (dperf_chunk_settings){trips, state->ledger.epsilon, state->windows.share,
+                                                                dperf_hash_mix(loop->block.loop_id, loop->block.calls),
+                                                                loop->flags & DPERF_PLAN_HAS_INSIDE,
+                                                                loop->flags & DPERF_PLAN_IRREGULAR,
+                                                                loop->flags & DPERF_PLAN_THREADED});
+    }
+    return run_piece(top, since);
+}
+
+static bool may_skip(dperf_loop_cost *loop, const dperf_kind_cost *kind, uint64_t trips)
+{
+    dperf_windows *const windows = &dperf_sampling_state.windows;
+    const bool was_open = windows->is_open;
+    if (dperf_window_is_open(windows, &loop->progress)) {
+        while (!was_open && calls.tiny.count) {
+            calls.tiny.items[--calls.tiny.count]->least_trips = 1;
+        }
+        return false;
+    }
+    /* A call long enough to pay for its own sampling is always sampled. */
+    return dperf_kind_covers(kind, trips) && kind->rate * (double)trips * windows->share < DPERF_LEAST_SAMPLING_NS &&
+           (windows->now - kind->timed_at < MOST_MISSED_GAPS * windows->gap ||
+            (double)kind->skipped_iterations < (double)trips / windows->share);
+}
+
+static bool is_running(const dperf_loop_cost *loop)
+{
+    for (uint32_t i = 0; i < calls.depth; i++) {
+        if (calls.frames[i].record->state == loop) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int enter(struct dperf_loop *record, unsigned long trips, unsigned long key)
+{
+    dperf_loop_cost *const loop = record->state;
+    if (!is_sampled_thread || (calls.in_parallel && calls.in_parallel())) {
+        /* A loop that threads run side by side is left alone from now on. */
+        __atomic_store_n(&record->least_trips, ~0UL, __ATOMIC_RELAXED);
+        return DPERF_WAY_PLAIN;
+    }
+    if (calls.depth > 0 && calls.frames[calls.depth - 1].is_plain) {
+        DPERF_PUSH(calls.muted, (muted_loop){record, record->least_trips});
+        record->least_trips = ~0UL;
+        return DPERF_WAY_PLAIN;
+    }
+    if (calls.depth == DEEPEST_NEST || is_running(loop)) {
+        return DPERF_WAY_PLAIN;
+    }
+    loop->block.calls++;
+    loop->block.iterations += trips;
+    if (!(loop->flags & DPERF_PLAN_SHORTEN)) {
+        return start_call(record, NULL, trips);
+    }
+    dperf_sampling *const state = &dperf_sampling_state;
+    dperf_kind_cost *const kind = dperf_kind_of_call(&state->ledger, loop, trips, key);
+    if (!may_skip(loop, kind, trips)) {
+        return start_call(record, kind, trips);
+    }
+    const double ns = dperf_skip_call(&state->ledger, loop, kind, trips);
+    state->windows.now += ns;
+    count_skipped(ns);
+    credit_outer_loop(ns);
+    calls.is_skipping = true;
+    record->from = record->to = trips;
+    return DPERF_WAY_CHUNK;
+}
+
+void dperf_sampling_begin(void)
+{
+    is_sampled_thread = true;
+    *(void **)&calls.in_parallel = dlsym(RTLD_DEFAULT, "omp_in_parallel");
+    calls.clock_ns = INFINITY;
+    for (uint32_t i = 0; i < CLOCK_TRIALS; i++) {
+        const uint64_t start = dperf_compute_ns();
+        dperf_compute_ns();
+        dperf_compute_ns();
+        calls.clock_ns = fmin(calls.clock_ns, (double)(dperf_compute_ns() - start) / 3);
+    }
+}
+
+void dperf_attach_loop(struct dperf_loop *record, dperf_loop_cost *loop)
+{
+    record->state = loop;
+    record->enter = enter;
+    record->next = leave;
+    record->least_trips = 1;
+}
+
+void dperf_sampling_interrupt(void)
+{
+    for (uint32_t i = 0; i < calls.depth; i++) {
+        calls.frames[i].was_interrupted = true;
+    }
+}
