@@ -26,18 +26,23 @@ static void remember(dperf_size_history *history, dperf_size_slot *slot, uint64_
     history->counts[history->next++ % DPERF_RECENT_COUNTS] = size / slot->item;
 }
 
-static uint32_t code_for(const dperf_size_history *history, const dperf_size_slot *slot, uint64_t size)
+static uint32_t code_for(const dperf_size_history *history, dperf_size_slot *slot, uint64_t size)
 {
     if (!size || !slot->item || size % slot->item) {
         return size ? CHANGE_IN_BYTES : ZERO;
     }
-    const uint64_t count = size / slot->item;
-    for (uint32_t age = 0; size != slot->last && age < DPERF_RECENT_COUNTS; age++) {
-        if (recent_count(history, age) == count) {
-            return FIRST_RECENT + age;
-        }
+    if (size == slot->last) {
+        return CHANGE_IN_ITEMS;
     }
-    return CHANGE_IN_ITEMS;
+    const uint64_t count = size / slot->item;
+    uint32_t age = 0;
+    while (age < DPERF_RECENT_COUNTS && recent_count(history, age) != count) {
+        age++;
+    }
+    /* Where counts are mostly new, one that was just seen is chance, and naming it would only make the codes irregular.
+     */
+    slot->familiarity += age < DPERF_RECENT_COUNTS ? 1 : -1;
+    return age < DPERF_RECENT_COUNTS && slot->familiarity > 0 ? FIRST_RECENT + age : CHANGE_IN_ITEMS;
 }
 
 void dperf_put_size(dperf_bytes *codes, dperf_bytes *changes, dperf_size_history *history, dperf_size_slot *slot,

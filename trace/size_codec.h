@@ -8,7 +8,8 @@
 /* What is known of one size argument of one kind of event. All zero is nothing. */
 typedef struct {
     uint64_t last;
-    uint64_t item; /* the greatest common divisor of its values */
+    uint64_t item;       /* the greatest common divisor of its values */
+    int64_t familiarity; /* how much more often than not its count had just been seen; only the encoder uses it */
 } dperf_size_slot;
 
 enum {
