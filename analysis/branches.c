@@ -43,7 +43,8 @@ static dperf_cost either(dperf_cost a, dperf_cost b)
                         differ || a.uneven || b.uneven, a.communicates || b.communicates};
 }
 
-/* A hash that is the same for two values that are computed in the same way. A loop's index is known by its start. */
+/* A hash that is the same for two values that are computed in the same way. A loop's index is known by its start and
+ * its step. */
 static uint64_t shape_of(const dperf_control *control, uint32_t index, uint32_t depth)
 {
     const dperf_code *const code = control->code;
@@ -55,11 +56,15 @@ static uint64_t shape_of(const dperf_control *control, uint32_t index, uint32_t 
         return dperf_hash_mix(DPERF_OP_COUNT, index);
     }
     uint64_t shape = dperf_hash_mix((uint64_t)value->op << 8 | value->detail, (uint64_t)value->number);
-    for (uint32_t i = 0; i < value->operand_count && i < SHAPE_DEPTH; i++) {
+    for (uint32_t i = 0; i < value->operand_count; i++) {
         const uint32_t operand = dperf_operand(code, value, i);
-        shape += operand == index ? 0 : dperf_hash_mix(is_index ? 0 : i, shape_of(control, operand, depth - 1));
-        if (is_index && depth <= 2) {
-            break;
+        const dperf_value *const next = &code->values.items[operand];
+        if (!is_index || !dperf_is_in_loop(control, dperf_operand(code, value, value->operand_count + i), block)) {
+            shape += dperf_hash_mix(is_index ? 0 : i, shape_of(control, operand, depth - 1));
+        } else if (next->op == DPERF_OP_COMPUTE && next->operand_count == 2 && dperf_operand(code, next, 0) == index) {
+            shape += dperf_hash_mix(next->detail, shape_of(control, dperf_operand(code, next, 1), depth - 1));
+        } else {
+            shape += dperf_hash_mix(DPERF_OP_COUNT, operand);
         }
     }
     return shape;

@@ -41,6 +41,7 @@ static dperf_reason reason_for_arguments(const call *at)
     case DPERF_MODEL_OPEN:
     case DPERF_MODEL_OPEN_INPUT:
     case DPERF_MODEL_OPEN_OUTPUT:
+    case DPERF_MODEL_SHELL:
     case DPERF_MODEL_THROW:
         return DPERF_REASON_SIDE_EFFECT;
     default:
@@ -297,6 +298,7 @@ static dperf_reason reason_to_run_always(dperf_model_kind kind)
     case DPERF_MODEL_OPEN:
     case DPERF_MODEL_OPEN_INPUT:
     case DPERF_MODEL_OPEN_OUTPUT:
+    case DPERF_MODEL_SHELL:
     case DPERF_MODEL_READ:
         return DPERF_REASON_SIDE_EFFECT;
     default:

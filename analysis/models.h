@@ -25,7 +25,8 @@ typedef enum {
     DPERF_MODEL_READ,
     DPERF_MODEL_OPEN_OUTPUT, /* a C++ stream, name */
     DPERF_MODEL_OPEN_INPUT,
-    DPERF_MODEL_EXIT, /* status */
+    DPERF_MODEL_SHELL, /* may read and write any file */
+    DPERF_MODEL_EXIT,  /* status */
     DPERF_MODEL_ABORT,
     DPERF_MODEL_THROW,
     DPERF_MODEL_CATCH,

@@ -44,6 +44,12 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
     const dperf_model *const model = graph->program->globals.items[call->global].model;
     const char *const letter = model->family ? NULL : strpbrk(model->arguments, "fF");
     const uint32_t operand = letter ? call->first_operand + (uint32_t)(letter - model->arguments) : 0;
+    if (model->kind == DPERF_MODEL_SHELL) {
+        const uint32_t any_file = hidden_node(graph, DPERF_OBJECT_OUTSIDE, false);
+        hidden_node(graph, DPERF_OBJECT_OUTSIDE, true);
+        dperf_add_edge(graph, graph->clock, any_file);
+        dperf_add_edge(graph, any_file, call->mix);
+    }
     if (!letter || operand >= dperf_value_at(graph, call->site)->operand_count) {
         return;
     }
@@ -113,7 +119,14 @@ static void note_opened(dperf_graph *graph, const dperf_library_call *call, open
     const uint32_t stream = kind == DPERF_MODEL_OPEN || !has_name ? dperf_node_at(graph, call->site)
                                                                   : dperf_operand_node(graph, call->site, 1);
     const bool early = is_early(graph, call->site);
-    DPERF_EACH (target, graph->nodes.items[stream].targets) {
+    /* A stale name, as with the time in it, makes another file; whether one can be read depends on the name. */
+    if (!dperf_call_may_share_file(&graph->controls, dperf_code_of(graph, call->site.instance),
+                                   dperf_value_at(graph, call->site))) {
+        dperf_add_sink(graph, call->mix, DPERF_REASON_SIDE_EFFECT, call->site);
+    }
+    const dperf_indexes targets = graph->nodes.items[stream].targets;
+    DPERF_EACH (target, targets) {
+        dperf_add_edge(graph, call->mix, hidden_node(graph, dperf_object_at(graph, *target), false));
         DPERF_PUSH(*files, (opened_file){dperf_object_at(graph, *target),
                                          slash   ? slash + 1
                                          : *text ? text

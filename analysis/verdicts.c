@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     dperf_indexes markers; /* nodes */
     const dperf_hint *hint;
+    bool waives; /* a sink */
 } loop_state;
 
 typedef struct {
@@ -202,8 +203,50 @@ static void cut_conditions(solver *state)
     free(stale);
 }
 
-static char *suggest_hint(const solver *state, const uint32_t *toward_sink, uint32_t node, const dperf_verdict *verdict)
+/* The rewritten loops around a site, in its function and up its first callers, innermost first. */
+static dperf_indexes loops_around(const solver *state, dperf_site site)
 {
+    dperf_indexes loops = {0};
+    while (site.instance != DPERF_NONE) {
+        const dperf_instance *const instance = &state->graph.instances.items[site.instance];
+        const dperf_control *const control = instance->control;
+        const dperf_indexes *const controllers = &control->blocks[control->block_of[site.value]].controllers;
+        for (size_t i = controllers->count; i-- > 0;) {
+            const dperf_site branch = {site.instance, control->blocks[controllers->items[i]].end - 1};
+            const dperf_value *const test = dperf_value_at(&state->graph, dperf_operand_site(&state->graph, branch, 0));
+            const uint32_t *const index =
+                test->op == DPERF_OP_ITERATION ? dperf_map_find(&state->loop_by_id, (uint64_t)test->number) : NULL;
+            if (index) {
+                DPERF_PUSH(loops, *index);
+            }
+        }
+        site = instance->callers.count == 1 && !instance->is_root ? instance->callers.items[0] : DPERF_NO_SITE;
+    }
+    return loops;
+}
+
+/* A hint to shorten a loop lets stale data decide what its own iterations cost, wherever that data comes from. */
+static bool is_waived(solver *state, const dperf_sink *sink)
+{
+    const dperf_indexes loops =
+        loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
+    bool waived = false;
+    DPERF_EACH (index, loops) {
+        loop_state *const loop = &state->loops[*index];
+        loop->waives = loop->hint && loop->hint->kind == DPERF_HINT_SHORTEN;
+        waived |= loop->waives;
+    }
+    free(loops.items);
+    return waived;
+}
+
+static char *suggest_hint(const solver *state, const uint32_t *toward_sink, uint32_t node, const dperf_sink *sink,
+                          const dperf_verdict *verdict)
+{
+    const dperf_indexes around =
+        loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
+    const dperf_place loop = (around.count ? &state->verdicts->loops.items[around.items[0]] : verdict)->loop->place;
+    free(around.items);
     const dperf_source_condition *last = NULL;
     for (; toward_sink[node] != node; node = toward_sink[node]) {
         const dperf_site site = state->graph.nodes.items[node].site;
@@ -225,8 +268,7 @@ static char *suggest_hint(const solver *state, const uint32_t *toward_sink, uint
     }
     return verdict->reason == DPERF_REASON_CONTAINS_MPI
                ? NULL
-               : dperf_format("shorten %s:%" PRIu32, dperf_base_name(verdict->loop->place.file),
-                              verdict->loop->place.line);
+               : dperf_format("shorten %s:%" PRIu32, dperf_base_name(loop.file), loop.line);
 }
 
 static void judge_loop(solver *state, size_t index, const uint32_t *toward_sink, const dperf_map *sink_at)
@@ -249,12 +291,14 @@ static void judge_loop(solver *state, size_t index, const uint32_t *toward_sink,
         const dperf_sink *const sink = &state->graph.sinks.items[*dperf_map_find(sink_at, end)];
         if (!loop->hint || sink->reason == DPERF_REASON_CONTAINS_MPI) {
             dperf_explain_path(&state->graph, toward_sink, start, sink, verdict);
-            verdict->hint = suggest_hint(state, toward_sink, start, verdict);
+            verdict->hint = suggest_hint(state, toward_sink, start, sink, verdict);
             return;
         }
         verdict->reason = DPERF_REASON_HINT_SHORTEN;
     }
-    verdict->reason = loop->hint && loop->hint->kind == DPERF_HINT_WHOLE ? DPERF_REASON_HINT_WHOLE : verdict->reason;
+    verdict->reason = loop->hint && loop->hint->kind == DPERF_HINT_WHOLE ? DPERF_REASON_HINT_WHOLE
+                      : loop->waives                                     ? DPERF_REASON_HINT_SHORTEN
+                                                                         : verdict->reason;
     verdict->shortened = verdict->reason == DPERF_REASON_NONE || verdict->reason == DPERF_REASON_HINT_SHORTEN;
     verdict->explanation = dperf_copy_string(dperf_reason_phrase(verdict->reason));
 }
@@ -265,8 +309,10 @@ static void judge_loops(solver *state)
     dperf_indexes starts = {0};
     for (uint32_t i = 0; i < state->graph.sinks.count; i++) {
         const uint32_t node = state->graph.sinks.items[i].node;
-        dperf_map_intern(&sink_at, node, i);
-        DPERF_PUSH(starts, node);
+        if (!is_waived(state, &state->graph.sinks.items[i])) {
+            dperf_map_intern(&sink_at, node, i);
+            DPERF_PUSH(starts, node);
+        }
     }
     dperf_adjacency backward = dperf_adjacency_new(&state->graph, true);
     uint32_t *const toward_sink = dperf_search(&state->graph, &backward, &starts, state->blocked);

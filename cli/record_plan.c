@@ -92,6 +92,7 @@ static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
                           (loop->threaded ? DPERF_PLAN_THREADED : 0U));
             dperf_put_string(plan, loop->place.file);
             dperf_put_unsigned(plan, loop->place.line);
+            dperf_put_string(plan, verdict->shortened ? "" : verdict->explanation);
         }
     }
     dperf_map_free(&parents);

@@ -3,7 +3,7 @@
  * The plan, in the encoding of support/bytes.h:
  *   epsilon, whether the user's files are guarded
  *   count, and the real path of each analysed executable and library
- *   count, and for each loop its id, flags, file and line
+ *   count, and for each loop its id, flags, file, line and why it is not shortened
  *   count, and for each forced condition its id, value, iterations (or 0), and whether a hint forces it */
 #ifndef DPERF_RUNTIME_PLAN_H
 #define DPERF_RUNTIME_PLAN_H

@@ -224,7 +224,7 @@ void dperf_recorder_start(const dperf_rank_setup *setup, dperf_call call, const 
 {
     dperf_step first = blank_step(call);
     append(&first, return_address, 0);
-    dperf_sampler_start(setup->run_folder, setup->rank, setup->host_ranks == setup->ranks);
+    dperf_sampler_start(setup->run_folder, setup->rank, setup->ranks, setup->host_ranks);
     dperf_counters_resume();
     dperf_timeline_start();
     recorder.is_recording = true;

@@ -48,6 +48,7 @@ static bool read_plan(dperf_input input)
         loop.flags = dperf_get_index(&input, UINT32_MAX);
         loop.block.file = dperf_copy_string(dperf_get_string(&input));
         loop.block.line = dperf_get_index(&input, UINT32_MAX);
+        loop.block.reason = dperf_copy_string(dperf_get_string(&input));
         loop.block.shortened = (loop.flags & DPERF_PLAN_SHORTEN) != 0;
         dperf_map_put(&sampler.by_id, loop.block.loop_id, loop.progress.index);
         DPERF_PUSH(sampler.loops, loop);
@@ -128,7 +129,7 @@ static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
     return 0;
 }
 
-void dperf_sampler_start(const char *run_folder, uint32_t rank, bool is_on_one_node)
+void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, uint32_t ranks_on_node)
 {
     char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
     dperf_bytes plan = {0};
@@ -145,9 +146,10 @@ void dperf_sampler_start(const char *run_folder, uint32_t rank, bool is_on_one_n
     dperf_node_board *const board = open_board(run_folder, &is_shared);
     dperf_windows_start(&state->windows, board, fmin(1, fmax(LEAST_SHARE, SHARE_TIMES_EPSILON / state->ledger.epsilon)),
                         dperf_hash_mix(0, rank));
+    state->ranks_on_node = ranks_on_node ? ranks_on_node : 1;
     state->skipped_path = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
     /* Until something is skipped the program's checks are its own, and catch its real failures. */
-    sampler.checks_are_armed = is_on_one_node && is_shared ? &board->has_skipped : &always;
+    sampler.checks_are_armed = ranks_on_node == ranks && is_shared ? &board->has_skipped : &always;
     dperf_sampling_begin();
     dl_iterate_phdr(attach_file, NULL);
 }
@@ -186,8 +188,10 @@ void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
         warn_of_values(loop, warnings);
         if (loop->block.calls > 0 && !loop->holds_mpi) {
             block_of[loop->progress.index] = (uint32_t)table->blocks.count;
-            DPERF_PUSH(table->blocks, loop->block);
-            table->blocks.items[table->blocks.count - 1].file = dperf_copy_string(loop->block.file);
+            dperf_block block = loop->block;
+            block.file = dperf_copy_string(block.file);
+            block.reason = block.shortened ? NULL : dperf_copy_string(block.reason);
+            DPERF_PUSH(table->blocks, block);
         }
     }
     DPERF_EACH (estimate, ledger->estimates) {

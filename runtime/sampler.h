@@ -7,7 +7,7 @@
 
 /* Starts shortening loops if `run_folder` holds a plan; otherwise every call below does nothing. Called where the
  * predicted time begins. */
-void dperf_sampler_start(const char *run_folder, uint32_t rank, bool is_on_one_node);
+void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, uint32_t ranks_on_node);
 
 /* Ends a stretch of compute: takes the sampler's own time out of timing->compute_ns, and lists the work skipped
  * since the last call. The list holds until the next loop starts. */

@@ -18,6 +18,9 @@
 enum {
     DEEPEST_NEST = 16,
     TINY_EVIDENCE = 3,
+    WEIGHED_SAMPLE = 3,
+    /* A loop is weighed once it has taken this many times what weighing does. */
+    WEIGHING_RETURN = 100,
     CLOCK_TRIALS = 32,
     /* A kind that no window has met for this many gaps is timed by itself. */
     MOST_MISSED_GAPS = 4
@@ -28,6 +31,7 @@ static const double TINY_CALL_NS = 700;
 /* A shorter one is not worth a system call to look for page faults. */
 static const double SHORT_CALL_NS = 50e3;
 static const double SURELY_WHOLE_NS = 2e6;
+static const double LEAST_WEIGHED_NS = 200e6;
 /* A longer one makes up for cold caches by itself. */
 static const double SELF_WARMING_NS = 1e6;
 
@@ -46,6 +50,7 @@ typedef struct {
     bool is_typical;
     bool counts_pages;
     bool was_interrupted;
+    bool is_weighed; /* the piece's footprint is being taken */
     size_t first_muted;
     /* At the start of the piece. */
     uint64_t start_ns;
@@ -123,6 +128,21 @@ static void unmute(const frame *top)
     }
 }
 
+/* Once for each loop that matters, one piece shows how much memory it moves in a given time. */
+static bool is_worth_weighing(const frame *top, dperf_way way)
+{
+    dperf_loop_cost *const loop = top->record->state;
+    const bool is_chunk = top->mode == CHUNKED;
+    if (loop->is_weighed || way == DPERF_WAY_INSIDE ||
+        (is_chunk && (top->chunks.phase != DPERF_TIMING || top->chunks.samples != WEIGHED_SAMPLE))) {
+        return false;
+    }
+    const double ns =
+        (double)loop->block.run_ns + loop->skipped_ns + (is_chunk ? dperf_chunks_left_out(&top->chunks).ns : 0);
+    loop->is_weighed = ns > LEAST_WEIGHED_NS && ns > WEIGHING_RETURN * dperf_footprint_cost_ns();
+    return loop->is_weighed;
+}
+
 /* Starts the clock on the frame's next piece. `since` is when the sampler's own work began. */
 static int run_piece(frame *top, uint64_t since)
 {
@@ -142,6 +162,10 @@ static int run_piece(frame *top, uint64_t since)
     top->pages = top->counts_pages ? dperf_pages_touched() : 0;
     top->skipped_ns = calls.skipped_ns;
     top->inner_ns = 0;
+    top->is_weighed = is_worth_weighing(top, way);
+    if (top->is_weighed) {
+        dperf_footprint_start();
+    }
     if (top->is_plain && dperf_sampling_state.windows.board->has_skipped) {
         clear_float_flags();
     }
@@ -159,9 +183,14 @@ static dperf_piece_cost end_piece(frame *top, uint64_t now)
         note_float_flags(loop);
     }
     unmute(top);
+    if (top->is_weighed) {
+        loop->weighed_bytes = dperf_footprint_end(dperf_sampling_state.ranks_on_node);
+        loop->weighed_ns = top->mode == WHOLE ? fmin(real_ns, top->kind->rate * (double)top->trips) : real_ns;
+        top->is_typical = false;
+    }
     loop->block.run_ns += top->was_interrupted ? 0 : (uint64_t)real_ns;
     return (dperf_piece_cost){real_ns + calls.skipped_ns - top->skipped_ns, real_ns, top->inner_ns,
-                              top->counts_pages ? dperf_pages_touched() - top->pages : 0};
+                              top->counts_pages ? dperf_pages_touched() - top->pages : 0, top->is_weighed};
 }
 
 /* Lets calls as short as this one pass without asking. */
@@ -253,7 +282,7 @@ static int leave(struct dperf_loop *record)
     } else if (top->mode == WHOLE) {
         loop->block.iterations_run += top->trips;
         end_call(top, cost,
-                 (top->is_typical || cost.ns > SELF_WARMING_NS) &&
+                 (top->is_typical || (cost.ns > SELF_WARMING_NS && !top->is_weighed)) &&
                      (double)cost.pages * DPERF_PAGE_FAULT_NS < cost.ns / 20);
         credit_outer_loop(cost.ns);
     } else {

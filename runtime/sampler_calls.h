@@ -8,6 +8,7 @@
 typedef struct {
     dperf_ledger ledger;
     dperf_windows windows;
+    uint32_t ranks_on_node;
     double own_ns;      /* that the sampler has taken */
     char *skipped_path; /* made when this rank first skips */
 } dperf_sampling;

@@ -50,7 +50,7 @@ static bool advance(dperf_chunks *chunks, double size, uint64_t end)
 static void add_cost(dperf_piece_cost *sum, dperf_piece_cost cost)
 {
     *sum = (dperf_piece_cost){sum->ns + cost.ns, sum->real_ns + cost.real_ns, sum->inner_ns + cost.inner_ns,
-                              sum->pages + cost.pages};
+                              sum->pages + cost.pages, false};
 }
 
 void dperf_chunks_start(dperf_chunks *chunks, dperf_chunk_settings settings)
@@ -227,7 +227,7 @@ static bool after_timing(dperf_chunks *chunks, dperf_piece_cost cost, double siz
 {
     if (cost.pages > 2 && dperf_is_first_touch(cost.pages, cost.ns)) {
         chunks->first_touch_ns += chunks->recent.ns;
-    } else {
+    } else if (!cost.was_disturbed) {
         chunks->spans[chunks->current].position = (double)chunks->from + size / 2;
         chunks->spans[chunks->current].rate = cost.ns / size;
         chunks->samples++;

@@ -37,6 +37,7 @@ typedef struct {
     double real_ns;  /* less, where loops inside were shortened */
     double inner_ns; /* the part of `ns` that loops inside accounted for */
     uint64_t pages;  /* touched for the first time */
+    bool was_disturbed;
 } dperf_piece_cost;
 
 /* Iterations that were run. */

@@ -170,5 +170,7 @@ void dperf_settle_loop(dperf_ledger *ledger, dperf_loop_cost *loop)
 {
     settle_kinds(ledger, loop);
     const double sampled = loop->skipped_ns > 0 ? sqrt(loop->variance) / loop->skipped_ns : 0;
+    loop->block.bytes =
+        loop->weighed_bytes * ((double)loop->block.run_ns + loop->skipped_ns) / fmax(1, loop->weighed_ns);
     loop->block.relative_error = hypot(sampled, loop->met_denormals ? DENORMAL_ERROR : 0);
 }

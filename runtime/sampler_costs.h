@@ -42,7 +42,10 @@ typedef struct {
     dperf_progress progress;
     uint32_t flags;
     double skipped_ns;
-    double variance; /* of skipped_ns */
+    double variance;      /* of skipped_ns */
+    double weighed_bytes; /* that one piece touched, in that time */
+    double weighed_ns;
+    bool is_weighed;
     bool holds_mpi;
     bool met_denormals;
     bool met_nans;

@@ -2,6 +2,8 @@
 
 #include "support/files.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -14,6 +16,8 @@ enum {
     /* Ranges past this many pages are reservations, such as a sanitizer's. */
     LARGEST_RANGE = 1 << 28
 };
+
+static bool can_see_footprint;
 
 static uint64_t resident_pages(void)
 {
@@ -138,4 +142,68 @@ void dperf_page_map_fill(dperf_page_map *map, double expected)
         budget -= pages;
     }
     free(found.items);
+}
+
+void dperf_footprint_start(void)
+{
+    /* 2 is for anonymous memory. */
+    const int descriptor = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+    can_see_footprint = descriptor >= 0 && write(descriptor, "2", 1) == 1;
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
+static double bytes_after(const char *text, const char *label)
+{
+    const char *const found = strstr(text, label);
+    return found ? 1024 * strtod(found + strlen(label), NULL) : 0;
+}
+
+/* Marks every page as used again, so that no later sample pays for that. */
+static void use_all_pages(void)
+{
+    dperf_page_map map = {0};
+    dperf_page_map_take(&map);
+    const size_t size = page_size();
+    DPERF_EACH (range, map) {
+        for (size_t i = 0; i < range->pages; i++) {
+            if (range->resident[i] & 1) {
+                (void)((const volatile char *)range->start)[i * size];
+            }
+        }
+    }
+    dperf_page_map_fill(&map, 0);
+}
+
+double dperf_footprint_end(uint32_t ranks_on_node)
+{
+    dperf_bytes text = {0};
+    dperf_error ignored;
+    double used = 0;
+    double held = 0;
+    char *rest =
+        can_see_footprint && dperf_read_file("/proc/self/smaps", LARGEST_LISTING, &text, &ignored) ? text.items : NULL;
+    /* Each range's entry ends with its flags. Those of files were not cleared. */
+    for (char *end; rest && (end = strstr(rest, "VmFlags:")); rest = end + 1) {
+        *end = '\0';
+        if (!strchr(rest, '/')) {
+            used += bytes_after(rest, "Referenced:");
+            held += bytes_after(rest, "Anonymous:");
+        }
+    }
+    free(text.items);
+    if (can_see_footprint) {
+        use_all_pages();
+    }
+    const double own_cache = (double)sysconf(_SC_LEVEL2_CACHE_SIZE);
+    const double shared_cache = (double)sysconf(_SC_LEVEL3_CACHE_SIZE) / ranks_on_node;
+    return used > own_cache && held > fmax(own_cache, shared_cache) ? used : 0;
+}
+
+double dperf_footprint_cost_ns(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return 2e6 + 25 * (double)usage.ru_maxrss;
 }

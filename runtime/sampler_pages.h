@@ -24,4 +24,12 @@ void dperf_page_map_take(dperf_page_map *map);
 /* Touches about `expected` of the pages that lie between those that came into memory since, and releases the map. */
 void dperf_page_map_fill(dperf_page_map *map, double expected);
 
+/* Between these two, the kernel notes which pages are used. Each takes milliseconds for every 100 MB in memory, and the
+ * work between them runs slower. The second returns the bytes in those pages, or 0 where all the program's data fits in
+ * its share of the cache, or where the kernel cannot tell. */
+void dperf_footprint_start(void);
+double dperf_footprint_end(uint32_t ranks_on_node);
+/* About what the two cost together. */
+double dperf_footprint_cost_ns(void);
+
 #endif

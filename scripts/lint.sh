@@ -23,4 +23,4 @@ done < <(matching '\.(c|cpp)$')
 read -ra mpi_flags <<<"$(mpicc.openmpi --showme:compile)"
 tidy=(xargs -0r -P "$(nproc)" -I {} clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics {})
 ((${#built[@]} == 0)) || printf '%s\0' "${built[@]}" | "${tidy[@]}" -p build
-((${#loose[@]} == 0)) || printf '%s\0' "${loose[@]}" | "${tidy[@]}" -- -I. -DOMPI_SKIP_MPICXX "${mpi_flags[@]}"
+((${#loose[@]} == 0)) || printf '%s\0' "${loose[@]}" | "${tidy[@]}" -- -I. -DOMPI_SKIP_MPICXX "${mpi_flags[@]/#-I/-isystem}"

@@ -11,11 +11,13 @@ typedef struct {
     char *file;
     uint32_t line;
     uint32_t shortened; /* 0 for a loop that had to run in full and was only timed */
+    char *reason;       /* why not, or NULL */
     uint64_t calls;
     uint64_t iterations;     /* that a full run makes */
     uint64_t iterations_run; /* that were made */
     uint64_t run_ns;         /* spent on those */
     double relative_error;   /* standard error of the time of all its skipped work, over that time */
+    double bytes; /* that a full run moves to or from main memory, by the pages that it touches; 0 if few or unknown */
 } dperf_block;
 
 /* The cost of one unit of skipped work: an iteration or a whole call, over a stretch of the run. */

@@ -34,11 +34,18 @@ static const field site_fields[] = {
 };
 
 static const field block_fields[] = {
-    FIELD(1, NUMBER64, dperf_block, loop_id),        FIELD(2, NAME, dperf_block, file),
-    FIELD(3, NUMBER32, dperf_block, line),           FIELD(4, NUMBER32, dperf_block, shortened),
-    FIELD(5, NUMBER64, dperf_block, calls),          FIELD(6, NUMBER64, dperf_block, iterations),
-    FIELD(7, NUMBER64, dperf_block, iterations_run), FIELD(8, NUMBER64, dperf_block, run_ns),
-    FIELD(9, REAL, dperf_block, relative_error),     {0},
+    FIELD(1, NUMBER64, dperf_block, loop_id),
+    FIELD(2, NAME, dperf_block, file),
+    FIELD(3, NUMBER32, dperf_block, line),
+    FIELD(4, NUMBER32, dperf_block, shortened),
+    FIELD(5, NUMBER64, dperf_block, calls),
+    FIELD(6, NUMBER64, dperf_block, iterations),
+    FIELD(7, NUMBER64, dperf_block, iterations_run),
+    FIELD(8, NUMBER64, dperf_block, run_ns),
+    FIELD(9, REAL, dperf_block, relative_error),
+    FIELD(10, REAL, dperf_block, bytes),
+    FIELD(11, TEXT, dperf_block, reason),
+    {0},
 };
 
 static const field estimate_fields[] = {
