@@ -13,6 +13,7 @@ typedef struct {
     bool cores_are_shared;
     bool calls_may_overlap; /* MPI_THREAD_MULTIPLE */
     const char *mpi_library;
+    void (*failing_poll)(void); /* makes one through its wrapper, to be timed; NULL without MPI */
 } dperf_rank_setup;
 
 /* What is saved with the steps. Others add sites, regions and warnings. */

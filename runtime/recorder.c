@@ -15,6 +15,11 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+enum {
+    POLL_ATTEMPTS = 4,
+    POLLS_PER_ATTEMPT = 64
+};
+
 DPERF_THREAD_LOCAL bool dperf_thread_is_inside;
 bool dperf_calls_may_overlap;
 
@@ -65,10 +70,13 @@ static bool counts_here(void)
     return recorder.counter_count > 0 && dperf_timeline_on_main_thread();
 }
 
-static dperf_step blank_step(dperf_call call)
+/* Copying this is several times faster than the string instruction that compilers choose for zeroing so much. */
+static dperf_step blank_step;
+
+static void begin_step(dperf_step *step, dperf_call call)
 {
-    return (dperf_step){
-        .event = {.call = call, .root = DPERF_NO_RANK, .send.rank = DPERF_NO_RANK, .receive.rank = DPERF_NO_RANK}};
+    *step = blank_step;
+    step->event.call = call;
 }
 
 static void append(dperf_step *step, const void *return_address, uint64_t now_ns)
@@ -99,7 +107,7 @@ bool dperf_frame_enter(dperf_frame *frame, dperf_call call, const void *return_a
     if (counts_here()) {
         dperf_counters_pause();
     }
-    frame->step = blank_step(call);
+    begin_step(&frame->step, call);
     frame->outcome = DPERF_FRAME_STEP;
     frame->subject = 0;
     frame->return_address = return_address;
@@ -212,6 +220,7 @@ bool dperf_recorder_prepare(const dperf_rank_setup *setup)
     }
     dperf_clock_start(setup->cores_are_shared);
     dperf_part_open(setup);
+    blank_step.event.root = blank_step.event.send.rank = blank_step.event.receive.rank = DPERF_NO_RANK;
     recorder.process = getpid();
     recorder.counter_count = (uint32_t)dperf_part_info.counters.count;
     dperf_calls_may_overlap = setup->calls_may_overlap;
@@ -220,14 +229,42 @@ bool dperf_recorder_prepare(const dperf_rank_setup *setup)
     return true;
 }
 
+/* The least of a few attempts, each short enough to fit between two interrupts. */
+static uint64_t time_poll(void (*poll)(void), bool is_recorded)
+{
+    uint64_t best_ns = UINT64_MAX;
+    dperf_thread_is_inside = !is_recorded;
+    for (int attempt = 0; attempt < POLL_ATTEMPTS; attempt++) {
+        const uint64_t start_ns = dperf_wall_ns();
+        for (int turn = 0; turn < POLLS_PER_ATTEMPT; turn++) {
+            poll();
+        }
+        const uint64_t each_ns = (dperf_wall_ns() - start_ns) / POLLS_PER_ATTEMPT;
+        best_ns = each_ns < best_ns ? each_ns : best_ns;
+    }
+    dperf_thread_is_inside = true;
+    return best_ns;
+}
+
+static uint64_t measure_poll_overhead(void (*poll)(void))
+{
+    dperf_timeline_start(0);
+    const uint64_t bare_ns = time_poll(poll, false);
+    const uint64_t recorded_ns = time_poll(poll, true);
+    return recorded_ns > bare_ns ? recorded_ns - bare_ns : 0;
+}
+
 void dperf_recorder_start(const dperf_rank_setup *setup, dperf_call call, const void *return_address)
 {
-    dperf_step first = blank_step(call);
+    recorder.is_recording = true;
+    const uint64_t poll_overhead_ns = setup->failing_poll ? measure_poll_overhead(setup->failing_poll) : 0;
+    dperf_counters_take();
+    dperf_step first;
+    begin_step(&first, call);
     append(&first, return_address, 0);
     dperf_sampler_start(setup->run_folder, setup->rank, setup->ranks, setup->host_ranks);
     dperf_counters_resume();
-    dperf_timeline_start();
-    recorder.is_recording = true;
+    dperf_timeline_start(poll_overhead_ns);
 }
 
 static void note_threads(void)

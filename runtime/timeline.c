@@ -6,12 +6,11 @@
 #include "runtime/threads.h"
 
 enum {
-    BRIEF_NS = 1000,       /* too short to hold work between two polls, or a turn of another process */
-    WAKING_NS = 50000,     /* going to sleep and waking take less CPU time than this */
-    LONG_WAIT_NS = 50000,  /* worth a system call for each thread */
-    BARE_POLL_NS = 100,    /* a poll that does not hand its core to another rank */
-    TURNS_TO_WATCH = 4,    /* a streak this long can afford a system call */
-    CALIBRATION_TURNS = 64 /* few enough to fit between two interrupts */
+    BRIEF_NS = 1000,      /* too short to hold work between two polls, or a turn of another process */
+    WAKING_NS = 50000,    /* going to sleep and waking take less CPU time than this */
+    LONG_WAIT_NS = 50000, /* worth a system call for each thread */
+    BARE_POLL_NS = 100,   /* a poll that does not hand its core to another rank */
+    TURNS_TO_WATCH = 4    /* a streak this long can afford a system call */
 };
 
 /* The failed polls that a thread has made since its last step. */
@@ -53,24 +52,10 @@ static uint64_t subject_bit(uint64_t subject)
     return UINT64_C(1) << (subject * UINT64_C(0x9e3779b97f4a7c15) >> 58);
 }
 
-/* A program that polls between tiny pieces of work would be charged for our readings of the clock. */
-static uint64_t measure_poll_overhead(void)
-{
-    uint64_t best = UINT64_MAX;
-    for (int attempt = 0; attempt < 4; attempt++) {
-        const uint64_t start = dperf_wall_ns();
-        for (int turn = 0; turn < CALIBRATION_TURNS; turn++) {
-            dperf_timeline_leave_failed_poll(dperf_timeline_enter(), 1);
-        }
-        best = smaller(best, (dperf_wall_ns() - start) / CALIBRATION_TURNS);
-    }
-    return best;
-}
-
-void dperf_timeline_start(void)
+void dperf_timeline_start(uint64_t poll_overhead_ns)
 {
     thread.is_main = true;
-    rank.poll_overhead_ns = measure_poll_overhead();
+    rank.poll_overhead_ns = poll_overhead_ns;
     thread.streak = (poll_streak){0};
     thread.pauses_between_polls = false;
     rank.compute_ns = rank.stepped_ns = 0;

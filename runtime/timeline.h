@@ -5,8 +5,9 @@
 
 #include "trace/event.h"
 
-/* The first stretch of compute begins, on the thread that is from then on the main one. */
-void dperf_timeline_start(void);
+/* The first stretch of compute begins, on the thread that is from then on the main one. It may be begun anew.
+ * `poll_overhead_ns` is what recording adds to a failed poll, which the program must not be charged. */
+void dperf_timeline_start(uint64_t poll_overhead_ns);
 bool dperf_timeline_on_main_thread(void);
 /* How many threads have entered a call. */
 uint32_t dperf_timeline_threads(void);

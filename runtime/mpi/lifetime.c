@@ -98,6 +98,13 @@ static void on_early_exit(int status)
     abandon(status, "exited with status %d without calling MPI_Finalize", status);
 }
 
+static void test_nothing(void)
+{
+    MPI_Request none = MPI_REQUEST_NULL;
+    int flag = 0;
+    PMPI_Test(&none, &flag, MPI_STATUS_IGNORE);
+}
+
 static void start_recording(const char *run_folder, dperf_call call, const void *caller)
 {
     int rank = 0;
@@ -110,7 +117,8 @@ static void start_recording(const char *run_folder, dperf_call call, const void 
                               .rank = (uint32_t)rank,
                               .ranks = (uint32_t)size,
                               .calls_may_overlap = thread_level == MPI_THREAD_MULTIPLE,
-                              .mpi_library = library_version()};
+                              .mpi_library = library_version(),
+                              .failing_poll = test_nothing};
     if (!has_expected_size(&setup)) {
         _exit(EXIT_FAILURE);
     }

@@ -14,7 +14,11 @@ check_program() {
 
 check_fortran() {
     local mpi=$1 binding=$2 mark=''
-    "mpicc.$mpi" -c "$sources/barrier_from_c.c"
+    if command -v dperf-cc >/dev/null; then
+        DPERF_CC=mpicc.$mpi dperf-cc -c "$sources/barrier_from_c.c"
+    else
+        "mpicc.$mpi" -c "$sources/barrier_from_c.c"
+    fi
     "mpif90.$mpi" -g -w -fallow-argument-mismatch -DBINDING="$binding" "$sources/bindings.F90" barrier_from_c.o -o fortran
     record -n 2 --regions -- ./fortran >output
     expect_equal "output of binding $binding under $mpi" "$(cat output)" "sum 3"
