@@ -11,7 +11,7 @@ void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
         dperf_put_double(bytes, job->cores[rank].slowdown);
         dperf_put_unsigned(bytes, job->cores[rank].contended);
     }
-    dperf_put_unsigned(bytes, job->jump_windows);
+    dperf_put_unsigned(bytes, job->may_jump);
     dperf_put_unsigned(bytes, job->tuned_network);
     dperf_put_unsigned(bytes, job->picked_collectives);
 }
@@ -28,7 +28,7 @@ bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
         cores[rank].slowdown = dperf_get_double(&input);
         cores[rank].contended = dperf_get_unsigned(&input);
     }
-    job->jump_windows = dperf_get_index(&input, UINT32_MAX);
+    job->may_jump = dperf_get_unsigned(&input);
     job->tuned_network = dperf_get_unsigned(&input);
     job->picked_collectives = dperf_get_unsigned(&input);
     return !input.failed;

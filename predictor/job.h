@@ -18,7 +18,7 @@ typedef struct {
     const char *timeline; /* where to write it, or "" */
     uint32_t ranks;
     const dperf_core *cores; /* for each rank */
-    uint32_t jump_windows;   /* stretches to simulate of each long loop; 0 simulates everything */
+    bool may_jump;           /* see jump/jumps.h */
     bool tuned_network;      /* see dperf_config_tunes_network */
     bool picked_collectives; /* see dperf_config_picks_collectives */
 } dperf_job;

@@ -23,21 +23,20 @@ static bool may_jump(const dperf_question *question, const dperf_job *job)
     return may;
 }
 
-/* Replays with ever more of each loop simulated, until jumping over the rest adds no error that matters. */
 static bool replay(const dperf_question *question, const dperf_machine *machine, const dperf_core *cores,
                    dperf_outcome *outcome, dperf_error *error)
 {
     dperf_job job = make_job(machine, cores);
     job.trace = question->trace_path;
     job.timeline = question->timeline ? question->timeline : "";
-    job.jump_windows = may_jump(question, &job) ? DPERF_FIRST_JUMP_WINDOWS : 0;
-    while (dperf_run_replayer(machine, &job, question->shows_progress, outcome, error)) {
-        if (dperf_jumps_suffice(outcome, &job.jump_windows)) {
-            return !outcome->failure || dperf_fail(error, "%s", outcome->failure);
-        }
+    job.may_jump = may_jump(question, &job);
+    bool done = dperf_run_replayer(machine, &job, question->shows_progress, outcome, error);
+    if (done && !dperf_jumps_hold(outcome)) {
         dperf_outcome_free(outcome);
+        job.may_jump = false;
+        done = dperf_run_replayer(machine, &job, question->shows_progress, outcome, error);
     }
-    return false;
+    return done && (!outcome->failure || dperf_fail(error, "%s", outcome->failure));
 }
 
 static void summarise(dperf_prediction *prediction, const dperf_trace *trace, const dperf_machine *machine)

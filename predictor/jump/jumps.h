@@ -11,10 +11,6 @@
 #include "predictor/jump/observation.h"
 #include "trace/reader.h"
 
-enum {
-    DPERF_FIRST_JUMP_WINDOWS = 12
-};
-
 typedef struct dperf_jumps dperf_jumps;
 
 /* A rank's state at a stop. */
@@ -27,7 +23,7 @@ typedef struct {
 /* The plan, which may be empty, lasts as long as the replayer. The trace has `steps` over all ranks. */
 dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, uint64_t steps);
 
-/* Over all ranks. */
+/* That are left out, over all ranks. It falls as loops get more windows. */
 uint64_t dperf_jumps_step_count(const dperf_jumps *jumps);
 
 /* Takes each simulated step as it ends. */
@@ -35,13 +31,13 @@ void dperf_jumps_observe(dperf_jumps *jumps, const dperf_observation *seen);
 
 /* The step before which the rank must next call dperf_jumps_pass, or UINT64_MAX. */
 uint64_t dperf_jumps_next_stop(const dperf_jumps *jumps, uint32_t rank);
-/* Returns the step at which the rank goes on. */
+/* Returns the step at which the rank goes on, which may be an earlier one. */
 uint64_t dperf_jumps_pass(dperf_jumps *jumps, uint32_t rank, const dperf_jump_mark *mark);
 
 /* Adds the rounds that were left out to the outcome of the shorter program, and sets its jump_error. */
 void dperf_jumps_settle(const dperf_jumps *jumps, dperf_outcome *outcome);
 
-/* Whether an outcome stands. If not, changes `windows` to what the next replay should use, in the end to 0. */
-bool dperf_jumps_suffice(const dperf_outcome *outcome, uint32_t *windows);
+/* Whether an outcome stands. If not, the trace must be replayed without jumps. */
+bool dperf_jumps_hold(const dperf_outcome *outcome);
 
 #endif

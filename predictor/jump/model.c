@@ -6,8 +6,9 @@
 
 /* A slot is one step of one rank in the round. */
 typedef struct {
-    double own_time;  /* least from the later of its own and its partners' arrival to the end */
-    double delay;     /* least from its partners' arrival to the end */
+    double own_time;  /* the least from its own arrival to its end, where partners do not account for that */
+    double delay;     /* the least from its partners' arrival to its end */
+    bool has_blocked; /* if not, `delay` is only an upper bound */
     uint32_t signals; /* the meeting that needs it and the one that it needs; 0 is none */
     uint32_t awaits;
     size_t first_edge;
@@ -28,6 +29,7 @@ struct dperf_round_model {
     slot *slots;
     DPERF_ARRAY(size_t) order; /* in which the slots ended, so each comes after all that it depends on */
     DPERF_ARRAY(edge) edges;
+    double least_delay; /* stands in for that of a step that never blocked */
     dperf_map meetings; /* key to number, from 1 */
 };
 
@@ -42,7 +44,8 @@ struct dperf_model_run {
 dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t ranks)
 {
     dperf_round_model *const model = dperf_alloc(1, sizeof *model);
-    *model = (dperf_round_model){.parts = parts, .ranks = ranks, .first_slot = dperf_alloc(ranks + 1, sizeof(size_t))};
+    *model = (dperf_round_model){
+        .parts = parts, .ranks = ranks, .least_delay = INFINITY, .first_slot = dperf_alloc(ranks + 1, sizeof(size_t))};
     for (uint32_t rank = 0; rank < ranks; rank++) {
         model->first_slot[rank + 1] = model->first_slot[rank] + parts[rank].length;
     }
@@ -96,8 +99,15 @@ void dperf_round_model_learn(dperf_round_model *model, const dperf_observation *
         return;
     }
     slot *const learnt = &model->slots[index];
-    learnt->own_time = fmin(learnt->own_time, seen->end - fmax(seen->arrival.time, seen->latest.time));
-    learnt->delay = fmin(learnt->delay, seen->latest.time < 0 ? 0 : seen->end - seen->latest.time);
+    const double own_time = seen->partners.count ? 0 : seen->end - fmax(seen->arrival.time, seen->latest.time);
+    learnt->own_time = fmin(learnt->own_time, own_time);
+    if (seen->latest.time >= 0) {
+        learnt->delay = fmin(learnt->delay, seen->end - seen->latest.time);
+    }
+    if (seen->latest.time >= 0 && seen->end > seen->arrival.time) {
+        learnt->has_blocked = true;
+        model->least_delay = fmin(model->least_delay, learnt->delay);
+    }
     if (round == DPERF_LEARNING_ROUND) {
         learn_dependencies(model, index, seen);
     }
@@ -152,13 +162,15 @@ double dperf_model_run_round(dperf_model_run *run, const double *compute)
         arrive(run, model->first_slot[rank], run->clocks[rank] + compute[model->first_slot[rank]]);
     }
     const double start = run->front;
+    const double unknown_delay = isinf(model->least_delay) ? 0 : model->least_delay;
     DPERF_EACH (index, model->order) {
         const slot *const step = &model->slots[*index];
         double partners = step->awaits ? run->meetings[step->awaits] : -INFINITY;
         for (size_t i = step->first_edge; i < step->end_edge; i++) {
             partners = later(partners, run->arrivals[model->edges.items[i].round_before][model->edges.items[i].slot]);
         }
-        const double end = later(run->arrivals[0][*index] + step->own_time, partners + step->delay);
+        const double delay = step->has_blocked ? step->delay : unknown_delay;
+        const double end = later(run->arrivals[0][*index] + step->own_time, partners + delay);
         if (step->ends_round) {
             run->clocks[step->rank] = end;
             run->front = later(run->front, end);
@@ -167,4 +179,9 @@ double dperf_model_run_round(dperf_model_run *run, const double *compute)
         }
     }
     return run->front - start;
+}
+
+double dperf_model_run_lead(const dperf_model_run *run, uint32_t rank)
+{
+    return run->front - run->clocks[rank];
 }

@@ -29,4 +29,7 @@ void dperf_model_run_free(dperf_model_run *run);
  * advanced. */
 double dperf_model_run_round(dperf_model_run *run, const double *compute);
 
+/* How far a rank is ahead of the latest. */
+double dperf_model_run_lead(const dperf_model_run *run, uint32_t rank);
+
 #endif

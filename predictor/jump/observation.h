@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     dperf_arrival arrival;
     double end;
-    DPERF_ARRAY(dperf_arrival) partners; /* of its messages, before whose arrival the call could not end */
+    DPERF_ARRAY(dperf_arrival) partners; /* the posts that its messages needed, on any rank */
     dperf_membership meeting;
     dperf_arrival latest; /* of those partners and the meeting's members; its time is negative without any */
 } dperf_observation;

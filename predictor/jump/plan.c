@@ -1,41 +1,60 @@
 #include "predictor/jump/plan.h"
 
-#include "support/hash.h"
+/* The standard error to aim for, relative to a loop's time: four of them stay within 1%. */
+static const double goal = 0.0025;
 
 enum {
     LEAST_STEPS = 10000, /* a shorter trace is simulated in a few hundredths of a second */
-    LEAST_GAIN = 2       /* rounds of a loop for each that is simulated */
+    FIRST_WINDOWS = 12,
+    MAX_WINDOWS = 1 << 14,
+    LEAST_GAIN = 2 /* places for each window */
 };
 
-/* One window in each equal share of the loop, at a place that no period of the program can keep in step with. */
-static void place_windows(dperf_sampled_loop *sampled, uint32_t windows)
+static uint64_t common_divisor(uint64_t one, uint64_t other)
 {
-    const uint64_t rounds = dperf_end_of_sampling(sampled) - DPERF_WARM_UP_ROUNDS;
-    const uint64_t share = rounds / windows;
-    for (uint32_t i = 0; i < windows; i++) {
-        const uint64_t share_start = DPERF_WARM_UP_ROUNDS + share * i + rounds % windows * i / windows;
-        sampled->window_starts[i] = share_start + dperf_hash_mix(rounds, i) % (share - DPERF_WINDOW_ROUNDS + 1);
+    return other ? common_divisor(other, one % other) : one;
+}
+
+/* Steps of the golden ratio spread any number of windows evenly, and in step with no period of the program. Without a
+ * common divisor, no place comes twice. */
+static uint64_t choose_stride(uint64_t places)
+{
+    uint64_t stride = (uint64_t)(0.6180339887 * (double)places);
+    while (common_divisor(places, stride) != 1) {
+        stride++;
     }
-    sampled->jumped_rounds = rounds - (uint64_t)windows * DPERF_WINDOW_ROUNDS;
+    return stride;
+}
+
+static uint64_t steps_in_window(const dperf_common_loop *loop, uint32_t ranks)
+{
+    uint64_t steps = 0;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        steps += DPERF_WINDOW_ROUNDS * loop->parts[rank].length;
+    }
+    return steps;
 }
 
 dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, uint64_t steps)
 {
     dperf_jumps *const jumps = dperf_alloc(1, sizeof *jumps);
-    *jumps = (dperf_jumps){.trace = trace, .job = job, .stops_passed = dperf_alloc(job->ranks, sizeof(uint64_t))};
-    const uint64_t windows = job->jump_windows;
+    jumps->next = dperf_alloc(job->ranks, sizeof *jumps->next);
     dperf_common_loops loops = {0};
-    if (windows > 0 && steps >= LEAST_STEPS) {
-        dperf_find_common_loops(trace, LEAST_GAIN * (DPERF_WARM_UP_ROUNDS + windows * DPERF_WINDOW_ROUNDS), &loops);
+    if (job->may_jump && steps >= LEAST_STEPS) {
+        dperf_find_common_loops(trace, DPERF_WARM_UP_ROUNDS + LEAST_GAIN * FIRST_WINDOWS * DPERF_WINDOW_ROUNDS + 1,
+                                &loops);
     }
     DPERF_EACH (loop, loops) {
-        dperf_sampled_loop sampled = {.loop = *loop,
-                                      .window_starts = dperf_alloc(windows, sizeof(uint64_t)),
-                                      .model = dperf_round_model_new(loop->parts, job->ranks),
-                                      .marks = dperf_alloc((windows + 1) * job->ranks, sizeof(double)),
-                                      .transfer = dperf_alloc(job->ranks, sizeof(double))};
-        place_windows(&sampled, job->jump_windows);
-        DPERF_PUSH(jumps->loops, sampled);
+        const uint64_t places = (loop->rounds - DPERF_WARM_UP_ROUNDS - 1) / DPERF_WINDOW_ROUNDS;
+        DPERF_PUSH(jumps->loops, (dperf_sampled_loop){.trace = trace,
+                                                      .job = job,
+                                                      .loop = *loop,
+                                                      .model = dperf_round_model_new(loop->parts, job->ranks),
+                                                      .places = places,
+                                                      .stride = choose_stride(places),
+                                                      .windows = FIRST_WINDOWS,
+                                                      .transfer = dperf_alloc(job->ranks, sizeof(double))});
+        jumps->jumped_steps += (places - FIRST_WINDOWS) * steps_in_window(loop, job->ranks);
     }
     free(loops.items);
     return jumps;
@@ -43,28 +62,18 @@ dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, ui
 
 uint64_t dperf_jumps_step_count(const dperf_jumps *jumps)
 {
-    uint64_t steps = 0;
-    DPERF_EACH (sampled, jumps->loops) {
-        for (uint32_t rank = 0; rank < jumps->job->ranks; rank++) {
-            steps += sampled->jumped_rounds * sampled->loop.parts[rank].length;
-        }
-    }
-    return steps;
+    return jumps->jumped_steps;
 }
 
-/* The loop that the rank is in or comes to next, and its next stop there. NULL after the last. */
-static dperf_sampled_loop *current_loop(const dperf_jumps *jumps, uint32_t rank, uint64_t *stop)
+/* The loop that the rank is in or comes to next; NULL after the last. */
+static dperf_sampled_loop *current_loop(const dperf_jumps *jumps, uint32_t rank)
 {
-    const uint64_t stops = jumps->job->jump_windows + 1;
-    const uint64_t loop = jumps->stops_passed[rank] / stops;
-    *stop = jumps->stops_passed[rank] % stops;
-    return loop < jumps->loops.count ? &jumps->loops.items[loop] : NULL;
+    return jumps->next[rank].loop < jumps->loops.count ? &jumps->loops.items[jumps->next[rank].loop] : NULL;
 }
 
 void dperf_jumps_observe(dperf_jumps *jumps, const dperf_observation *seen)
 {
-    uint64_t stop = 0;
-    dperf_sampled_loop *const sampled = current_loop(jumps, seen->arrival.rank, &stop);
+    dperf_sampled_loop *const sampled = current_loop(jumps, seen->arrival.rank);
     if (sampled) {
         dperf_round_model_learn(sampled->model, seen);
     }
@@ -72,28 +81,63 @@ void dperf_jumps_observe(dperf_jumps *jumps, const dperf_observation *seen)
 
 uint64_t dperf_jumps_next_stop(const dperf_jumps *jumps, uint32_t rank)
 {
-    uint64_t stop = 0;
-    const dperf_sampled_loop *const sampled = current_loop(jumps, rank, &stop);
+    const dperf_sampled_loop *const sampled = current_loop(jumps, rank);
+    const uint32_t stop = jumps->next[rank].stop;
     if (!sampled) {
         return UINT64_MAX;
     }
     return dperf_first_step(sampled, rank,
-                            stop ? sampled->window_starts[stop - 1] + DPERF_WINDOW_ROUNDS : DPERF_WARM_UP_ROUNDS);
+                            stop ? dperf_window_start(sampled, stop - 1) + DPERF_WINDOW_ROUNDS : DPERF_WARM_UP_ROUNDS);
+}
+
+/* The first rank to finish the planned windows decides for all whether more follow, from those that all have left. */
+static void decide(dperf_sampled_loop *sampled)
+{
+    uint32_t finished = sampled->windows;
+    while (finished > 0 && sampled->stops.items[finished].arrivals < sampled->job->ranks) {
+        finished--;
+    }
+    const uint32_t more = sampled->windows + sampled->windows / 3;
+    sampled->is_decided = true;
+    if (finished < sampled->windows / 2 || more > MAX_WINDOWS || LEAST_GAIN * more > sampled->places) {
+        return;
+    }
+    const dperf_verdict verdict = dperf_judge_windows(sampled, finished);
+    /* One odd window can inflate the error, so only an error far beyond reach ends the sampling. */
+    const double best_error = verdict.error * finished * LEAST_GAIN / (double)sampled->places;
+    if (verdict.error > goal * verdict.duration && best_error < goal * verdict.duration) {
+        sampled->windows = more;
+        sampled->is_decided = false;
+    }
+}
+
+static void note_arrival(dperf_sampled_loop *sampled, uint32_t stop, uint32_t rank, double now)
+{
+    if (stop == sampled->stops.count) {
+        DPERF_PUSH(sampled->stops, (dperf_stop){.times = dperf_alloc(sampled->job->ranks, sizeof(double))});
+    }
+    sampled->stops.items[stop].times[rank] = now;
+    sampled->stops.items[stop].front = now;
+    sampled->stops.items[stop].arrivals++;
 }
 
 uint64_t dperf_jumps_pass(dperf_jumps *jumps, uint32_t rank, const dperf_jump_mark *mark)
 {
-    uint64_t stop = 0;
-    dperf_sampled_loop *const sampled = current_loop(jumps, rank, &stop);
-    jumps->stops_passed[rank]++;
-    sampled->marks[stop * jumps->job->ranks + rank] = mark->now;
+    dperf_sampled_loop *const sampled = current_loop(jumps, rank);
+    const uint32_t stop = jumps->next[rank].stop++;
+    note_arrival(sampled, stop, rank, mark->now);
     if (stop == 0) {
         sampled->transfer[rank] = -mark->transfer;
     }
-    if (stop < jumps->job->jump_windows) {
-        return dperf_first_step(sampled, rank, sampled->window_starts[stop]);
+    if (stop == sampled->windows && !sampled->is_decided) {
+        decide(sampled);
+        jumps->jumped_steps -= (sampled->windows - stop) * steps_in_window(&sampled->loop, sampled->job->ranks);
+    }
+    if (stop < sampled->windows) {
+        return dperf_first_step(sampled, rank, dperf_window_start(sampled, stop));
     }
     sampled->transfer[rank] += mark->transfer;
-    sampled->hides_transfer = sampled->hides_transfer || mark->oldest_transfer < sampled->marks[rank];
+    sampled->hides_transfer = sampled->hides_transfer || mark->oldest_transfer < sampled->stops.items[0].times[rank];
+    jumps->next[rank] = (dperf_next_stop){.loop = jumps->next[rank].loop + 1};
     return dperf_first_step(sampled, rank, dperf_end_of_sampling(sampled));
 }

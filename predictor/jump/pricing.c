@@ -3,129 +3,152 @@
  * are modelled tell how much comes on top. */
 #include "predictor/jump/plan.h"
 
+#include "support/hash.h"
+
 enum {
     CELL_ROUNDS = 32,
-    MODELLED_CELLS_PER_WINDOW = 28
+    MODELLED_CELLS = 320,
+    MAX_STRIDE = 32 /* between modelled cells */
 };
 
 typedef struct {
-    const dperf_jumps *jumps;
     const dperf_sampled_loop *sampled;
-    dperf_loop_price *price;
+    uint32_t ranks;
     dperf_cursor **cursors;
-    double *compute;      /* before each step of a round */
+    double *step_compute; /* before each step of a round */
     double *cell_compute; /* on each rank */
-    dperf_model_run *jumped_run;
-    uint64_t stride; /* one whole cell in so many is modelled */
-    uint64_t whole_cells;
-    uint64_t unmodelled_cells;
-    dperf_mean on_top;
+    dperf_model_run *run;
+    dperf_price price;
 } pricer;
 
-/* Returns the time of the next rounds, and adds their compute to cell_compute. */
-static double model_rounds(pricer *self, dperf_model_run *run, uint64_t rounds)
+static pricer open_pricer(const dperf_sampled_loop *sampled)
 {
-    double seconds = 0;
-    for (; rounds > 0; rounds--) {
-        double *compute = self->compute;
-        for (uint32_t rank = 0; rank < self->jumps->job->ranks; rank++) {
-            const dperf_rank_info *const info = dperf_trace_rank(self->jumps->trace, rank);
-            const double scale = 1e-9 * self->jumps->job->cores[rank].slowdown;
-            for (uint64_t left = self->sampled->loop.parts[rank].length; left > 0; left--) {
-                const dperf_timing *const timing = &dperf_cursor_next(self->cursors[rank])->timing;
-                *compute =
-                    scale * ((double)timing->compute_ns + (timing->skip_count ? dperf_skipped_ns(info, timing) : 0));
-                self->cell_compute[rank] += *compute++;
-            }
+    const uint32_t ranks = sampled->job->ranks;
+    pricer self = {
+        .sampled = sampled,
+        .ranks = ranks,
+        .cursors = dperf_alloc(ranks, sizeof *self.cursors),
+        .cell_compute = dperf_alloc(ranks, sizeof(double)),
+        .run = dperf_model_run_new(sampled->model, sampled->stops.items[0].times),
+        .price = {.compute = dperf_alloc(ranks, sizeof(double)), .lead = dperf_alloc(ranks, sizeof(double))}};
+    size_t steps = 0;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        self.cursors[rank] = dperf_cursor_open(sampled->trace, rank);
+        steps += sampled->loop.parts[rank].length;
+    }
+    self.step_compute = dperf_alloc(steps, sizeof(double));
+    return self;
+}
+
+static dperf_price close_pricer(pricer *self)
+{
+    for (uint32_t rank = 0; rank < self->ranks; rank++) {
+        self->price.lead[rank] = dperf_model_run_lead(self->run, rank);
+        dperf_cursor_close(self->cursors[rank]);
+    }
+    dperf_model_run_free(self->run);
+    free(self->cursors);
+    free(self->step_compute);
+    free(self->cell_compute);
+    return self->price;
+}
+
+static void seek_round(pricer *self, uint64_t round)
+{
+    for (uint32_t rank = 0; rank < self->ranks; rank++) {
+        dperf_cursor_seek(self->cursors[rank], dperf_first_step(self->sampled, rank, round));
+    }
+}
+
+static void read_round(pricer *self)
+{
+    double *compute = self->step_compute;
+    for (uint32_t rank = 0; rank < self->ranks; rank++) {
+        const dperf_rank_info *const info = dperf_trace_rank(self->sampled->trace, rank);
+        const double scale = 1e-9 * self->sampled->job->cores[rank].slowdown;
+        for (uint64_t left = self->sampled->loop.parts[rank].length; left > 0; left--) {
+            const dperf_timing *const timing = &dperf_cursor_next(self->cursors[rank])->timing;
+            *compute = scale * ((double)timing->compute_ns + (timing->skip_count ? dperf_skipped_ns(info, timing) : 0));
+            self->cell_compute[rank] += *compute++;
         }
-        seconds += dperf_model_run_round(run, self->compute);
-    }
-    return seconds;
-}
-
-static void skip_cell(pricer *self)
-{
-    for (uint32_t rank = 0; rank < self->jumps->job->ranks; rank++) {
-        const dperf_totals totals =
-            dperf_cursor_skip(self->cursors[rank], CELL_ROUNDS * self->sampled->loop.parts[rank].length);
-        self->cell_compute[rank] =
-            1e-9 * self->jumps->job->cores[rank].slowdown * ((double)totals.compute_ns + totals.skipped_ns);
     }
 }
 
-/* Empties cell_compute, and returns the longest. */
-static double close_cell(pricer *self, bool jumped)
+/* Moves cell_compute into the price, and returns the longest. */
+static double close_cell(pricer *self)
 {
     double longest = 0;
-    for (uint32_t rank = 0; rank < self->jumps->job->ranks; rank++) {
+    for (uint32_t rank = 0; rank < self->ranks; rank++) {
         longest = fmax(longest, self->cell_compute[rank]);
-        self->price->jumped_compute[rank] += jumped ? self->cell_compute[rank] : 0;
+        self->price.compute[rank] += self->cell_compute[rank];
         self->cell_compute[rank] = 0;
     }
     return longest;
 }
 
-static void price_jump(pricer *self, uint64_t rounds)
+/* Adds the next rounds to the price. Returns their time, and in `longest` their longest compute on any rank. */
+static double model_cell(pricer *self, uint64_t rounds, double *longest)
 {
-    for (; rounds >= CELL_ROUNDS; rounds -= CELL_ROUNDS) {
-        if (self->whole_cells++ % self->stride == 0) {
-            const double seconds = model_rounds(self, self->jumped_run, CELL_ROUNDS);
-            self->price->jumped += seconds;
-            dperf_mean_add(&self->on_top, seconds - close_cell(self, true));
+    double seconds = 0;
+    for (; rounds > 0; rounds--) {
+        read_round(self);
+        seconds += dperf_model_run_round(self->run, self->step_compute);
+    }
+    *longest = close_cell(self);
+    self->price.seconds += seconds;
+    return seconds;
+}
+
+static void skip_cell(pricer *self)
+{
+    for (uint32_t rank = 0; rank < self->ranks; rank++) {
+        const dperf_totals totals =
+            dperf_cursor_skip(self->cursors[rank], CELL_ROUNDS * self->sampled->loop.parts[rank].length);
+        self->cell_compute[rank] =
+            1e-9 * self->sampled->job->cores[rank].slowdown * ((double)totals.compute_ns + totals.skipped_ns);
+    }
+    self->price.seconds += close_cell(self);
+}
+
+dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
+{
+    pricer self = open_pricer(sampled);
+    seek_round(&self, DPERF_WARM_UP_ROUNDS);
+    const uint64_t rounds = sampled->places * DPERF_WINDOW_ROUNDS;
+    const uint64_t cells = rounds / CELL_ROUNDS;
+    const uint64_t stride = (uint64_t)fmin(MAX_STRIDE, ceil((double)cells / MODELLED_CELLS));
+    dperf_mean on_top = {0};
+    double longest = 0;
+    for (uint64_t cell = 0; cell < cells; cell++) {
+        if (cell % stride == dperf_hash_mix(0, cell / stride) % stride) {
+            const double seconds = model_cell(&self, CELL_ROUNDS, &longest);
+            dperf_mean_add(&on_top, seconds - longest);
         } else {
-            skip_cell(self);
-            self->price->jumped += close_cell(self, true);
-            self->unmodelled_cells++;
+            skip_cell(&self);
         }
     }
-    self->price->jumped += model_rounds(self, self->jumped_run, rounds);
-    close_cell(self, true);
+    model_cell(&self, rounds % CELL_ROUNDS, &longest);
+    self.price.seconds += ((double)cells - on_top.count) * on_top.mean;
+    self.price.error = ((double)cells - on_top.count) * dperf_mean_error(&on_top);
+    return close_pricer(&self);
 }
 
-static void price_windows_and_jumps(pricer *self)
+dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each)
 {
-    const dperf_sampled_loop *const sampled = self->sampled;
-    /* The windows follow each other here as they did in the replay. */
-    dperf_model_run *const window_run = dperf_model_run_new(sampled->model, sampled->marks);
-    self->jumped_run = dperf_model_run_new(sampled->model, sampled->marks);
-    uint64_t round = DPERF_WARM_UP_ROUNDS;
-    for (uint32_t i = 0; i < self->jumps->job->jump_windows; i++) {
-        price_jump(self, sampled->window_starts[i] - round);
-        self->price->windows[i] = model_rounds(self, window_run, DPERF_WINDOW_ROUNDS);
-        close_cell(self, false);
-        round = sampled->window_starts[i] + DPERF_WINDOW_ROUNDS;
+    pricer self = open_pricer(sampled);
+    for (uint32_t window = 0; window < count; window++) {
+        seek_round(&self, dperf_window_start(sampled, window));
+        double longest = 0;
+        const double seconds = model_cell(&self, DPERF_WINDOW_ROUNDS, &longest);
+        if (each) {
+            each[window] = seconds;
+        }
     }
-    price_jump(self, dperf_end_of_sampling(sampled) - round);
-    self->price->jumped += (double)self->unmodelled_cells * self->on_top.mean;
-    self->price->error = (double)self->unmodelled_cells * dperf_mean_error(&self->on_top);
-    dperf_model_run_free(window_run);
-    dperf_model_run_free(self->jumped_run);
+    return close_pricer(&self);
 }
 
-dperf_loop_price dperf_price_loop(const dperf_jumps *jumps, const dperf_sampled_loop *sampled)
+void dperf_price_free(dperf_price *price)
 {
-    const dperf_job *const job = jumps->job;
-    dperf_loop_price price = {.windows = dperf_alloc(job->jump_windows, sizeof(double)),
-                              .jumped_compute = dperf_alloc(job->ranks, sizeof(double))};
-    pricer self = {.jumps = jumps,
-                   .sampled = sampled,
-                   .price = &price,
-                   .cursors = dperf_alloc(job->ranks, sizeof *self.cursors),
-                   .cell_compute = dperf_alloc(job->ranks, sizeof(double)),
-                   .stride = 1 + sampled->jumped_rounds / CELL_ROUNDS / MODELLED_CELLS_PER_WINDOW / job->jump_windows};
-    size_t steps = 0;
-    for (uint32_t rank = 0; rank < job->ranks; rank++) {
-        self.cursors[rank] = dperf_cursor_open(jumps->trace, rank);
-        dperf_cursor_seek(self.cursors[rank], dperf_first_step(sampled, rank, DPERF_WARM_UP_ROUNDS));
-        steps += sampled->loop.parts[rank].length;
-    }
-    self.compute = dperf_alloc(steps, sizeof(double));
-    price_windows_and_jumps(&self);
-    for (uint32_t rank = 0; rank < job->ranks; rank++) {
-        dperf_cursor_close(self.cursors[rank]);
-    }
-    free(self.cursors);
-    free(self.compute);
-    free(self.cell_compute);
-    return price;
+    free(price->compute);
+    free(price->lead);
 }

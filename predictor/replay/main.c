@@ -109,7 +109,6 @@ static void prepare(void)
     dperf_replay.send_buffer = reserve_addresses();
     dperf_replay.receive_buffer = reserve_addresses();
     dperf_replay.jumps = dperf_jumps_plan(dperf_replay.trace, job, dperf_replay.steps);
-    dperf_replay.outcome.jumped_steps = dperf_jumps_step_count(dperf_replay.jumps);
     dperf_comms_prepare();
     dperf_collectives_prepare();
     dperf_requests_prepare();

@@ -41,7 +41,8 @@ static struct {
     DPERF_ARRAY(tag_pool) pairs;
     dperf_transfers *abandoned; /* for each rank */
     MPI_Datatype wide;
-    uint64_t eager_limit;
+    uint64_t eager_limit;   /* a smaller send returns without the receiver */
+    uint64_t leaving_limit; /* a smaller message also travels without it */
 } post;
 
 void dperf_messages_init(void)
@@ -51,6 +52,7 @@ void dperf_messages_init(void)
     MPI_Type_contiguous(WIDE_BYTES, MPI_BYTE, &post.wide);
     MPI_Type_commit(&post.wide);
     post.eager_limit = (uint64_t)fmax(0, sg_cfg_get_int("smpi/send-is-detached-thresh"));
+    post.leaving_limit = (uint64_t)fmax(0, sg_cfg_get_int("smpi/async-small-thresh"));
 }
 
 void dperf_messages_join(void)
@@ -128,7 +130,10 @@ static void complete(dperf_rank *rank, const dperf_transfer *transfer)
 {
     const message *const done = &post.messages.items[transfer->message];
     if (!transfer->sends || done->needs_receiver) {
-        dperf_rank_needs(rank, transfer->sends ? &done->received : &done->sent);
+        dperf_rank_needs(rank, &done->sent);
+    }
+    if (done->needs_receiver || (!transfer->sends && done->bytes >= post.leaving_limit)) {
+        dperf_rank_needs(rank, &done->received);
     }
     close_end(transfer->message);
 }

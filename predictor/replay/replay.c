@@ -9,6 +9,7 @@ dperf_replay_state dperf_replay;
 
 void dperf_replay_end(void)
 {
+    dperf_replay.outcome.jumped_steps = dperf_replay.jumps ? dperf_jumps_step_count(dperf_replay.jumps) : 0;
     dperf_bytes bytes = {0};
     dperf_outcome_encode(&dperf_replay.outcome, &bytes);
     FILE *const file = fopen(dperf_replay.outcome_path, "wb");

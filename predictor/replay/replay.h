@@ -52,7 +52,7 @@ _Noreturn void dperf_replay_fail(const char *format, ...) DPERF_PRINTF(1);
 /* The same for a step that makes no sense, which the message will name. */
 _Noreturn void dperf_rank_fail(const dperf_rank *rank, const char *format, ...) DPERF_PRINTF(2);
 
-/* Notes that the current call could not end before a partner's arrival. */
+/* Notes that the current call could not end before an arrival, which may be one of the rank's own. */
 void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner);
 /* The same for the members of a blocking collective, of which `last` came last so far. */
 void dperf_rank_meets(dperf_rank *rank, dperf_membership meeting, const dperf_arrival *last);

@@ -12,7 +12,7 @@ enum {
 
 static void report_progress(void)
 {
-    const uint64_t planned = dperf_replay.steps - dperf_replay.outcome.jumped_steps;
+    const uint64_t planned = dperf_replay.steps - dperf_jumps_step_count(dperf_replay.jumps);
     putchar((int)(100 * dperf_replay.outcome.simulated_steps / planned));
     fflush(stdout);
 }

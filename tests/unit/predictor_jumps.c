@@ -43,6 +43,15 @@ static void loose_steps(actor *self)
     }
 }
 
+/* The light rank's rare long steps hide behind the heavy rank's work, though no window may show one. */
+static void hidden_long_steps(actor *self)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        work(self, self->rank == 0 ? 0.1 : noise(self, round) < 0.02 ? 0.09 : 0.001);
+        exchange_with_neighbours(self);
+    }
+}
+
 static void pass_on(actor *self, double seconds)
 {
     for (int round = 0; round < 4 * ROUNDS; round++) {
@@ -105,7 +114,7 @@ static double compare_with_full_replay(scene *play, int32_t ranks)
     CU_ASSERT_EQUAL(result.outcome.jumped_steps, 0);
 
     scenario.simulate_all = false;
-    ASSERT_NEAR(predict(&scenario), seconds, 0.01);
+    ASSERT_NEAR(predict(&scenario), seconds, 0.005);
     ASSERT_NEAR(times_of(0)->total, first.total, 0.01);
     ASSERT_NEAR(times_of(0)->compute, first.compute, 1e-6);
     CU_ASSERT(fabs(times_of(0)->waiting - first.waiting) < 0.02 * seconds);
@@ -116,8 +125,9 @@ static double compare_with_full_replay(scene *play, int32_t ranks)
 static void steady_loops_are_jumped(void)
 {
     CU_ASSERT(compare_with_full_replay(synchronised_steps, 4) > 0.7);
-    CU_ASSERT(compare_with_full_replay(loose_steps, 4) > 0.7);
     CU_ASSERT(result.interval.errors[DPERF_ERROR_JUMPS] > 0);
+    CU_ASSERT(compare_with_full_replay(loose_steps, 4) > 0.7);
+    CU_ASSERT(compare_with_full_replay(hidden_long_steps, 2) > 0.7);
 }
 
 static void other_loops_are_simulated_in_full(void)
