@@ -113,6 +113,15 @@ void dperf_round_model_learn(dperf_round_model *model, const dperf_observation *
     }
 }
 
+bool dperf_round_model_lines_up(const dperf_round_model *model)
+{
+    size_t mutual = 0;
+    DPERF_EACH (index, model->order) {
+        mutual += model->slots[*index].signals && model->slots[*index].awaits;
+    }
+    return mutual >= model->ranks;
+}
+
 dperf_model_run *dperf_model_run_new(const dperf_round_model *model, const double *clocks)
 {
     dperf_model_run *const run = dperf_alloc(1, sizeof *run);

@@ -19,6 +19,9 @@ dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t 
 /* Takes the steps of the loop in the order of their ends. */
 void dperf_round_model_learn(dperf_round_model *model, const dperf_observation *seen);
 
+/* Whether the ranks wait for each other in a collective in every round. */
+bool dperf_round_model_lines_up(const dperf_round_model *model);
+
 /* The clocks of all ranks in a run of the model. */
 typedef struct dperf_model_run dperf_model_run;
 

@@ -1,5 +1,11 @@
 #include "predictor/jump/plan.h"
 
+static const double loose_doubt = 0.01;
+
+enum {
+    LEAST_LOOSE_WINDOWS = 60
+};
+
 /* How far a rank was ahead of the last one at a stop. */
 static double lead(const dperf_sampled_loop *sampled, uint32_t stop, uint32_t rank)
 {
@@ -23,22 +29,42 @@ static double drift(const dperf_sampled_loop *sampled, uint32_t count, double du
     return most / count;
 }
 
+/* The standard error of the mean of values that follow each other in time. Where each resembles the one before, they
+ * tell less than their number suggests; halves that disagree beyond chance show a state that is still settling. */
+static double error_of_series(const double *values, uint32_t count, const dperf_mean *all)
+{
+    double products = 0;
+    dperf_mean first_half = {0};
+    for (uint32_t i = 0; i + 1 < count; i++) {
+        products += (values[i] - all->mean) * (values[i + 1] - all->mean);
+        if (i < count / 2) {
+            dperf_mean_add(&first_half, values[i]);
+        }
+    }
+    const double correlation = products > 0 ? fmin(products / all->squares, 0.95) : 0;
+    const double error = dperf_mean_error(all) * sqrt((1 + correlation) / (1 - correlation));
+    const double trend = fabs(first_half.mean - all->mean);
+    return trend > 2 * dperf_mean_error(all) ? fmax(error, trend) : error;
+}
+
 dperf_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t count)
 {
     const dperf_stop *const stops = sampled->stops.items;
-    double *const modelled = dperf_alloc(count, sizeof *modelled);
-    dperf_price price = dperf_price_windows(sampled, count, modelled);
+    double *const excesses = dperf_alloc(count, sizeof *excesses);
+    dperf_price price = dperf_price_windows(sampled, count, excesses);
     dperf_price_free(&price);
     dperf_mean excess = {0};
-    double first_half_mean = 0;
     for (uint32_t i = 0; i < count; i++) {
-        dperf_mean_add(&excess, stops[i + 1].front - stops[i].front - modelled[i]);
-        first_half_mean = i < count / 2 ? excess.mean : first_half_mean;
+        excesses[i] = stops[i + 1].front - stops[i].front - excesses[i];
+        dperf_mean_add(&excess, excesses[i]);
     }
-    free(modelled);
-    /* Halves that disagree beyond chance show a state that is still settling. */
-    const double trend = fabs(first_half_mean - excess.mean);
-    const double scatter = trend > 2 * dperf_mean_error(&excess) ? trend : dperf_mean_error(&excess);
     const double duration = (stops[count].front - stops[0].front) / count;
-    return (dperf_verdict){duration, excess.mean, hypot(scatter, drift(sampled, count, duration) / 2)};
+    double error = error_of_series(excesses, count, &excess);
+    free(excesses);
+    /* Without a collective to line them up, ranks wander out of phase over hundreds of rounds, and that changes how
+     * their messages contend. So whatever the model does not explain is in doubt at first. */
+    if (count < LEAST_LOOSE_WINDOWS && !dperf_round_model_lines_up(sampled->model)) {
+        error = fmax(error, fmin(fabs(excess.mean), loose_doubt * duration));
+    }
+    return (dperf_verdict){duration, excess.mean, hypot(error, drift(sampled, count, duration) / 2)};
 }
