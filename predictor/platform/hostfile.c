@@ -1,9 +1,8 @@
 #include "predictor/platform/hostfile.h"
 
-#include "support/files.h"
 #include "support/hash.h"
+#include "support/text_file.h"
 
-#include <iconv.h>
 #include <string.h>
 
 #define BLANKS " \t"
@@ -12,31 +11,6 @@ enum {
     MAX_FILE_BYTES = 64 << 20,
     MAX_SLOTS = 1 << 20
 };
-
-/* Makes UTF-8 of a file that a byte-order mark shows to be UTF-16. */
-static void convert_utf16(dperf_bytes *content)
-{
-    if (strncmp(content->items, "\xff\xfe", 2) != 0 && strncmp(content->items, "\xfe\xff", 2) != 0) {
-        return;
-    }
-    size_t room = 2 * content->count;
-    dperf_bytes converted = {.items = dperf_alloc(room + 1, 1), .capacity = room + 1};
-    char *from = content->items;
-    char *to = converted.items;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    size_t left = content->count;
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &from, &left, &to, &room);
-        iconv_close(converter);
-    }
-    if (left) {
-        free(converted.items);
-        return;
-    }
-    converted.count = (size_t)(to - converted.items);
-    free(content->items);
-    *content = converted;
-}
 
 static bool parse_slots(const char *text, uint32_t *slots, dperf_error *error)
 {
@@ -102,14 +76,9 @@ static bool parse_lines(const char *path, char *text, const dperf_hosts *hosts, 
         dperf_map_put(&by_name, dperf_hash_string(hosts->items[i].name), i);
     }
     bool valid = true;
-    text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t number = 1; valid && *text; number++) {
-        char *const end = text + strcspn(text, "\r\n");
-        char *const next = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-        *end = '\0';
-        valid = parse_line(text, hosts, &by_name, lines, error) ||
+    for (size_t number = 1; valid && text; number++) {
+        valid = parse_line(strsep(&text, "\n"), hosts, &by_name, lines, error) ||
                 dperf_fail(error, "%s:%zu: %s", path, number, error->message);
-        text = next;
     }
     dperf_map_free(&by_name);
     return valid && (lines->count > 0 || dperf_fail(error, "the hostfile %s names no host", path));
@@ -118,14 +87,8 @@ static bool parse_lines(const char *path, char *text, const dperf_hosts *hosts, 
 bool dperf_read_hostfile(const char *path, const dperf_hosts *hosts, dperf_hostfile *lines, dperf_error *error)
 {
     dperf_bytes content = {0};
-    bool valid = dperf_read_file(path, MAX_FILE_BYTES, &content, error);
-    if (valid) {
-        dperf_bytes_add(&content, "", 0);
-        convert_utf16(&content);
-        valid = strlen(content.items) == content.count
-                    ? parse_lines(path, content.items, hosts, lines, error)
-                    : dperf_fail(error, "the hostfile %s is not text; save it as UTF-8", path);
-    }
+    const bool valid =
+        dperf_read_text(path, MAX_FILE_BYTES, &content, error) && parse_lines(path, content.items, hosts, lines, error);
     free(content.items);
     return valid;
 }
