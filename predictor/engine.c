@@ -124,6 +124,10 @@ static bool explain_failure(const dperf_machine *machine, const memory_file *fil
     if (place) {
         return dperf_fail(error, "%s%s", machine->platform.path, place + strlen(files[PLATFORM_FILE].path));
     }
+    if (strncmp(cause, "invalid ", strlen("invalid ")) == 0) {
+        return dperf_fail(error, "an option in --cfg or in the <config> of %s has the wrong kind of value: %s",
+                          machine->platform.name, cause);
+    }
     return dperf_fail(error, "SimGrid cannot replay on %s: %s", machine->platform.name, cause);
 }
 

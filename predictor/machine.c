@@ -79,6 +79,7 @@ bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario,
     }
     machine->tuned_network = dperf_config_tunes_network(&platform->config);
     machine->picked_collectives = dperf_config_picks_collectives(&platform->config);
+    machine->states_early_messages = dperf_config_get(&platform->config, "smpi/async-small-thresh");
     machine->varies = varies_over_time(platform);
     dperf_config_complete(&platform->config, &machine->warnings);
     const char *const caveat = dperf_platform_property(platform, "dperf/warning");

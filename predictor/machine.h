@@ -12,7 +12,8 @@ typedef struct {
     double written_speed; /* of the first rank's host, before any change */
     bool tuned_network;
     bool picked_collectives;
-    bool varies; /* speeds or links change over time, or a plugin watches them */
+    bool states_early_messages; /* the options say which messages leave before their receive is posted */
+    bool varies;                /* speeds or links change over time, or a plugin watches them */
     dperf_strings warnings;
 } dperf_machine;
 

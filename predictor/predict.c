@@ -39,6 +39,32 @@ static bool replay(const dperf_question *question, const dperf_machine *machine,
     return done && (!outcome->failure || dperf_fail(error, "%s", outcome->failure));
 }
 
+/* Some of SMPI's algorithms hang when small messages overtake large ones. They are written for its own default, in
+ * which no message leaves before its receive is posted. */
+static bool replay_with_fallback(const dperf_question *question, dperf_machine *machine, const dperf_core *cores,
+                                 dperf_outcome *outcome, dperf_error *error)
+{
+    const bool done = replay(question, machine, cores, outcome, error);
+    if (done || !machine->picked_collectives ||
+        !dperf_check_scenario(question->scenario, machine->placement.ranks, error)) {
+        return done;
+    }
+    if (!machine->states_early_messages) {
+        dperf_outcome_free(outcome);
+        dperf_config_set(&machine->platform.config, "smpi/async-small-thresh", "0", 0);
+        dperf_error second;
+        if (replay(question, machine, cores, outcome, &second)) {
+            dperf_strings_add(&outcome->warnings, "small messages wait here until their receive is posted, since the "
+                                                  "chosen collective algorithms do not run otherwise");
+            return true;
+        }
+    }
+    return dperf_fail(error,
+                      "%s\nIf dperf's own collective algorithms replay this trace, a chosen one is the cause: a few of "
+                      "SMPI's need real payloads or certain numbers of ranks.",
+                      error->message);
+}
+
 static void summarise(dperf_prediction *prediction, const dperf_trace *trace, const dperf_machine *machine)
 {
     const uint32_t ranks = machine->placement.ranks;
@@ -87,7 +113,7 @@ bool dperf_predict(const dperf_question *question, dperf_prediction *prediction,
     const bool done = check_trace(question, error) &&
                       dperf_machine_build(&machine, question->scenario, dperf_trace_run(trace)->ranks, error) &&
                       dperf_scale_cores(&scaling, trace, &machine, question->scenario, &prediction->warnings, error) &&
-                      replay(question, &machine, scaling.cores, &prediction->outcome, error);
+                      replay_with_fallback(question, &machine, scaling.cores, &prediction->outcome, error);
     if (done) {
         summarise(prediction, trace, &machine);
         prediction->slowdown = scaling.cores[0].slowdown;

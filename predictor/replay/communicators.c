@@ -126,11 +126,11 @@ static MPI_Comm create_smpi_comm(group *wanted)
 {
     if (wanted->smpi == MPI_GROUP_NULL) {
         MPI_Group world;
-        MPI_Comm_group(MPI_COMM_WORLD, &world);
+        MPI_Comm_group(dperf_replay.world, &world);
         MPI_Group_incl(world, (int)wanted->size, wanted->members, &wanted->smpi);
     }
     MPI_Comm comm = MPI_COMM_NULL;
-    MPI_Comm_create_group(MPI_COMM_WORLD, wanted->smpi, 0, &comm);
+    MPI_Comm_create_group(dperf_replay.world, wanted->smpi, 0, &comm);
     return comm;
 }
 
@@ -139,7 +139,7 @@ void dperf_comms_join(const dperf_rank *rank)
     DPERF_EACH (member, directories[rank->id].memberships) {
         group *const joined = &groups.items[member->group];
         if (joined->size > 1) {
-            member->smpi = member->group == 0 ? MPI_COMM_WORLD : create_smpi_comm(joined);
+            member->smpi = create_smpi_comm(joined);
         }
     }
     open_comm(rank, DPERF_COMM_WORLD, groups.items[0].members, groups.items[0].size);

@@ -44,13 +44,16 @@ static void run_rank(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     int id = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &id);
+    MPI_Comm_rank(dperf_replay.world, &id);
     dperf_rank *const rank = &dperf_replay.ranks[id];
     *rank = (dperf_rank){.id = (uint32_t)id,
                          .host = sg_host_self(),
                          .cursor = dperf_cursor_open(dperf_replay.trace, (uint32_t)id),
                          .alarm = sg_sem_init(0)};
-    if (id == 0) {
+    if (MPI_COMM_WORLD == dperf_replay.world) { /* on the first rank to get here */
+        /* Outside smpirun this variable holds a placeholder, and while it does, SMPI's node-aware algorithms crash.
+         * Any real communicator that no collective uses cures that. */
+        MPI_COMM_WORLD = MPI_COMM_SELF;
         dperf_messages_init();
     }
     dperf_messages_join();
@@ -84,7 +87,8 @@ static void watch_for_deadlock(int argc, char **argv)
 
 static void *reserve_addresses(void)
 {
-    void *const start = mmap(NULL, DPERF_BUFFER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *const start =
+        mmap(NULL, DPERF_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) {
         dperf_replay_fail("the replayer is out of address space; raise `ulimit -v`");
     }
@@ -118,6 +122,7 @@ static void prepare(void)
 static void simulate(const char *deployment)
 {
     SMPI_app_instance_register(DPERF_RANK_FUNCTION, NULL, (int)dperf_replay.job.ranks);
+    dperf_replay.world = MPI_COMM_WORLD;
     simgrid_register_function(DPERF_RANK_FUNCTION, run_rank);
     simgrid_load_deployment(deployment);
     starting_line = sg_barrier_init(dperf_replay.job.ranks);

@@ -167,11 +167,11 @@ static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t byt
     if (blocking) {
         (synchronous ? MPI_Ssend
          : buffered  ? MPI_Bsend
-                     : MPI_Send)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, MPI_COMM_WORLD);
+                     : MPI_Send)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, dperf_replay.world);
     } else {
         (synchronous ? MPI_Issend
          : buffered  ? MPI_Ibsend
-                     : MPI_Isend)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, MPI_COMM_WORLD,
+                     : MPI_Isend)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, dperf_replay.world,
                                  &transfer.request);
     }
     return transfer;
@@ -195,7 +195,7 @@ void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *
     dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, from.partner, rank->id, from.tag, false), false};
     post.messages.items[transfer.message].received = rank->call.arrival;
     MPI_Irecv(dperf_replay.receive_buffer, ROOM_IN_WIDE, post.wide, (int)from.partner,
-              post.messages.items[transfer.message].smpi_tag, MPI_COMM_WORLD, &transfer.request);
+              post.messages.items[transfer.message].smpi_tag, dperf_replay.world, &transfer.request);
     DPERF_PUSH(*started, transfer);
 }
 

@@ -36,7 +36,8 @@ typedef struct {
     double origin; /* the clock when the ranks leave MPI_Init */
     dperf_outcome outcome;
     const char *outcome_path;
-    void *send_buffer; /* never touched: SMPI only wants addresses */
+    MPI_Comm world;    /* in place of MPI_COMM_WORLD: see main.c */
+    void *send_buffer; /* most of SMPI only wants addresses, and no page of these is touched */
     void *receive_buffer;
 } dperf_replay_state;
 

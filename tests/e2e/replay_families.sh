@@ -15,7 +15,8 @@ platform() {
         echo '<platform version="4.1"><config>'
         for option in smpi/host-speed:1f "$@"; do echo "<prop id=\"${option%%:*}\" value=\"${option#*:}\"/>"; done
         echo '</config><zone id="z" routing="Full">'
-        echo '<cluster id="c" prefix="n" suffix="" radical="0-3" speed="1Gf" bw="1MBps" lat="50us"/></zone></platform>'
+        echo '<cluster id="c" prefix="n" suffix="" radical="0-3" speed="1Gf" core="2" bw="1MBps" lat="50us"'
+        echo 'loopback_bw="20MBps" loopback_lat="1us"/></zone></platform>'
     } >"$file"
 }
 
@@ -31,7 +32,7 @@ platform tuned.xml network/model:SMPI network/crosstraffic:1 network/TCP-gamma:4
 printf 'n%d\n' 0 1 2 3 >hosts
 
 predicted() {
-    dperf predict "$1.dperf" --platform "$2" --json >prediction.json
+    dperf predict "$1.dperf" --platform "$2" --hostfile hosts --json >prediction.json
     expect_json prediction.json '[.warnings[] | select(test("not modelled|unmatched"))] == []'
     jq .predicted_seconds prediction.json
 }
@@ -47,6 +48,18 @@ for family in send_modes persistent_ring polling_and_uneven_collectives probes_a
     expect_near "$family" "$(predicted "$family" plain.xml)" "$(simulated "$family" spelled.xml)" 0.02
     expect_near "$family on a tuned platform" "$(predicted "$family" tuned.xml)" "$(simulated "$family" tuned.xml)" 0.02
 done
+
+# Algorithms that know of nodes, with two ranks on each.
+printf 'n%d\n' 0 0 1 1 >hosts
+for selector in ompi mpich mvapich2; do
+    platform nodes.xml network/model:SMPI network/crosstraffic:0 smpi/async-small-thresh:0 "smpi/coll-selector:$selector"
+    for family in collectives rows_and_columns; do
+        expect_near "$family by $selector" "$(predicted "$family" nodes.xml)" "$(simulated "$family" nodes.xml)" 0.02
+    done
+done
+printf 'n%d\n' 0 1 2 3 >hosts
+dperf predict collectives.dperf --set gather=ompi_linear_sync --json >prediction.json
+expect_json prediction.json '.warnings[0] | test("small messages wait")'
 
 # The counts are large messages in a row, of 0.2 s each; the program says how they come about.
 for case in matched_probe_and_freed_request:2 neighbours:5 intercommunicator:6 epochs_and_locks:5; do

@@ -118,8 +118,8 @@ static void collectives(void)
     MPI_Bcast(in, LARGE, MPI_BYTE, 1, WORLD);
     MPI_Reduce(out, in, LARGE / 8, MPI_DOUBLE, MPI_SUM, 2, WORLD);
     MPI_Allreduce(out, in, SMALL, MPI_INT, MPI_MAX, WORLD);
-    MPI_Gather(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, 3, WORLD);
-    MPI_Scatter(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, 0, WORLD);
+    MPI_Gather(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, 3, WORLD);
+    MPI_Scatter(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, 0, WORLD);
     MPI_Allgather(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, WORLD);
     MPI_Alltoall(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, WORLD);
     MPI_Reduce_scatter_block(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
