@@ -109,7 +109,7 @@ static void encode_exactly(const dperf_timings *timings, dperf_bytes *encoded)
 }
 
 /* Returns the share of the noise in the rank's time. */
-static double encode_clustered(const dperf_timings *timings, double skipped_ns, uint32_t detail, dperf_bytes *encoded)
+static double encode_clustered(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded)
 {
     const uint32_t channels = channel_count(timings);
     double totals[DPERF_FIRST_COUNTER + DPERF_MAX_COUNTERS] = {0};
@@ -138,7 +138,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
     return compute.noise / predicted;
 }
 
-double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, uint32_t detail, dperf_bytes *encoded)
+double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded)
 {
     dperf_put_unsigned(encoded, timings->counter_count);
     if (!is_exact(timings)) {

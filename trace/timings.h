@@ -30,7 +30,7 @@ uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step);
 
 /* `skipped_ns` is all the work that the rank left out, beside which its other times matter less; `detail` is that of
  * trace/clustering/clustering.h. Returns the share of the rank's time that is noise in clustered compute. */
-double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, uint32_t detail, dperf_bytes *encoded);
+double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded);
 void dperf_timings_free(dperf_timings *timings);
 
 #endif

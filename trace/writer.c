@@ -7,6 +7,8 @@
 #include "trace/metadata_codec.h"
 #include "trace/timings.h"
 
+#include <math.h>
+
 struct dperf_writer {
     dperf_writer_options options;
     dperf_sequence events;
@@ -81,6 +83,12 @@ static double skipped_ns(const dperf_block_table *table)
     return ns;
 }
 
+/* The sampling errors of many ranks even out, so past 16 each needs a shorter pattern. */
+static double usual_detail(uint32_t ranks)
+{
+    return fmax(0.5, fmin(1, sqrt(16.0 / ranks)));
+}
+
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part)
 {
     dperf_put_unsigned(part, writer->options.rank);
@@ -93,12 +101,13 @@ void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info
     dperf_sequence_encode(&writer->places, part);
     section.count = 0;
     const double skipped = skipped_ns(&info->block_table);
-    const double noise = dperf_timings_encode(&writer->timings, skipped, 1, &section);
+    const double detail = usual_detail(writer->options.ranks);
+    const double noise = dperf_timings_encode(&writer->timings, skipped, detail, &section);
     dperf_put_section(part, &section);
     dperf_put_double(part, noise);
     section.count = 0;
     if (noise >= DPERF_NOISE_TO_OFFER_DETAIL) {
-        dperf_timings_encode(&writer->timings, skipped, DPERF_MORE_DETAIL, &section);
+        dperf_timings_encode(&writer->timings, skipped, detail * DPERF_MORE_DETAIL, &section);
     }
     dperf_put_section(part, &section);
     free(section.items);

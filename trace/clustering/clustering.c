@@ -62,7 +62,7 @@ static double absolute_error(const dperf_fit *fit)
     return error;
 }
 
-dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, uint32_t detail, dperf_bytes *encoded)
+dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, double detail, dperf_bytes *encoded)
 {
     dperf_fit fit = {.summary = summary,
                      .whole = fmax(whole, 1),

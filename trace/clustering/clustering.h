@@ -13,6 +13,6 @@ typedef struct {
 
 /* `whole` is what errors are measured against, such as all of a rank's time. `detail` multiplies the length of the
  * pattern; only ranks with the same detail keep the same steps. */
-dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, uint32_t detail, dperf_bytes *encoded);
+dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, double detail, dperf_bytes *encoded);
 
 #endif

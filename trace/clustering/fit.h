@@ -61,7 +61,7 @@ static inline const dperf_point *dperf_samples_of(const dperf_fit *fit, size_t s
 void dperf_fit_outliers(dperf_fit *fit);
 void dperf_fit_levels(dperf_fit *fit);
 /* Returns the sum of all values' distances from their levels. */
-double dperf_fit_pattern(dperf_fit *fit, uint32_t detail);
+double dperf_fit_pattern(dperf_fit *fit, double detail);
 
 void dperf_encode_outliers(const dperf_fit *fit, dperf_bytes *encoded);
 void dperf_encode_levels(const dperf_fit *fit, dperf_bytes *encoded);

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* In variances: chance rarely passes it among a few hundred stretches. */
-#define SIGNIFICANT 12.0
+/* In variances. It is far above chance: slight changes are better left in the pattern, where they stay with the noise
+ * that came with them, than made levels that each rank would place differently. */
+#define SIGNIFICANT 100.0
 
 /* A level may change at each twelfth of a stretch. */
 enum {
@@ -105,7 +106,7 @@ static void sharpen_edge(dperf_fit *fit, size_t index)
         stretch->levels[0] = before;
         stretch->levels[1] = after;
         stretch->change_at = (uint64_t)round(early_share * UNITS_PER_STRETCH) * (fit->length / UNITS_PER_STRETCH);
-        if (squared_error(fit, index) >= blurred_error * 2 / 3) {
+        if (squared_error(fit, index) >= blurred_error / 2) {
             *stretch = blurred;
         }
     }

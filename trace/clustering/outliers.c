@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Time in outliers that is worth more of them than the file's size would otherwise allow, as a share of the whole. */
+#define WEIGHTY 0.03
+
 enum {
     VALUES_PER_OUTLIER = 40
 };
@@ -34,8 +37,14 @@ static double usual_value(const dperf_fit *fit, size_t stretch)
     return block[(count - 1) / 2];
 }
 
-/* Outliers stand well clear of the many values that come next in size. Frequent long steps must all stay in the
- * pattern: were a few picked out, each rank would pick others, and steps that ranks share would be paid many times. */
+/* Outliers stand well clear of the `many` values that are largest. Frequent long steps must all stay in the pattern:
+ * were a few picked out, each rank would pick others, and steps that ranks share would be paid many times. */
+static double clear_of(const dperf_summary *summary, const double *sorted_rises, double many)
+{
+    const size_t place = (size_t)fmin(many + 1, (double)dperf_most_peaks(summary));
+    return place <= summary->peaks.count ? 2 * sorted_rises[summary->peaks.count - place] : 0;
+}
+
 static double least_rise(const dperf_fit *fit)
 {
     const dperf_summary *const summary = fit->summary;
@@ -44,12 +53,17 @@ static double least_rise(const dperf_fit *fit)
         rises[i] = summary->peaks.items[i].excess;
     }
     qsort(rises, summary->peaks.count, sizeof *rises, by_size);
-    const size_t wanted = summary->count / VALUES_PER_OUTLIER + 1;
-    const size_t many = wanted < dperf_most_peaks(summary) ? wanted : dperf_most_peaks(summary);
-    const double common = many <= summary->peaks.count ? rises[summary->peaks.count - many] : 0;
+    const double count = (double)summary->count;
+    const double generous = clear_of(summary, rises, count / VALUES_PER_OUTLIER);
+    const double thrifty = clear_of(summary, rises, fmin(count / VALUES_PER_OUTLIER, 25 * sqrt(sqrt(count))));
+    double between = 0;
+    for (size_t i = 0; i < summary->peaks.count; i++) {
+        between += rises[i] > generous && rises[i] <= thrifty ? rises[i] : 0;
+    }
     free(rises);
     /* Nor is a step worth its bytes unless it adds a fair part of a round, or in a short series of the whole. */
-    return fmax(fmax(2 * common, 1), fit->whole * fmin(DPERF_NEGLIGIBLE / 10, 0.2 / (double)summary->count));
+    const double worthwhile = fmax(1, fit->whole * fmin(DPERF_NEGLIGIBLE / 10, 0.2 / count));
+    return fmax(between > WEIGHTY * fit->whole ? generous : thrifty, worthwhile);
 }
 
 static double outlier_mass(const dperf_fit *fit)

@@ -87,7 +87,7 @@ static void sample_blocks(dperf_fit *fit, size_t blocks)
     }
 }
 
-double dperf_fit_pattern(dperf_fit *fit, uint32_t detail)
+double dperf_fit_pattern(dperf_fit *fit, double detail)
 {
     spread wanted = {0};
     double noise = 0;
@@ -101,7 +101,7 @@ double dperf_fit_pattern(dperf_fit *fit, uint32_t detail)
         return noise;
     }
     const bool minor = noise * detail < MINOR * fit->whole;
-    const size_t blocks = minor ? 1 : (LONG_PATTERN_BLOCKS + 2 * fit->summary->doublings) * detail;
+    const size_t blocks = minor ? 1 : (size_t)((LONG_PATTERN_BLOCKS + 3 * fit->summary->doublings) * detail);
     if (fit->sample_count / DPERF_BLOCK_SIZE > blocks) {
         sample_blocks(fit, blocks);
         match_spread(fit, wanted);
