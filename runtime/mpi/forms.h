@@ -229,7 +229,8 @@
     (MPI_Group group, int promises, MPI_Win win), (group, promises, win), (), \
     (dperf_describe_window_group(frame, win, group)))
 #define FORM_win_test(row, COUNT, OFFSET) WRAPPER(row, \
-    (MPI_Win win, int *flag), (win, flag), (), (if (dperf_describe_poll(frame, *flag)) { dperf_frame_window(frame, win); }))
+    (MPI_Win win, int *flag), (win, flag), (), \
+    (if (dperf_describe_poll(frame, *flag)) { dperf_frame_window(frame, win); }))
 
 // clang-format on
 

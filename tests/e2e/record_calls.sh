@@ -19,7 +19,8 @@ check_fortran() {
     else
         "mpicc.$mpi" -c "$sources/barrier_from_c.c"
     fi
-    "mpif90.$mpi" -g -w -fallow-argument-mismatch -DBINDING="$binding" "$sources/bindings.F90" barrier_from_c.o -o fortran
+    "mpif90.$mpi" -g -w -fallow-argument-mismatch -DBINDING="$binding" -o fortran \
+        "$sources/bindings.F90" barrier_from_c.o
     record -n 2 --regions -- ./fortran >output
     expect_equal "output of binding $binding under $mpi" "$(cat output)" "sum 3"
     ((binding > 1)) || mark=$'\n'"Pcontrol 1 'exchange'"

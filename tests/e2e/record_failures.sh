@@ -32,7 +32,8 @@ check_interruption() {
     local status=0
     rm -f run.dperf hanging
     set -m
-    OMPI_MCA_odls_base_sigkill_timeout=1 dperf record -n 2 -o run.dperf -- "$program" hang >/dev/null 2>interrupted.err &
+    OMPI_MCA_odls_base_sigkill_timeout=1 dperf record -n 2 -o run.dperf -- "$program" hang \
+        >/dev/null 2>interrupted.err &
     set +m
     for _ in {1..600}; do [[ -e hanging ]] || sleep 0.05; done
     kill "-$1" -- "$3$!"

@@ -30,5 +30,5 @@ steps() {
     "$work/steps" run.dperf "$@"
 }
 
-cc -D_GNU_SOURCE -I"$tests/.." "$sources/steps.c" -o steps "${DPERF_BUILD:?name the build tree}/trace/libdperf_trace.a" \
-    "$DPERF_BUILD/support/libdperf_support.a" -lzstd -lm
+cc -D_GNU_SOURCE -I"$tests/.." "$sources/steps.c" -o steps \
+    "${DPERF_BUILD:?name the build tree}/trace/libdperf_trace.a" "$DPERF_BUILD/support/libdperf_support.a" -lzstd -lm
