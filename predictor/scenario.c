@@ -56,7 +56,8 @@ static bool set_ranks_per_node(dperf_change *change, const char *text, dperf_err
         change->factor *= number;
         return true;
     }
-    if (parse_number(text, "", &number) && number >= 1 && number <= DPERF_MAX_RANKS && number == floor(number)) {
+    if (parse_number(text, "", &number) && number >= 1 && number <= (double)DPERF_MAX_RANKS &&
+        number == floor(number)) {
         *change = (dperf_change){number, 1};
         return true;
     }

@@ -116,7 +116,7 @@ dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
     seek_round(&self, DPERF_WARM_UP_ROUNDS);
     const uint64_t rounds = sampled->places * DPERF_WINDOW_ROUNDS;
     const uint64_t cells = rounds / CELL_ROUNDS;
-    const uint64_t stride = (uint64_t)fmin(MAX_STRIDE, ceil((double)cells / MODELLED_CELLS));
+    const uint64_t stride = (uint64_t)fmin(MAX_STRIDE, ceil((double)cells / (double)MODELLED_CELLS));
     dperf_mean on_top = {0};
     double longest = 0;
     for (uint64_t cell = 0; cell < cells; cell++) {

@@ -167,7 +167,7 @@ static bool upgrade(dperf_platform *platform, dperf_error *error)
         upgrade_element(element);
     }
     const char *const format = dperf_platform_property(platform, "dperf/format");
-    if (format && strtod(format, NULL) > PROPERTY_FORMAT) {
+    if (format && strtol(format, NULL, 10) > PROPERTY_FORMAT) {
         return dperf_fail(error, "%s has dperf properties of format %s, which needs a newer dperf", platform->path,
                           format);
     }

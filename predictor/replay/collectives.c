@@ -148,9 +148,7 @@ static const uint64_t *size_list(const dperf_rank *rank, const dperf_comm *comm,
  * sets its cost, which stays the same. */
 static uint64_t count_pieces(const dperf_rank *rank, const dperf_comm *comm, const uint64_t *sizes)
 {
-    enum {
-        MAX_PIECES = 1 << 18
-    };
+    static const double most_bytes = 0x1p46;
     const dperf_event *const event = &rank->step->event;
     const dperf_call_kind kind = dperf_event_kind(event);
     const bool has_one_block = kind == DPERF_KIND_BCAST || kind == DPERF_KIND_REDUCE || kind == DPERF_KIND_ALLREDUCE;
@@ -158,10 +156,10 @@ static uint64_t count_pieces(const dperf_rank *rank, const dperf_comm *comm, con
     for (uint32_t i = 0; sizes && kind != DPERF_KIND_ALLTOALL && i < comm->size; i++) {
         total += (double)sizes[i];
     }
-    if (total / DPERF_BUFFER_BYTES >= MAX_PIECES) {
+    if (total >= most_bytes) {
         dperf_rank_fail(rank, "moves %.3g bytes, and the limit is 64 TiB", total);
     }
-    return 1 + (uint64_t)(total / DPERF_BUFFER_BYTES);
+    return 1 + (uint64_t)total / DPERF_BUFFER_BYTES;
 }
 
 static void fill_lists(smpi_call *call, const dperf_rank *rank, const dperf_comm *comm, const uint64_t *sizes,

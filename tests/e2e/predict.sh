@@ -15,7 +15,7 @@ for run in 'jacobi 50 20' 'cg 20' 'nbody 100 5'; do
     expect_text output.txt "on 3 ranks, error"
     expect_json answer.json '.schema_version == 1 and .ranks == 3 and .platform == "infiniband-hdr" and .warnings == []'
     expect_json answer.json '.interval_seconds[0] < .predicted_seconds and .predicted_seconds < .interval_seconds[1]'
-    expect_json answer.json '[.by_rank[].total_seconds] as $totals | ($totals | max) == .predicted_seconds'
+    expect_json answer.json '([.by_rank[].total_seconds] | max) == .predicted_seconds'
 done
 expect_equal "files left" "$(find scratch -name '*dperf*')" ""
 

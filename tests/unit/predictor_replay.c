@@ -133,11 +133,17 @@ static void huge_broadcast(actor *self)
     emit(self, broadcast);
 }
 
+static void small_allreduce(actor *self)
+{
+    emit(self, collective(DPERF_MPI_Allreduce, 984));
+}
+
 static void collectives_follow_their_closed_forms(void)
 {
     ASSERT_NEAR(predict_scene(late_to_a_barrier, 3), 1 + LATENCY, 1e-4);
     ASSERT_NEAR(times_of(1)->waiting, 1, 1e-6);
     ASSERT_NEAR(predict_scene(huge_broadcast, 4), 2 * 6000, 1e-4);
+    ASSERT_NEAR(predict_scene(small_allreduce, 1024), 10 * (LATENCY + 1000 / BANDWIDTH), 1e-4);
 }
 
 static void skipped_work(actor *self)
@@ -190,6 +196,32 @@ static void unknown_request(actor *self)
     emit_wait(self, 3, 3);
 }
 
+static void head_to_head_in_threads(actor *self)
+{
+    dperf_event send = sending(DPERF_MPI_Send, 1 - self->rank, 0, 100000, 0);
+    send.flags = DPERF_CONCURRENT;
+    emit(self, send);
+    emit(self, receiving(DPERF_MPI_Recv, 1 - self->rank, 0, 100000, 0));
+}
+
+static void file_write(actor *self)
+{
+    work(self, 1);
+    self->timing.call_ns = 500000000;
+    emit(self, plain_event(DPERF_MPI_File_write, 1));
+}
+
+static void threads_never_block_and_files_keep_their_time(void)
+{
+    ASSERT_NEAR(predict_scene(head_to_head_in_threads, 2), 0.1 + LATENCY, 1e-6);
+    record_scene(file_write, 1);
+    dperf_scenario scenario = test_scenario();
+    scenario.changes[DPERF_SPEED].factor = 4;
+    ASSERT_NEAR(predict(&scenario), 0.25 + 0.5, 1e-6);
+    ASSERT_NEAR(times_of(0)->measured, 0.5, 1e-6);
+    CU_ASSERT(warns("MPI-IO"));
+}
+
 static void faults_are_named(void)
 {
     ASSERT_NEAR(predict_scene(spawn, 2), 0.25, 1e-6);
@@ -211,5 +243,6 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_message_costs_latency_plus_size_over_ban
                             UNIT_TEST(messages_match_as_they_did_when_recorded),
                             UNIT_TEST(collectives_follow_their_closed_forms),
                             UNIT_TEST(skipped_work_is_priced_and_widens_the_interval),
+                            UNIT_TEST(threads_never_block_and_files_keep_their_time),
                             UNIT_TEST(faults_are_named),
                             CU_TEST_INFO_NULL};
