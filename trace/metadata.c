@@ -229,7 +229,7 @@ static bool decode_field(const field *member, void *record, dperf_input input, d
         values.items = dperf_arena_take(arena, &input, values.count + 1, item_size(member));
         memcpy((char *)record + member->offset, &values, sizeof values);
     } else if (member->type == NAME) {
-        *(const char **)(void *)values.items = "";
+        *(const char **)values.items = "";
     }
     for (char *value = values.items; next_field(&input, member->tag, &content); value += item_size(member)) {
         dperf_require(&input, decode_value(member, value, content, arena));

@@ -9,12 +9,13 @@ enum {
     MOST_EXACT_STEPS = 1000,
     /* Stretches in a summary: 100 kB for a time that predictions use, and an eighth of that for the rest. */
     FINE_STRETCHES = 256,
-    COARSE_STRETCHES = 32,
-    /* What a call costs at least on a cluster; noise in compute is small or not beside it. */
-    LEAST_CALL_NS = 1000,
-    /* Only reports use the time in calls and the counters, so their errors may be this many times larger. */
-    REPORT_SLACK = 300
+    COARSE_STRETCHES = 32
 };
+
+/* What a call costs at least on a cluster; noise in compute is small or not beside it. */
+#define LEAST_CALL_NS 1000.0
+/* Only reports use the time in calls and the counters, so their errors may be this many times larger. */
+#define REPORT_SLACK 300.0
 
 static uint32_t channel_count(const dperf_timings *timings)
 {

@@ -83,10 +83,10 @@ static double skipped_ns(const dperf_block_table *table)
     return ns;
 }
 
-/* The sampling errors of many ranks even out, so past 16 each needs a shorter pattern. */
+/* The sampling errors of many ranks even out, so each needs a shorter pattern than one of few. */
 static double usual_detail(uint32_t ranks)
 {
-    return fmax(0.5, fmin(1, sqrt(16.0 / ranks)));
+    return fmax(0.5, fmin(2, sqrt(16.0 / ranks)));
 }
 
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part)

@@ -105,7 +105,8 @@ static void sharpen_edge(dperf_fit *fit, size_t index)
         const double blurred_error = squared_error(fit, index);
         stretch->levels[0] = before;
         stretch->levels[1] = after;
-        stretch->change_at = (uint64_t)round(early_share * UNITS_PER_STRETCH) * (fit->length / UNITS_PER_STRETCH);
+        stretch->change_at =
+            (uint64_t)round(early_share * (double)UNITS_PER_STRETCH) * (fit->length / UNITS_PER_STRETCH);
         if (squared_error(fit, index) >= blurred_error / 2) {
             *stretch = blurred;
         }

@@ -6,10 +6,7 @@
 
 /* Time in outliers that is worth more of them than the file's size would otherwise allow, as a share of the whole. */
 #define WEIGHTY 0.03
-
-enum {
-    VALUES_PER_OUTLIER = 40
-};
+#define VALUES_PER_OUTLIER 40.0
 
 static int by_size(const void *one, const void *other)
 {

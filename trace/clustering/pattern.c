@@ -100,7 +100,7 @@ double dperf_fit_pattern(dperf_fit *fit, double detail)
     if (noise <= DPERF_NEGLIGIBLE * fit->whole) {
         return noise;
     }
-    const bool minor = noise * detail < MINOR * fit->whole;
+    const bool minor = noise * sqrt(detail) < MINOR * fit->whole;
     const size_t blocks = minor ? 1 : (size_t)((LONG_PATTERN_BLOCKS + 3 * fit->summary->doublings) * detail);
     if (fit->sample_count / DPERF_BLOCK_SIZE > blocks) {
         sample_blocks(fit, blocks);

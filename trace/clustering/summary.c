@@ -42,7 +42,7 @@ void dperf_summary_start_block(dperf_summary *summary)
         /* The lesser of two blocks, so that one long step does not hide those after it. */
         const uint64_t sum = summary->total - summary->total_at_block;
         const bool lesser = sum < summary->last_block_sum || summary->count == DPERF_BLOCK_SIZE;
-        summary->baseline = (float)(lesser ? sum : summary->last_block_sum) / DPERF_BLOCK_SIZE;
+        summary->baseline = (float)(lesser ? sum : summary->last_block_sum) / (float)DPERF_BLOCK_SIZE;
         set_peak_floor(summary);
         summary->stretches.items[summary->stretches.count - 1].sum += sum;
         summary->last_block_sum = sum;
