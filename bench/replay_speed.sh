@@ -42,9 +42,9 @@ median() {
 
 rm -f ./*.times
 for _ in 1 2 3; do
-    timed stock stock_replay
     timed short dperf predict "$short" --json
     timed long dperf predict "$long" --json
+    timed stock stock_replay
 done
 timed full dperf predict "$short" --json --no-jump
 

@@ -105,7 +105,9 @@ static void decide(dperf_sampled_loop *sampled)
     const dperf_verdict verdict = dperf_judge_windows(sampled, finished);
     /* One odd window can inflate the error, so only an error far beyond reach ends the sampling. */
     const double best_error = verdict.error * (finished * LEAST_GAIN) / (double)sampled->places;
-    if (verdict.error > goal * verdict.duration && best_error < goal * verdict.duration) {
+    if (verdict.error <= goal * verdict.duration) {
+        sampled->sufficient = finished;
+    } else if (best_error < goal * verdict.duration) {
         sampled->windows = more;
         sampled->is_decided = false;
     }

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t stride;  /* between the places of one window and the next */
     uint32_t windows; /* grows until `is_decided` */
     bool is_decided;
+    uint32_t sufficient; /* the first windows, if they were found to be enough; otherwise 0 */
     DPERF_ARRAY(dperf_stop) stops;
     double *transfer;    /* of each rank, over the windows */
     bool hides_transfer; /* one from before the windows was still in progress after them */

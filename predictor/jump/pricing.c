@@ -5,10 +5,13 @@
 
 #include "support/hash.h"
 
+/* The standard error that the sample of cells may have, relative to the loop's time. */
+static const double goal = 0.003;
+
 enum {
     CELL_ROUNDS = 32,
-    MODELLED_CELLS = 320,
-    MAX_STRIDE = 32 /* between modelled cells */
+    LEAST_MODELLED_CELLS = 700,
+    STRIDE_SHRINKAGE = 4
 };
 
 typedef struct {
@@ -110,13 +113,13 @@ static void skip_cell(pricer *self)
     self->price.seconds += close_cell(self);
 }
 
-dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
+/* Models one cell in every `stride`. */
+static dperf_price price_cells(const dperf_sampled_loop *sampled, uint64_t stride)
 {
     pricer self = open_pricer(sampled);
     seek_round(&self, DPERF_WARM_UP_ROUNDS);
     const uint64_t rounds = sampled->places * DPERF_WINDOW_ROUNDS;
     const uint64_t cells = rounds / CELL_ROUNDS;
-    const uint64_t stride = (uint64_t)fmin(MAX_STRIDE, ceil((double)cells / (double)MODELLED_CELLS));
     dperf_mean on_top = {0};
     double longest = 0;
     for (uint64_t cell = 0; cell < cells; cell++) {
@@ -129,8 +132,21 @@ dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
     }
     model_cell(&self, rounds % CELL_ROUNDS, &longest);
     self.price.seconds += ((double)cells - on_top.count) * on_top.mean;
-    self.price.error = ((double)cells - on_top.count) * dperf_mean_error(&on_top);
+    self.price.error = sqrt((double)cells * ((double)cells - on_top.count)) * dperf_mean_error(&on_top);
     return close_pricer(&self);
+}
+
+dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
+{
+    for (uint64_t stride = sampled->places * DPERF_WINDOW_ROUNDS / CELL_ROUNDS / LEAST_MODELLED_CELLS; stride > 1;
+         stride /= STRIDE_SHRINKAGE) {
+        dperf_price price = price_cells(sampled, stride);
+        if (price.error <= goal * price.seconds) {
+            return price;
+        }
+        dperf_price_free(&price);
+    }
+    return price_cells(sampled, 1);
 }
 
 dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each)

@@ -26,7 +26,8 @@ static double lead_error(const dperf_sampled_loop *sampled, const dperf_price *w
 /* Returns the standard error of the time that it adds. */
 static double settle_loop(const dperf_sampled_loop *sampled, dperf_times *ranks)
 {
-    const dperf_verdict verdict = dperf_judge_windows(sampled, sampled->windows);
+    const dperf_verdict verdict =
+        dperf_judge_windows(sampled, sampled->sufficient ? sampled->sufficient : sampled->windows);
     if (isinf(verdict.error)) {
         return INFINITY;
     }

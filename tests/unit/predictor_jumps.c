@@ -52,6 +52,15 @@ static void hidden_long_steps(actor *self)
     }
 }
 
+/* So long that the model, too, gets only a sample of the rounds. */
+static void many_short_steps(actor *self)
+{
+    for (int round = 0; round < 32 * ROUNDS; round++) {
+        work(self, noise(self, round) < 0.002 ? 0.02 : 0.001 * noise(self, round));
+        emit(self, collective(DPERF_MPI_Allreduce, 8));
+    }
+}
+
 static void pass_on(actor *self, double seconds)
 {
     for (int round = 0; round < 4 * ROUNDS; round++) {
@@ -128,6 +137,7 @@ static void steady_loops_are_jumped(void)
     CU_ASSERT(result.interval.errors[DPERF_ERROR_JUMPS] > 0);
     CU_ASSERT(compare_with_full_replay(loose_steps, 4) > 0.7);
     CU_ASSERT(compare_with_full_replay(hidden_long_steps, 2) > 0.7);
+    CU_ASSERT(compare_with_full_replay(many_short_steps, 2) > 0.7);
 }
 
 static void other_loops_are_simulated_in_full(void)
