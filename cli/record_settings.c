@@ -19,6 +19,7 @@ const dperf_option dperf_record_options[] = {
     {"counters", 0, "LIST", "count groups (" DPERF_COUNTER_GROUP_NAMES ") or PAPI events"},
     {"exact-times", 0, NULL, "keep every time and counter as measured, in a larger trace"},
     {"regions", 0, NULL, "read region names from MPI_Pcontrol(1, \"name\") and (-1, \"name\")"},
+    {"stack-depth", 0, "FRAMES", "tell call sites apart by so many frames of the stack (default: 1)"},
     {0}};
 
 static int read_launcher(const dperf_arguments *arguments, dperf_launch *launch)
@@ -56,6 +57,16 @@ static int read_parameters(const dperf_arguments *arguments, dperf_run_info *run
         dperf_strings_add(&run->parameters, option->value);
     }
     return DPERF_EXIT_OK;
+}
+
+static bool read_stack_depth(const dperf_arguments *arguments, dperf_launch *launch)
+{
+    uint32_t depth = 1;
+    const bool valid = dperf_option_count(arguments, "stack-depth", DPERF_MAX_STACK_DEPTH, &depth);
+    if (depth > 1) {
+        dperf_strings_addf(&launch->settings, DPERF_ENV_STACK_DEPTH "=%u", depth);
+    }
+    return valid;
 }
 
 /* PAPI's names have capitals or colons, so any other word is a mistyped group. */
@@ -177,7 +188,7 @@ static void add_rank_settings(const dperf_arguments *arguments, const dperf_run_
     if (dperf_option_value(arguments, "exact-times")) {
         dperf_strings_add(&launch->settings, DPERF_ENV_EXACT_TIMES "=1");
     }
-    if (dperf_option_value(arguments, "regions")) {
+    if (dperf_option_value(arguments, "regions") || dperf_option_value(arguments, "region")) {
         dperf_strings_add(&launch->settings, DPERF_ENV_REGIONS "=1");
     }
     /* Skipped work has no price until the sampler has finished. */
@@ -195,7 +206,7 @@ int dperf_record_settings_read(const dperf_arguments *arguments, const dperf_rec
     const char *const mode = request->mode ? request->mode : dperf_option_value(arguments, "mode");
     if (!dperf_option_count(arguments, "ranks", DPERF_MAX_RANKS, &launch->ranks) || check_words(arguments, mode) ||
         read_launcher(arguments, launch) || read_parameters(arguments, run) || read_counters(arguments, launch) ||
-        !dperf_option_number(arguments, "epsilon", 1e-4, 1, &run->epsilon)) {
+        !read_stack_depth(arguments, launch) || !dperf_option_number(arguments, "epsilon", 1e-4, 1, &run->epsilon)) {
         return DPERF_EXIT_USAGE;
     }
     launch->program = arguments->program;

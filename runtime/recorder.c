@@ -28,6 +28,7 @@ static DPERF_THREAD_LOCAL const dperf_frame *current_frame;
 static struct {
     atomic_bool is_recording;
     pid_t process;
+    uint64_t started_ns;
     uint32_t counter_count;
     pthread_mutex_t turn;           /* taken only where calls may overlap */
     volatile sig_atomic_t is_busy;  /* some thread has the turn */
@@ -264,6 +265,7 @@ void dperf_recorder_start(const dperf_rank_setup *setup, dperf_call call, const 
     append(&first, return_address, 0);
     dperf_sampler_start(setup->run_folder, setup->rank, setup->ranks, setup->host_ranks);
     dperf_counters_resume();
+    recorder.started_ns = dperf_wall_ns();
     dperf_timeline_start(poll_overhead_ns);
 }
 
@@ -284,6 +286,7 @@ void dperf_recorder_finish(const void *return_address)
     }
     dperf_frame_resume(&frame);
     record_step(&frame);
+    dperf_part_info.wall_ns = frame.entered_ns - recorder.started_ns;
     recorder.is_recording = false;
     note_threads();
     const char *const interference = dperf_timeline_on_main_thread() ? dperf_interference_warning() : NULL;

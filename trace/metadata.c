@@ -30,6 +30,8 @@ typedef struct field {
 static const field site_fields[] = {
     FIELD(1, NAME, dperf_site, module),
     FIELD(2, NUMBER64, dperf_site, offset),
+    FIELD(3, NUMBER64, dperf_site, build),
+    FIELD(4, NUMBER32, dperf_site, caller),
     {0},
 };
 
@@ -67,6 +69,7 @@ static const field rank_fields[] = {
     FIELD(10, TEXTS, dperf_rank_info, warnings),
     LIST(11, dperf_rank_info, block_table.blocks, dperf_block, block_fields),
     LIST(12, dperf_rank_info, block_table.estimates, dperf_estimate, estimate_fields),
+    FIELD(30, NUMBER64, dperf_rank_info, wall_ns),
     FIELD(13, NUMBER64, dperf_rank_info, user_ns),
     FIELD(14, NUMBER64, dperf_rank_info, system_ns),
     FIELD(15, NUMBER64, dperf_rank_info, peak_memory_bytes),

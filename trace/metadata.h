@@ -36,6 +36,8 @@ typedef struct {
 typedef struct {
     char *module;
     uint64_t offset;
+    uint64_t build;  /* a hash of the module's build id, which tells whether a file is still the one that ran */
+    uint32_t caller; /* 1 + index of the site one frame further out, where the stack was recorded */
 } dperf_site;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     uint32_t host_cores;
     uint32_t host_ranks;
     uint32_t threads;
+    uint64_t wall_ns; /* from the first step to the last, with the time off the core that steps leave out */
     uint64_t user_ns;
     uint64_t system_ns;
     uint64_t peak_memory_bytes;
