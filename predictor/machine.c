@@ -82,6 +82,9 @@ bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario,
     machine->states_early_messages = dperf_config_get(&platform->config, "smpi/async-small-thresh");
     machine->varies = varies_over_time(platform);
     dperf_config_complete(&platform->config, &machine->warnings);
+    if (scenario->ideal_network) {
+        dperf_idealise_network(platform);
+    }
     const char *const caveat = dperf_platform_property(platform, "dperf/warning");
     if (caveat) {
         dperf_strings_add(&machine->warnings, caveat);

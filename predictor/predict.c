@@ -16,7 +16,7 @@ static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
 
 static bool may_jump(const dperf_question *question, const dperf_job *job)
 {
-    bool may = !question->scenario->simulate_all && !question->timeline;
+    bool may = !question->scenario->simulate_all && (!question->timeline || question->timeline_may_jump);
     for (uint32_t rank = 0; may && rank < job->ranks; rank++) {
         may = !job->cores[rank].contended;
     }

@@ -12,6 +12,7 @@ typedef struct {
     dperf_config config;    /* over the platform's own */
     dperf_strings settings; /* each KEY=VALUE or KEY:VALUE as it was given */
     bool simulate_all;      /* never jump over repeats */
+    bool ideal_network;     /* messages take no time, within a node or between nodes */
 } dperf_scenario;
 
 /* The default platform, unchanged. */

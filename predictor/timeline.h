@@ -18,6 +18,7 @@ typedef struct {
     double call_start;
     double wait_end;
     double end;
+    double measured; /* the last part of the call, which is its recorded time and not a transfer */
 } dperf_span;
 
 /* The file serves one command on one machine, and is not meant to be kept. */

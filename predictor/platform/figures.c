@@ -150,3 +150,22 @@ void dperf_change_figures(dperf_platform *platform, dperf_quantity quantity, dpe
     }
     dperf_map_free(&loopbacks);
 }
+
+void dperf_idealise_network(dperf_platform *platform)
+{
+    static const char *const options[][2] = {{"smpi/os", "0:0:0"},
+                                             {"smpi/ois", "0:0:0"},
+                                             {"smpi/or", "0:0:0"},
+                                             {"network/loopback-lat", "0"},
+                                             {"network/loopback-bw", "1e17"}};
+    for (size_t i = 0; i < DPERF_COUNT(options); i++) {
+        dperf_config_set(&platform->config, options[i][0], options[i][1], 0);
+    }
+    for (xmlNode *element = xmlDocGetRootElement(platform->document); element; element = dperf_xml_next(element)) {
+        for (const figure *which = figures; which != figures + DPERF_COUNT(figures); which++) {
+            if (which->quantity != DPERF_SPEED && dperf_xml_is(element, which->element)) {
+                rewrite(element, which, (dperf_change){which->quantity == DPERF_LATENCY ? 0 : 1e17, 1});
+            }
+        }
+    }
+}

@@ -17,6 +17,9 @@ bool dperf_check_figures(dperf_platform *platform, dperf_error *error);
 /* Changes the speed of every host, or a figure of every network link: not of those that lead from a host to itself. */
 void dperf_change_figures(dperf_platform *platform, dperf_quantity quantity, dperf_change change);
 
+/* Takes away the latency and the limit of bandwidth of every link, and the overheads of sending and receiving. */
+void dperf_idealise_network(dperf_platform *platform);
+
 /* The speed of one core of the hosts that `element` declares. */
 double dperf_host_speed(const xmlNode *element);
 

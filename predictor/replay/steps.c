@@ -46,8 +46,8 @@ static void account(dperf_rank *rank, double start, double model_end)
     if (dperf_replay.timeline) {
         dperf_timeline_append(dperf_replay.timeline,
                               &(dperf_span){rank->id, call->latest.rank, call->arrival.step, call->latest.step,
-                                            start - origin, call_start - origin, wait_end - origin,
-                                            call->end - origin});
+                                            start - origin, call_start - origin, wait_end - origin, call->end - origin,
+                                            call->end - model_end});
     }
 }
 

@@ -167,8 +167,8 @@ static inline bool try_predict(const dperf_scenario *scenario, const char *timel
 {
     dperf_prediction_free(&result);
     dperf_trace *const trace = dperf_trace_open("scene.dperf", &failure);
-    const bool done =
-        trace && dperf_predict(&(dperf_question){trace, "scene.dperf", scenario, timeline, false}, &result, &failure);
+    const bool done = trace && dperf_predict(&(dperf_question){trace, "scene.dperf", scenario, .timeline = timeline},
+                                             &result, &failure);
     if (trace) {
         dperf_trace_close(trace);
     }
