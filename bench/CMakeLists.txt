@@ -1,5 +1,5 @@
 # Tools that the benchmarks in this folder run from the build tree. They are not installed.
-foreach(tool recluster writer_cost)
+foreach(tool grid_trace recluster writer_cost)
     add_executable(${tool} ${tool}.c)
     dperf_product(${tool})
     target_link_libraries(${tool} PRIVATE dperf_trace)

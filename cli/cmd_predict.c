@@ -3,14 +3,36 @@
 #include "cli/record_plan.h"
 #include "cli/record_run.h"
 #include "cli/scenario_options.h"
+#include "predictor/report/forecast.h"
 #include "support/files.h"
 #include "trace/writer.h"
 
 static const dperf_option options[] = {
     {"json", 0, NULL, "print the result as JSON"},
+    {"region", 0, "NAME", "predict the time inside this region of MPI_Pcontrol"},
     {"output", 'o', "FILE.dperf", "keep the trace of PROGRAM, to predict it again on other platforms"},
     {"force", 0, NULL, "replace that file if it exists"},
     {0}};
+
+static void print_answer(const dperf_arguments *arguments, const dperf_question *question,
+                         const dperf_prediction *prediction)
+{
+    const char *const region = dperf_option_value(arguments, "region");
+    if (dperf_option_value(arguments, "json")) {
+        json_t *const answer = dperf_prediction_json(question, prediction);
+        if (region) {
+            json_object_set_new(answer, "region", dperf_json_text(region));
+        }
+        dperf_json_print(answer);
+        return;
+    }
+    if (region) {
+        printf("Region:         ");
+        dperf_print_text(stdout, region);
+        putchar('\n');
+    }
+    dperf_print_prediction(question, prediction);
+}
 
 static int predict_trace(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *path)
 {
@@ -21,13 +43,9 @@ static int predict_trace(const dperf_arguments *arguments, const dperf_scenario 
     }
     const dperf_question question = {.trace = trace, .trace_path = path, .scenario = scenario, .shows_progress = true};
     dperf_prediction prediction;
-    const bool done = dperf_predict(&question, &prediction, &error);
+    const bool done = dperf_predict_region(&question, dperf_option_value(arguments, "region"), &prediction, &error);
     if (done) {
-        if (dperf_option_value(arguments, "json")) {
-            dperf_json_print(dperf_prediction_json(&question, &prediction));
-        } else {
-            dperf_print_prediction(&question, &prediction);
-        }
+        print_answer(arguments, &question, &prediction);
         dperf_prediction_free(&prediction);
     }
     dperf_trace_close(trace);
@@ -70,7 +88,7 @@ static int predict_program(const dperf_arguments *arguments, const dperf_scenari
 /* An option that was given and concerns only a recording, or NULL. */
 static const char *recording_option(const dperf_arguments *arguments)
 {
-    const dperf_option *const tables[] = {dperf_record_options, dperf_plan_options, options + 1};
+    const dperf_option *const tables[] = {dperf_record_options, dperf_plan_options, options + 2};
     for (size_t i = 0; i < DPERF_COUNT(tables); i++) {
         for (const dperf_option *option = tables[i]; option->name; option++) {
             if (dperf_option_value(arguments, option->name)) {

@@ -1,10 +1,26 @@
 /* dperf record: runs a program and writes its trace. */
 #include "cli/record_plan.h"
 #include "cli/record_run.h"
+#include "predictor/report/report.h"
+
+#include <sys/stat.h>
 
 static const dperf_option options[] = {{"output", 'o', "FILE.dperf", "where to write the trace"},
                                        {"force", 0, NULL, "replace that file if it exists"},
                                        {0}};
+
+/* A trace that went to a pipe or a device cannot be read back. */
+static void print_summary(const char *path)
+{
+    struct stat status;
+    dperf_error ignored;
+    dperf_trace *const trace =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? dperf_trace_open(path, &ignored) : NULL;
+    if (trace) {
+        dperf_print_summary(stderr, trace);
+        dperf_trace_close(trace);
+    }
+}
 
 static int run(const dperf_arguments *arguments)
 {
@@ -19,6 +35,7 @@ static int run(const dperf_arguments *arguments)
     }
     const int status = dperf_record_run(arguments, &request);
     if (status == DPERF_EXIT_OK) {
+        print_summary(request.output);
         dperf_note("wrote %s", request.output);
     }
     return status;

@@ -1,0 +1,21 @@
+# Reports of a recorded run need only the trace, so that `dperf record` prints its summary in every build.
+file(GLOB sources CONFIGURE_DEPENDS *.c profile/*.c tables/*.c output/*.c)
+if(NOT (TARGET dperf_predictor AND JANSSON_FOUND))
+    list(FILTER sources EXCLUDE REGEX "/(forecast|json|html)\\.c$")
+endif()
+add_library(dperf_report STATIC ${sources})
+dperf_product(dperf_report)
+target_link_libraries(dperf_report PUBLIC dperf_trace dperf_support m)
+
+if(LIBDW_FOUND)
+    target_compile_definitions(dperf_report PRIVATE DPERF_HAS_LIBDW)
+    target_link_libraries(dperf_report PRIVATE PkgConfig::LIBDW)
+else()
+    message(STATUS "libdw is missing: reports will show call sites as addresses")
+endif()
+
+if(TARGET dperf_predictor AND JANSSON_FOUND)
+    target_link_libraries(dperf_report PUBLIC dperf_predictor PkgConfig::JANSSON)
+    file(GLOB page CONFIGURE_DEPENDS page/*)
+    dperf_install_files(${DPERF_DATA_DIR}/page ${page})
+endif()
