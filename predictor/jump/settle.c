@@ -23,6 +23,21 @@ static double lead_error(const dperf_sampled_loop *sampled, const dperf_price *w
     return most;
 }
 
+/* Without a collective to line them up, ranks can fall into another phase at any round and stay there, with messages
+ * that contend quite differently. No window foretells that, so such a loop is jumped only if it hardly communicates. */
+static double phase_error(const dperf_sampled_loop *sampled)
+{
+    static const double share_of_transfer = 0.2;
+    double most = 0;
+    if (dperf_round_model_lines_up(sampled->model)) {
+        return 0;
+    }
+    for (uint32_t rank = 0; rank < sampled->job->ranks; rank++) {
+        most = fmax(most, sampled->transfer[rank]);
+    }
+    return share_of_transfer * most / sampled->windows;
+}
+
 /* Returns the standard error of the time that it adds. */
 static double settle_loop(const dperf_sampled_loop *sampled, dperf_times *ranks)
 {
@@ -42,7 +57,8 @@ static double settle_loop(const dperf_sampled_loop *sampled, dperf_times *ranks)
         add_jumped_time(&ranks[rank], seconds, whole.compute[rank] - windows.compute[rank],
                         sampled->transfer[rank] * jumped / sampled->windows);
     }
-    const double error = hypot(hypot(jumped * verdict.error, whole.error), lead_error(sampled, &whole, &windows) / 2);
+    const double error = hypot(hypot(jumped * hypot(verdict.error, phase_error(sampled)), whole.error),
+                               lead_error(sampled, &whole, &windows) / 2);
     dperf_price_free(&whole);
     dperf_price_free(&windows);
     return error;

@@ -38,7 +38,7 @@ static void synchronised_steps(actor *self)
 static void loose_steps(actor *self)
 {
     for (int round = 0; round < ROUNDS; round++) {
-        work(self, 0.01 + 0.001 * noise(self, round));
+        work(self, 0.1 + 0.01 * noise(self, round));
         exchange_with_neighbours(self);
     }
 }
@@ -58,6 +58,14 @@ static void many_short_steps(actor *self)
     for (int round = 0; round < 32 * ROUNDS; round++) {
         work(self, noise(self, round) < 0.002 ? 0.02 : 0.001 * noise(self, round));
         emit(self, collective(DPERF_MPI_Allreduce, 8));
+    }
+}
+
+static void loose_and_mostly_transfer(actor *self)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        work(self, 0.001 * noise(self, round));
+        exchange_with_neighbours(self);
     }
 }
 
@@ -90,8 +98,8 @@ static void loops_one_after_the_other(actor *self)
 /* The whole loop hides the transfer, and a shortened one would not. */
 static void transfer_behind_the_loop(actor *self)
 {
-    emit(self,
-         self->rank == 0 ? sending(DPERF_MPI_Isend, 1, 9, 10000000, 5) : receiving(DPERF_MPI_Irecv, 0, 9, 10000000, 5));
+    emit(self, self->rank == 0 ? sending(DPERF_MPI_Isend, 1, 9, 100000000, 5)
+                               : receiving(DPERF_MPI_Irecv, 0, 9, 100000000, 5));
     loose_steps(self);
     emit_wait(self, 5, 5);
 }
@@ -142,6 +150,7 @@ static void steady_loops_are_jumped(void)
 
 static void other_loops_are_simulated_in_full(void)
 {
+    CU_ASSERT(compare_with_full_replay(loose_and_mostly_transfer, 2) == 0);
     CU_ASSERT(compare_with_full_replay(filling_pipeline, 2) == 0);
     CU_ASSERT(compare_with_full_replay(loops_one_after_the_other, 2) == 0);
     CU_ASSERT(compare_with_full_replay(transfer_behind_the_loop, 2) == 0);
