@@ -1,0 +1,152 @@
+/* generate_steering SEED: prints an MPI program in which what one loop computes steers messages by a random chain of
+ * routes, while what another computes is only printed. The first must run in full, and the second need not. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* In all templates @ stands for a number that keeps names apart. */
+
+/* Each adds to all N elements of `a`, on the line after its first. */
+static const char *const kernels[] = {
+    "int i;\nfor (i = 0; i < N; i++) a[i] += 1;",
+    "\nfor (int i = N - 1; i >= 0; i--) a[i] += 1;",
+    "\nfor (size_t i = N; i-- > 0;) a[i] += 1;",
+    "\nfor (int i = 0; i + 1 < N; i += 2) { a[i] += 1; a[i + 1] += 1; }",
+    "\nfor (double *p = a; p != a + N; ++p) *p += 1;",
+    "\nfor (int i = 0; i < 100; i++) for (int j = 0; j < N / 100; j++) a[i * (N / 100) + j] += 1;",
+    "\nfor (int t = 0; t < N; t += 250) for (int i = t; i < (t + 250 < N ? t + 250 : N); i++) a[i] += 1;",
+    "\nfor (int i = 0, j = N - 1; i < N; i++, j--) a[j] = bump(a[j]);",
+    "struct { double *data; int size; } s = {a, N}, *p = &s;\nfor (int i = 0; i < p->size; i++) p->data[i] += 1;"};
+
+/* Each is what goes before a function `long route@(long v)`, a $, and its body, which returns something that follows v.
+ * The first HARMLESS ones steer nothing themselves. */
+enum {
+    HARMLESS = 17
+};
+static const char *const routes[] = {
+    "long global@;$global@ = v; return global@;",
+    "struct pair@ { int other; long held; };$struct pair@ *p = allocate(4 * sizeof *p); p[rank + 1].held = v; "
+    "struct pair@ copy = p[rank + 1]; return copy.held;",
+    "$long *p = allocate(16 * sizeof *p); p[rank] = v; p = realloc(p, 4000 * sizeof *p); return p[rank];",
+    "static void put@(long *to, long v) { *to = v; }$void (*volatile f)(long *, long) = put@; long r; f(&r, v); return "
+    "r;",
+    "$long r; MPI_Sendrecv(&v, 1, MPI_LONG, 1 - rank, @, &r, 1, MPI_LONG, 1 - rank, @, WORLD, MPI_STATUS_IGNORE); "
+    "return r;",
+    "$double d = v, r; MPI_Request q; MPI_Irecv(&r, sizeof r, MPI_BYTE, 1 - rank, 100 + @, WORLD, &q); "
+    "MPI_Send(&d, sizeof d, MPI_BYTE, 1 - rank, 100 + @, WORLD); MPI_Wait(&q, MPI_STATUS_IGNORE); return (long)r;",
+    "$long r[200 + @] = {rank ? 0 : v}; MPI_Bcast(r, 200 + @, MPI_LONG, 0, WORLD); return r[0];",
+    "$long r[200 + @] = {v}; MPI_Allreduce(MPI_IN_PLACE, r, 200 + @, MPI_LONG, MPI_MAX, WORLD); return r[0];",
+    "$char text[64]; snprintf(text, sizeof text, \"%ld\", v); return atol(text);",
+    "$char text[64]; double d; sprintf(text, \"x=%g\", (double)v); sscanf(text, \"x=%lf\", &d); return (long)d;",
+    "$FILE *f = tmpfile(); long r = 0; fwrite(&v, sizeof v, 1, f); rewind(f); if (!fread(&r, sizeof r, 1, f)) abort(); "
+    "fclose(f); return r;",
+    "$union { double d; uint64_t bits; } u; u.d = (double)v; return (long)(u.bits >> 40) % 9973;",
+    "$double d = (double)v; uint64_t *bits = allocate(16); bits[0] = bits[1] = 0; memcpy(bits + rank, &d, 8); return "
+    "(long)(bits[rank] >> 40) % 9973;",
+    "$long r = 1; if (v % 2 == 0) r += 1; if (v / 2 % 2) r += 2; if (v / 4 % 2) r += 4; if (v / 8 % 2) r += 8; if (v / "
+    "16 % 2) r += 16; if (v / 32 % 2) r += 32; return r;",
+    "static long second@(int n, ...) { va_list l; va_start(l, n); long r = va_arg(l, long); va_end(l); return r + n; "
+    "}$return second@(0, v);",
+    "static long down@(long v, int n) { return n ? down@(v, n - 1) : v; }$return down@(v, 3);",
+    "$long r; char *to = (char *)&r; const char *from = (const char *)&v; for (int i = 0; i < 8; i++) to[i] = from[i]; "
+    "return r;",
+
+    "$MPI_Status s; int n; static char out[512], in[512]; MPI_Sendrecv(out, v % 500, MPI_CHAR, 1 - rank, 0, in, 512, "
+    "MPI_CHAR, "
+    "1 - rank, 0, WORLD, &s); MPI_Get_count(&s, MPI_CHAR, &n); return n;",
+    "$MPI_Status s; MPI_Sendrecv(0, 0, MPI_INT, 1 - rank, v % 500, 0, 0, MPI_INT, 1 - rank, MPI_ANY_TAG, WORLD, &s); "
+    "return s.MPI_TAG;",
+    "$char name[32]; long r = 0; sprintf(name, \"passed@.%d\", rank); FILE *f = fopen(name, \"w\"); fprintf(f, "
+    "\"%ld\\n\", v); fclose(f); "
+    "MPI_Barrier(WORLD); sprintf(name, \"passed@.%d\", 1 - rank); f = fopen(name, \"r\"); if (fscanf(f, \"%ld\", &r) "
+    "!= 1) r = 0; fclose(f); return r;",
+    "$long r = 0; int d = open(rank ? \"one@\" : \"zero@\", O_RDWR | O_CREAT, 0600); if (pwrite(d, &v, 8, 0) < 0 || "
+    "pread(d, &r, 8, 0) < 0) r = 0; close(d); return r;",
+    "$srand((unsigned)v); return rand() % 9973;",
+    "$srand48(1); if (v % 2) drand48(); if (v / 2 % 2) { drand48(); drand48(); } return lrand48() % 9973 + v / 4;",
+    "$int i; for (i = 0; i < 100000; i++) if (i >= v) break; return i;",
+    "static long key@; static int order@(const void *a, const void *b) { return (int)((*(const long *)a * key@) % 101 "
+    "- (*(const long *)b * key@) % 101); }"
+    "$long s[9] = {1, 2, 3, 4, 5, 6, 7, 8, 9}; key@ = v; qsort(s, 9, sizeof *s, order@); return s[0] + 10 * s[4] + 100 "
+    "* s[8];",
+    "static jmp_buf back@;$int r = setjmp(back@); if (!r) longjmp(back@, (int)v + 1); return r;",
+    "static void *thread@(void *p) { ((long *)p)[1] = ((long *)p)[0]; return 0; }"
+    "$long box[2] = {v, 0}; pthread_t t; pthread_create(&t, 0, thread@, box); pthread_join(t, 0); return box[1];",
+    "$char text[32]; sprintf(text, \"%ld\", v); setenv(\"PASSED@\", text, 1); return atol(getenv(\"PASSED@\"));",
+    "$static long table[997]; for (int i = 0; i < 997; i++) table[i] = i; return table[v % 997];",
+    "struct packed@ { int count; double value; };$struct packed@ out = {(int)v, 1.5}, in; MPI_Sendrecv(&out, sizeof "
+    "out, MPI_BYTE, 1 - rank, 0, "
+    "&in, sizeof in, MPI_BYTE, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE); return in.count;",
+    "$double d = v, all[2]; MPI_Allgather(&d, 1, MPI_DOUBLE, all, 1, MPI_DOUBLE, WORLD); return (long)all[1 - rank];",
+    "$long *p = allocate(8); *p = v; uintptr_t hidden = (uintptr_t)p ^ 64; return *(long *)(hidden ^ 64);",
+    /* The clock: a full call of the kernel takes over 1 us on any machine, and a skipped one does not. */
+    "$double start = MPI_Wtime(); (void)v; steering_kernel(spare); return MPI_Wtime() - start > 1e-6;"};
+
+static const char *const sinks[] = {
+    "MPI_Sendrecv(spare, v % 997, MPI_CHAR, rank, 0, other, 1000, MPI_CHAR, rank, 0, WORLD, MPI_STATUS_IGNORE);",
+    "MPI_Sendrecv(0, 0, MPI_INT, rank, v % 997, 0, 0, MPI_INT, rank, v % 997, WORLD, MPI_STATUS_IGNORE);",
+    "for (long i = 0; i < v % 199; i++) MPI_Barrier(MPI_COMM_SELF);",
+    "for (int bit = 0; bit < 12; bit++) { if (v >> bit & 1) MPI_Barrier(MPI_COMM_SELF); else MPI_Bcast(0, 0, MPI_INT, "
+    "0, MPI_COMM_SELF); }",
+    "int counts[1] = {v % 997}, starts[1] = {0}; MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_CHAR, other, counts, starts, "
+    "MPI_CHAR, MPI_COMM_SELF);"};
+
+static uint64_t state;
+
+static size_t below(size_t limit)
+{
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)((state ^ state >> 29) * 0xbf58476d1ce4e5b9U >> 33) % limit;
+}
+
+static void print_route(const char *route, int number)
+{
+    for (; *route; route++) {
+        if (*route == '$') {
+            printf("\nstatic long route%d(long v) { ", number);
+        } else {
+            printf(*route == '@' ? "%d" : "%c", *route == '@' ? number : *route);
+        }
+    }
+    printf(" }\n");
+}
+
+static void print_chain(const char *name, int first, size_t choices)
+{
+    const int length = 1 + (int)below(3);
+    for (int i = 0; i < length; i++) {
+        print_route(routes[below(choices)], first + i);
+    }
+    printf("static long %s(long v) {", name);
+    for (int i = 0; i < length; i++) {
+        printf(" v = route%d(v);", first + i);
+    }
+    printf(" return v; }\n");
+}
+
+int main(int argc, char **argv)
+{
+    state = argc > 1 ? strtoull(argv[1], NULL, 10) : 0;
+    static const char *const headers[] = {"fcntl",  "mpi",   "pthread", "setjmp", "stdarg",
+                                          "stdint", "stdio", "stdlib",  "string", "unistd"};
+    for (size_t i = 0; i < COUNT(headers); i++) {
+        printf("#include <%s.h>\n", headers[i]);
+    }
+    printf("#define N 20000\n#define WORLD MPI_COMM_WORLD\nstatic int rank;\nstatic double spare[N], other[N];\n"
+           "static void *allocate(size_t size) { void *p = calloc(size, 1); if (!p) abort(); return p; }\n"
+           "static double bump(double x) { return x + 1; }\n");
+    printf("#line 1000\nstatic void steering_kernel(double *a) { %s }\n", kernels[below(COUNT(kernels))]);
+    printf("#line 2000\nstatic void printed_kernel(double *a) { %s }\n", kernels[below(COUNT(kernels))]);
+    print_chain("steering", 1, COUNT(routes));
+    print_chain("printed", 11, HARMLESS);
+    printf(
+        "int main(int argc, char **argv) {\nMPI_Init(&argc, &argv); MPI_Comm_rank(WORLD, &rank);\n"
+        "double *a = allocate(N * sizeof *a), *b = allocate(N * sizeof *b);\n"
+        "for (int step = 0; step < %zu; step++) { steering_kernel(a); printed_kernel(b); if (step < 0) "
+        "MPI_Barrier(WORLD); }\n"
+        "long v = steering((long)a[%zu]);\n%s\nprintf(\"%%ld\\n\", printed((long)b[7]));\nreturn MPI_Finalize();\n}\n",
+        400 + below(100), below(20000), sinks[below(COUNT(sinks))]);
+    return 0;
+}
