@@ -282,10 +282,10 @@ static void judge_branch(walker *state, uint32_t block)
     const bool is_marker = ends_in_iteration_marker(control, block);
     facts->irregular = is_marker && arms.uneven;
     facts->imbalance = is_marker ? 0 : arms.most - arms.least;
-    if (arms.communicates) {
-        facts->steers = is_marker ? DPERF_REASON_CONTAINS_MPI : DPERF_REASON_GUARDS_MPI;
-    } else if (facts->join == DPERF_NONE) {
+    if (facts->join == DPERF_NONE) {
         facts->steers = DPERF_REASON_EXIT;
+    } else if (arms.communicates) {
+        facts->steers = is_marker ? DPERF_REASON_CONTAINS_MPI : DPERF_REASON_GUARDS_MPI;
     } else if (arms.uneven && !is_marker) {
         facts->steers = DPERF_REASON_GUARDS_WORK;
     } else if (!mark_region(state, block, false)) {

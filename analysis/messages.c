@@ -1,6 +1,6 @@
 /* Carries staleness from each buffer that is sent to every buffer that may receive it. Calls match by their family,
- * and by type, tag, reduction and count wherever those are constants. */
-#include "analysis/graph.h"
+ * by their order, and by type, tag, reduction and count wherever those are constants. */
+#include "analysis/ordinals.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     envelope envelope;
+    dperf_ordinal ordinal;
     bool sends;
     uint32_t all;      /* nodes: everything in the message */
     uint32_t unpacked; /* the same, without floats that were packed beside integers */
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     dperf_graph *graph;
     DPERF_ARRAY(channel) channels;
+    dperf_ordinal *ordinals;
     bool has_own_reductions;
 } exchange;
 
@@ -82,12 +84,13 @@ static const dperf_value *constant_for(const dperf_graph *graph, const dperf_lib
     return operand ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand)) : NULL;
 }
 
-static channel channel_for(exchange *state, envelope key, bool sends)
+static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal, bool sends)
 {
     const uint32_t fresh = (uint32_t)state->channels.count;
-    const uint32_t index = dperf_intern(state->graph, 'm', dperf_hash_bytes(0, &key, sizeof key), sends, 0, fresh);
+    const uint32_t index = dperf_intern(state->graph, 'm', dperf_hash_bytes(0, &key, sizeof key), sends,
+                                        dperf_hash_bytes(0, &ordinal, sizeof ordinal), fresh);
     if (index == fresh) {
-        const channel made = {key, sends, dperf_new_node(state->graph, DPERF_NO_SITE),
+        const channel made = {key, ordinal, sends, dperf_new_node(state->graph, DPERF_NO_SITE),
                               dperf_new_node(state->graph, DPERF_NO_SITE)};
         DPERF_PUSH(state->channels, made);
     }
@@ -140,7 +143,7 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     const envelope key = {dperf_hash_string(model->family), type.kind,
                           label && label->number >= 0 ? (uint64_t)label->number + 1 : 0,
                           same_both_ways && !is_point ? (uint64_t)bytes : 0};
-    const channel way = channel_for(state, key, sends);
+    const channel way = channel_for(state, key, state->ordinals[call - graph->library_calls.items], sends);
     const uint32_t buffer = dperf_operand_node(graph, call->site, operand);
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, false);
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, true);
@@ -158,7 +161,7 @@ static bool agree(uint64_t a, uint64_t b)
 
 void dperf_connect_messages(dperf_graph *graph)
 {
-    exchange state = {.graph = graph};
+    exchange state = {.graph = graph, .ordinals = dperf_collective_ordinals(graph)};
     DPERF_EACH (call, graph->library_calls) {
         state.has_own_reductions |=
             fnmatch("*MPI_Op_create*", graph->program->globals.items[call->global].symbol->name, 0) == 0;
@@ -181,11 +184,13 @@ void dperf_connect_messages(dperf_graph *graph)
             const envelope *const a = &from->envelope;
             const envelope *const b = &to->envelope;
             if (from->sends && !to->sends && a->family == b->family && agree(a->type, b->type) &&
-                agree(a->label, b->label) && agree(a->bytes, b->bytes)) {
+                agree(a->label, b->label) && agree(a->bytes, b->bytes) &&
+                dperf_ordinals_may_meet(from->ordinal, to->ordinal)) {
                 dperf_add_edge(graph, from->all, to->all);
                 dperf_add_edge(graph, from->unpacked, to->unpacked);
             }
         }
     }
     free(state.channels.items);
+    free(state.ordinals);
 }

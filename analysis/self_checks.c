@@ -329,12 +329,10 @@ static void return_from(search *state, const facts *known, dperf_site site)
 }
 
 /* Returns whether the path goes on after the call without a detour. */
-static bool call_function(search *state, facts *known, dperf_site site)
+static bool call_global(search *state, facts *known, dperf_site site, uint32_t global)
 {
     dperf_graph *const graph = state->graph;
-    const uint32_t global = dperf_direct_callee(dperf_code_of(graph, site.instance), dperf_value_at(graph, site));
     const uint32_t callee = global == DPERF_NONE ? DPERF_NONE : dperf_callee_of(graph, site, global);
-    learn(known, dperf_node_at(graph, site), NULL);
     if (global != DPERF_NONE && graph->program->globals.items[global].model) {
         return call_model(state, known, site, graph->program->globals.items[global].model);
     }
@@ -362,6 +360,23 @@ static bool call_function(search *state, facts *known, dperf_site site)
         reach(state, (dperf_site){callee, 0}, &inside);
     }
     return !matters && instance->control->returns;
+}
+
+static bool call_function(search *state, facts *known, dperf_site site)
+{
+    const dperf_graph *const graph = state->graph;
+    const dperf_indexes *const targets = &graph->nodes.items[dperf_operand_node(graph, site, 0)].targets;
+    bool goes_on = targets->count == 0;
+    learn(known, dperf_node_at(graph, site), NULL);
+    DPERF_EACH (target, *targets) {
+        const uint32_t object = dperf_object_at(graph, *target);
+        const uint32_t global = graph->objects.items[object].global;
+        if (object == DPERF_OBJECT_OUTSIDE ||
+            (global != DPERF_NONE && (graph->program->globals.items[global].symbol->flags & DPERF_SYMBOL_FUNCTION))) {
+            goes_on |= call_global(state, known, site, global);
+        }
+    }
+    return goes_on;
 }
 
 static bool step(search *state, facts *known, dperf_site site)

@@ -179,6 +179,8 @@ static void split_line(splitter *state, const char *line)
 
 void dperf_flat_split(dperf_flat_text *flat, char *preprocessed)
 {
+    flat->inlines =
+        strstr(preprocessed, "\n#define __OPTIMIZE__ ") && !strstr(preprocessed, "\n#define __NO_INLINE__ ");
     splitter state = {.flat = flat, .file = dperf_copy_string("\"\"")};
     dperf_bytes_printf(&flat->skeleton, "\n");
     for (const char *line; (line = strsep(&preprocessed, "\n"));) {

@@ -29,6 +29,7 @@ typedef struct {
     dperf_strings headers; /* the compiler's expansion of each of those */
     dperf_bytes skeleton;  /* the user's macros and system includes alone, for Clang to preprocess */
     dperf_strings folders; /* in which the compiler found those */
+    bool inlines;          /* the compiler will, by its flags */
 } dperf_flat_text;
 
 /* Takes apart the output of `cc -E -dD -dI`. The flat text lasts until the process ends. */

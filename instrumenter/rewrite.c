@@ -328,7 +328,13 @@ void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *surv
     /* The first marker names the file in the debug information. */
     PRINT("# 1 %s\n", flat->files.items[0].spelling);
     write_records(state, summary);
-    write_range(state, 0, (uint32_t)flat->text.count, GUARDED);
+    uint32_t written = 0;
+    DPERF_EACH (start, survey->inlined) {
+        write_range(state, written, *start, GUARDED);
+        PRINT("__inline__ __attribute__((always_inline)) ");
+        written = *start;
+    }
+    write_range(state, written, (uint32_t)flat->text.count, GUARDED);
     free(state->record_of);
 }
 

@@ -64,6 +64,7 @@ typedef struct {
     DPERF_ARRAY(dperf_loop_site) loops;
     DPERF_ARRAY(dperf_condition_site) conditions;
     DPERF_ARRAY(dperf_pragma_site) pragmas;
+    dperf_indexes inlined; /* where the functions start that must be inlined into every copy of a loop */
 } dperf_survey;
 
 /* Fails with Clang's first error. The survey lasts until the process ends. */

@@ -8,7 +8,9 @@
 enum {
     LEAST_SAMPLES = 8,
     SAMPLES_TO_TRUST_ERROR = 16,
+    /* Where branches decide the work, enough iterations are timed to meet one in a hundred several times. */
     LEAST_IRREGULAR_SAMPLES = 64,
+    IRREGULAR_CHUNK = 16,
     SAMPLES_IN_BUDGET = 64,
     MOST_FIRST_TOUCH_SAMPLES = 24,
     /* With fewer iterations than this, the least number of samples is over budget. */
@@ -35,7 +37,8 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
 
 static uint64_t least_size(const dperf_chunks *chunks)
 {
-    return chunks->settings.is_threaded ? chunks->settings.trips / THREADED_CHUNKS + 1 : 1;
+    const bool is_blind = chunks->settings.is_irregular && !chunks->descends;
+    return chunks->settings.is_threaded ? chunks->settings.trips / THREADED_CHUNKS + 1 : is_blind ? IRREGULAR_CHUNK : 1;
 }
 
 /* Makes the next `size` iterations before `end` the piece. */
@@ -177,7 +180,7 @@ static bool has_enough(const dperf_chunks *chunks, const dperf_left_out *left)
     const double error = NINETY_PERCENT * sqrt(left->variance) / whole;
     /* Very uneven work earns a larger budget, up to running in full. */
     const double budget =
-        fmax(DPERF_LEAST_SAMPLING_NS, settings->share * whole) * fmax(1, pow(error / (4 * settings->epsilon), 2));
+        fmax(DPERF_LEAST_SAMPLING_NS, settings->share * whole) * fmax(1, pow(error / (3 * settings->epsilon), 2));
     if (settings->is_irregular && !settings->is_threaded) {
         const double run_share = 1 - (double)left->iterations / (double)settings->trips;
         return chunks->samples >= LEAST_IRREGULAR_SAMPLES && run_share >= settings->share &&
@@ -194,8 +197,11 @@ static bool after_chunk(dperf_chunks *chunks)
     const bool is_short = chunks->samples >= LEAST_SAMPLES && left.ns < DPERF_LEAST_SAMPLING_NS / 4;
     const bool is_full = chunks->span_count + 2 > DPERF_MOST_SPANS;
     const bool is_enough = has_enough(chunks, &left);
+    /* Where sampling has gone far and the answer is still vague, little is lost by running the rest. */
+    const bool is_hopeless = sqrt(left.variance) > 2 * chunks->settings.epsilon * left.ns &&
+                             (is_full || chunks->total.ns > left.ns / 2) && chunks->samples >= SAMPLES_TO_TRUST_ERROR;
     if (left.iterations == 0 || is_short || (spoilt > MOST_FIRST_TOUCH_SAMPLES && spoilt > chunks->samples) ||
-        (is_full && !is_enough && sqrt(left.variance) > 4 * chunks->settings.epsilon * left.ns)) {
+        is_hopeless) {
         return fill_next_gap(chunks);
     }
     if (!is_enough && !is_full) {

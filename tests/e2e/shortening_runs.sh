@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Threshold runs against full runs: the same MPI calls, what hints change, and the user's files.
+# shellcheck source=common.bash
+source "$(dirname "$0")/common.bash"
+needs dperf-cc
+sources=$programs/shortening
+
+check() {
+    dperf check --json "$@" >check.json 2>check.err || fail "check $*: $(cat check.err check.json)"
+}
+
+allreduces() {
+    dperf record -n 1 --force -o run.dperf "$@" 2>record.err || fail "record $*: $(cat record.err)"
+    dperf info --json run.dperf >info.json
+    jq '.calls.MPI_Allreduce.count' info.json
+}
+
+# Every form of loop is cut, and leaves its indexes where the full loop does.
+dperf-cc -O1 -o forms "$sources/loop_forms.c"
+check -n 1 -- ./forms 1000 120000
+expect_json check.json '.same_messages and .estimated_fraction > 0.3'
+dperf record -n 1 -o forms.dperf -- ./forms 1000 400000 >/dev/null 2>&1
+dperf info --json forms.dperf >info.json
+expect_json info.json '[.blocks[] | select(.calls == 1 and .iterations_run < .iterations)] | length == 8'
+
+# A convergence loop is not shortened. 0.99^n first falls below 0.01 at n = 459.
+cp "$sources/relaxation.c" .
+sweep=relaxation.c:$(grep -n "the sweep" relaxation.c | cut -d: -f1)
+line=$(grep -n "the steps" relaxation.c | cut -d: -f1)
+steps=relaxation.c:$line
+dperf-cc -O2 -o relaxation relaxation.c
+check -n 2 -- ./relaxation 100000
+expect_json check.json '.same_messages and .estimated_fraction == 0'
+expect_equal "steps" "$(allreduces -- ./relaxation 100000)" 459
+
+# Hints, as options, in a file and as pragmas. `assume` pins only the stale half of the condition.
+check -n 2 --hint "iterations $steps 459" -- ./relaxation 100000
+expect_json check.json '.same_messages and .estimated_fraction > 0'
+expect_equal "assumed" "$(allreduces --hint "assume $steps true" -- ./relaxation 100000)" 600
+printf '\xef\xbb\xbfdperf-hints 1\r\n\r\n  ITERATIONS\t%s  300 # measured\r' "$steps" >hints.txt
+expect_equal "from a file" "$(allreduces --hints hints.txt -- ./relaxation 100000)" 300
+dperf predict run.dperf >prediction.txt
+expect_text prediction.txt "iterations $steps 300"
+allreduces --hints hints.txt --hint "whole $sweep" -- ./relaxation 100000 >/dev/null
+expect_json info.json "[.blocks[] | select(.line == ${sweep#*:}) | .iterations_run == .iterations] == [true]"
+sed "${line}i #pragma dperf iterations 200" relaxation.c >pragma.c
+dperf-cc -O2 -Wall -Werror -o pragma pragma.c
+expect_equal "from a pragma" "$(allreduces -- ./pragma 100000)" 200
+
+# A wrong hint is what `check` is for.
+expect_failure 1 "does not stand for the full run" dperf check -n 1 --hint "shorten $sweep" -- ./relaxation 100000
+expect_text failure.out "DIFFERENT"
+expect_failure 2 "no hint" dperf loops --hint "skip $sweep" relaxation
+expect_failure 1 "no loop there" dperf loops --hint "whole relaxation.c:1" relaxation
+printf 'dperf-hints 2\n' >newer.txt
+expect_failure 1 "newer.txt:1: .*version 1" dperf loops --hints newer.txt relaxation
+
+# A shortened run leaves good results alone, unless it is asked to replace them or skipped nothing.
+echo good >result.txt
+allreduces --hints hints.txt -- ./relaxation 100000 result.txt >/dev/null
+expect_equal "the user's file" "$(cat result.txt)" good
+expect_equal "lines beside it" "$(wc -l <result.txt.dperf-shortened)" 2
+expect_text record.err "result.txt is as it was"
+allreduces -- ./relaxation 1000 result.txt >/dev/null
+expect_equal "after a full run" "$(xargs <result.txt)" "good 0.010"
+allreduces --hints hints.txt --replace-files -- ./relaxation 100000 result.txt >/dev/null
+expect_equal "when asked" "$(wc -l <result.txt)" 3
+expect_equal "files left" "$(echo result.txt*)" "result.txt result.txt.dperf-shortened"

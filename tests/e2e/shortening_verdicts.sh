@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# The analysis against the verdicts written beside each loop: across files, archives and shared libraries, and in C++.
+# shellcheck source=common.bash
+source "$(dirname "$0")/common.bash"
+needs dperf-cc
+sources=$programs/shortening
+
+# expect_verdicts BINARY SOURCE...
+expect_verdicts() {
+    dperf loops --json "$1" | jq -r '.loops[] | "\(.file | sub(".*/"; "")):\(.line) \(.reason_code)"' | sort >got
+    (cd "$sources" && grep -Hn '{ /\* [a-z_]* \*/$' "${@:2}") | sed -E 's|: .*/\* (.*) \*/| \1|' | sort >expected
+    diff expected got || fail "verdicts of $1"
+}
+
+expect_same_calls() {
+    dperf check -n 1 --json -- "$@" >check.json 2>check.err || fail "check $*: $(cat check.err check.json)"
+    expect_json check.json .same_messages
+}
+
+dperf-cc -O2 -fPIC -c "$sources/verdicts.c" "$sources/verdicts_library.c"
+ar rc libarchive.a verdicts_library.o
+dperf-cc -o archived verdicts.o -L. -larchive -lm -Wl,--gc-sections -s
+expect_verdicts archived verdicts.c verdicts_library.c
+expect_same_calls ./archived 100000
+
+dperf-cc -shared -o libshared.so verdicts_library.o
+dperf-cc -o linked verdicts.o -L. -lshared -Wl,-rpath,"$PWD" -lm
+expect_verdicts linked verdicts.c verdicts_library.c
+
+dperf loops archived >loops.txt
+expect_text loops.txt "steers how often a loop runs"
+expect_text loops.txt "--hint 'iterations verdicts.c:[0-9]+ N'"
+
+# Memory that comes from unseen code may be read by it, so nothing that is stored there may be stale.
+mpicc -c "$sources/verdicts_library.c" -o plain.o
+dperf-cc -o mixed verdicts.o plain.o -lm
+dperf loops --json mixed >mixed.json
+expect_json mixed.json '[.loops[] | select(.line == 38) | .reason_code] == ["unseen_code"]'
+
+dperf-c++ -O1 -o objects "$sources/verdicts.cpp"
+expect_verdicts objects verdicts.cpp
+expect_same_calls ./objects 100000
+expect_json check.json '.estimated_fraction > 0'
+
+expect_failure 1 "not built by dperf-cc" dperf loops /bin/true
+expect_failure 1 "cannot find" dperf loops ./absent
+objcopy --dump-section .dperf_summary=summary archived
+printf 'x' | dd of=summary bs=1 seek=200 conv=notrunc status=none
+objcopy --update-section .dperf_summary=summary archived damaged
+expect_failure 1 "damaged" dperf loops damaged

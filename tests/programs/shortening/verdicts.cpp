@@ -1,0 +1,121 @@
+// Each loop that a comment follows must get that reason_code.
+#include <mpi.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+template <typename T> class Field
+{
+  public:
+    explicit Field(std::size_t size) : values(size)
+    {
+    }
+
+    void add(T amount)
+    {
+        for (T &value : values) { /* shortened */
+            value += amount;
+        }
+    }
+
+    T largest() const
+    {
+        T most = 0;
+        for (std::size_t i = 0; i < values.size(); ++i) { /* shortened */
+            most = std::max(most, values[i]);
+        }
+        return most;
+    }
+
+  private:
+    std::vector<T> values;
+};
+
+struct Step {
+    virtual ~Step() = default;
+    virtual void run(std::vector<double> &data) = 0;
+};
+
+struct Smooth : Step {
+    void run(std::vector<double> &data) override
+    {
+        for (auto at = data.begin() + 1; at != data.end(); ++at) { /* shortened */
+            *at = 0.5 * (*at + *(at - 1));
+        }
+    }
+};
+
+static void send(int count)
+{
+    std::vector<char> buffer(1000);
+    MPI_Bcast(buffer.data(), count % 1000, MPI_CHAR, 0, MPI_COMM_SELF);
+}
+
+static void steer(int n)
+{
+    int by_stream = 0;
+    int by_map = 0;
+    int by_function = 0;
+    int by_growth = 0;
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        by_stream += i & 1;
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        by_map += i & 1;
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        by_function += i & 1;
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        by_growth += i & 1;
+    }
+    std::ostringstream text;
+    text << by_stream;
+    send(std::stoi(text.str()));
+    std::map<std::string, int> table = {{"first", 1}};
+    table["second"] = by_map;
+    send(table.rbegin()->second);
+    const std::function<int()> later = [by_function] { return by_function; };
+    send(later());
+    std::vector<int> grown = {by_growth};
+    grown.resize(static_cast<std::size_t>(n));
+    send(grown[0]);
+}
+
+static int run(int n)
+{
+    Field<double> heat(static_cast<std::size_t>(n));
+    Field<float> light(static_cast<std::size_t>(n));
+    std::vector<double> data(static_cast<std::size_t>(n), 1.0);
+    std::vector<int> order;
+    order.resize(static_cast<std::size_t>(n));
+    const std::unique_ptr<Step> step = std::make_unique<Smooth>();
+    for (int i = 0; i < n; i++) { /* address */
+        order[i] = n - 1 - i;
+    }
+    for (int round = 0; round < n / 100; round++) { /* contains_mpi */
+        heat.add(1);
+        light.add(2);
+        step->run(data);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    std::cout << "largest " << heat.largest() << ' ' << light.largest() << ' ' << data[order[0]] << '\n';
+    steer(n);
+    return std::abs(heat.largest() - static_cast<int>(n / 100)) < 1e-9 ? 0 : 1; // NOLINT(bugprone-integer-division)
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    const int status = run(std::stoi(argv[1]));
+    MPI_Finalize();
+    return status;
+}
