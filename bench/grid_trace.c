@@ -8,7 +8,6 @@
 
 enum {
     NEIGHBOURS = 4,
-    STEPS_BETWEEN_REDUCTIONS = 10,
     HALO_BYTES = 32768
 };
 
@@ -46,9 +45,7 @@ static void write_rank(dperf_writer *writer, uint32_t rank, uint32_t ranks, uint
     for (uint64_t step = 1; step <= steps; step++) {
         const double noise = (double)(dperf_hash_mix(rank, step) % 1000) / 1000;
         exchange(writer, (int32_t)rank, (int32_t)ranks, usual_ns * (1 + 0.02 * noise));
-        if (step % STEPS_BETWEEN_REDUCTIONS == 0) {
-            emit(writer, DPERF_MPI_Allreduce, (dperf_event){.send.bytes = 8, .receive.bytes = 8}, usual_ns / 10);
-        }
+        emit(writer, DPERF_MPI_Allreduce, (dperf_event){.send.bytes = 8, .receive.bytes = 8}, usual_ns / 10);
     }
     emit(writer, DPERF_MPI_Finalize, (dperf_event){0}, 0);
 }

@@ -13,6 +13,7 @@ const COUNT = ["Count", "count", "count"];
 const WALL_SHARE = ["Of all time", "wall_share", "share"];
 const RANK_SPREAD = [["Least rank", "least_rank_seconds", "seconds"], ["Most rank", "most_rank_seconds", "seconds"]];
 
+const notable = (rows) => rows.filter((row) => row.wall_share >= 5e-4);
 const callParts = ({ seconds, waiting_seconds: waiting = 0 }) => ({ waiting, transfer: seconds - waiting });
 const computeParts = (row) => ({ compute: row.seconds });
 
@@ -42,10 +43,13 @@ function codeCards(run) {
       [["Region", "region", "text"], ["Entries", "entries", "count"], TIME, "chart", ["In MPI", "mpi_share", "share"],
         ["Slowest rank", "most_seconds", "seconds"]],
       (row) => partsOf(run, row)),
-    tableCard("sites", "whole", "Top call sites", "Summed over the ranks.", run.sites_by_time,
-      [["Call", "call", "code"], ["Place", "place", "code"], COUNT, TIME, "chart", WALL_SHARE, ...RANK_SPREAD], callParts),
+    tableCard("sites", "whole", "Top call sites", "Summed over the ranks.", notable(run.sites_by_time),
+      [["Call", "call", "code"], ["Place", "place", "code"], ["Called from", "callers", "code"], COUNT, TIME, "chart",
+        WALL_SHARE, ...RANK_SPREAD],
+      callParts),
     tableCard("blocks", "whole", "Top compute blocks", "From one call site to the next, summed over the ranks.",
-      run.blocks, [["From", "from", "code"], ["To", "to", "code"], COUNT, TIME, "chart", WALL_SHARE, ...RANK_SPREAD],
+      notable(run.blocks),
+      [["From", "from", "code"], ["To", "to", "code"], COUNT, TIME, "chart", WALL_SHARE, ...RANK_SPREAD],
       computeParts),
     tableCard("loops", "whole", "Loops", "Of the whole run, on the recording core, summed over the ranks.", run.loops,
       [["Loop", "place", "code"], TIME, "chart", ["Really run", "run_share", "share"], ["Verdict", "verdict", "text"],

@@ -1,12 +1,5 @@
 #include "predictor/report/profile/causes.h"
 
-static int compare_steps(const void *wanted, const void *item)
-{
-    const uint64_t a = *(const uint64_t *)wanted;
-    const uint64_t b = ((const dperf_replayed_step *)item)->step;
-    return (a > b) - (a < b);
-}
-
 /* The step that `waiter` waited for, or NULL. */
 static const dperf_replayed_step *late_step_of(const dperf_replayed *replayed, const dperf_replayed_step *waiter)
 {
@@ -14,7 +7,8 @@ static const dperf_replayed_step *late_step_of(const dperf_replayed *replayed, c
         return NULL;
     }
     const dperf_replayed_steps *const steps = &replayed->steps[waiter->late_rank];
-    return bsearch(&waiter->late_step, steps->items, steps->count, sizeof *steps->items, compare_steps);
+    const dperf_replayed_step wanted = {.step = waiter->late_step};
+    return bsearch(&wanted, steps->items, steps->count, sizeof wanted, dperf_compare_replayed_steps);
 }
 
 void dperf_blame_waits(dperf_profile *profile, const dperf_replayed *replayed)
@@ -52,22 +46,29 @@ static void scale_critical(dperf_tally *tally, double factor)
     }
 }
 
+static const dperf_replayed_step *end_of(const dperf_replayed *replayed, uint32_t rank)
+{
+    return replayed->steps[rank].items + replayed->steps[rank].count;
+}
+
 /* Back from the end of the last rank. At a call that waited, the path goes over to the partner that came late. */
 void dperf_follow_critical_path(dperf_profile *profile, const dperf_replayed *replayed)
 {
-    const dperf_replayed_steps *steps = &replayed->steps[replayed->last_rank];
+    /* How many of each rank's last steps lie behind. Across a jump, a wait may point there, and is not followed. */
+    size_t *const passed = dperf_alloc(replayed->ranks, sizeof *passed);
     double length = 0;
-    for (size_t remaining = steps->count; remaining > 0;) {
-        const dperf_replayed_step *step = &steps->items[remaining - 1];
+    for (uint32_t rank = replayed->last_rank; passed[rank] < replayed->steps[rank].count;) {
+        const dperf_replayed_step *step = end_of(replayed, rank) - passed[rank] - 1;
         length += add_critical(&profile->calls, step->call, step->times.transfer + step->times.measured);
         const dperf_replayed_step *const late = late_step_of(replayed, step);
-        if (late) {
-            steps = &replayed->steps[step->late_rank];
+        if (late && late < end_of(replayed, step->late_rank) - passed[step->late_rank]) {
+            rank = step->late_rank;
             step = late;
         }
         length += add_critical(&profile->blocks, step->block, step->times.compute - step->times.measured);
-        remaining = (size_t)(step - steps->items);
+        passed[rank] = (size_t)(end_of(replayed, rank) - step);
     }
+    free(passed);
     if (profile->has_jumps && !profile->options.region && length > 0) {
         scale_critical(&profile->calls, dperf_profile_seconds(profile) / length);
         scale_critical(&profile->blocks, dperf_profile_seconds(profile) / length);

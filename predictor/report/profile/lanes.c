@@ -20,5 +20,8 @@ void dperf_lane_add(dperf_lane *lane, const dperf_segment *step)
     dperf_times_add(&group->times, &step->times);
     group->steps++;
     group->is_exact = false;
-    lane->is_grouping = group->times.total <= lane->grain;
+    group->site = step->site;
+    /* Ending where the segment before did, a group holds whole rounds of a loop, and so their true shares. */
+    const bool is_round = lane->segments.count > 1 && group[-1].site == step->site;
+    lane->is_grouping = group->times.total <= lane->grain * (is_round ? 1 : 2);
 }

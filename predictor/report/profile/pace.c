@@ -34,8 +34,33 @@ void dperf_replayed_add(void *context, const dperf_span *span)
                {.step = span->step, .late_step = span->late_step, .times = times, .late_rank = span->late_rank});
 }
 
+int dperf_compare_replayed_steps(const void *left, const void *right)
+{
+    const uint64_t a = ((const dperf_replayed_step *)left)->step;
+    const uint64_t b = ((const dperf_replayed_step *)right)->step;
+    return (a > b) - (a < b);
+}
+
+/* A replay that jumps may go back for more samples, and so take steps out of order or twice. */
+static void put_in_order(dperf_replayed_steps *steps)
+{
+    qsort(steps->items, steps->count, sizeof *steps->items, dperf_compare_replayed_steps);
+    size_t kept = 0;
+    DPERF_EACH (step, *steps) {
+        if (kept == 0 || steps->items[kept - 1].step != step->step) {
+            steps->items[kept++] = *step;
+        }
+    }
+    steps->count = kept;
+}
+
 void dperf_replayed_close(dperf_replayed *replayed, const dperf_outcome *outcome)
 {
+    for (uint32_t rank = 0; rank < replayed->ranks; rank++) {
+        if (replayed->has_jumps && replayed->steps[rank].count > 0) {
+            put_in_order(&replayed->steps[rank]);
+        }
+    }
     const dperf_replayed_steps *const last = &replayed->steps[replayed->last_rank];
     for (uint32_t rank = 0; rank < replayed->ranks && last->count > 0; rank++) {
         const dperf_replayed_steps *const steps = &replayed->steps[rank];

@@ -22,12 +22,15 @@ typedef struct {
 
 typedef DPERF_ARRAY(dperf_replayed_step) dperf_replayed_steps;
 
+/* By their index, for qsort and bsearch. */
+int dperf_compare_replayed_steps(const void *left, const void *right);
+
 /* A rank that finishes early waits in MPI_Finalize for the last, so every rank's total is the predicted time. */
 typedef struct {
     uint32_t ranks;
     uint32_t last_rank;
     dperf_times *totals;         /* of each rank */
-    dperf_replayed_steps *steps; /* of each rank */
+    dperf_replayed_steps *steps; /* of each rank, in order */
     bool has_jumps;
 } dperf_replayed;
 

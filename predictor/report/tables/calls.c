@@ -106,7 +106,11 @@ static void put_site(dperf_table *table, const dperf_view *view, uint32_t site)
 {
     dperf_cell_count(table, "site", "Site", site + 1);
     dperf_cell_text(table, "call", "Call", dperf_call_name(call_of(view, site)));
-    dperf_cell_text(table, "place", "Place", dperf_site_place(view->profile.options.sites, site)->label);
+    const dperf_code_place *const place = dperf_site_place(view->profile.options.sites, site);
+    dperf_cell_text(table, "place", "Place", place->label);
+    if (view->profile.options.sites->depth > 1) {
+        dperf_cell_text(table, "callers", "Called from", place->callers);
+    }
 }
 
 void dperf_add_sites(dperf_document *document, const dperf_view *view)
@@ -117,9 +121,6 @@ void dperf_add_sites(dperf_document *document, const dperf_view *view)
         const dperf_code_place *const place = dperf_site_place(view->profile.options.sites, site->key.subject);
         put_site(table, view, site->key.subject);
         dperf_cell_text(table, "function", "Function", place->function);
-        if (view->profile.options.sites->depth > 1) {
-            dperf_cell_text(table, "callers", "Called from", place->callers);
-        }
         dperf_cell_text(table, "file", "File", place->file);
         dperf_end_row(table);
     }
