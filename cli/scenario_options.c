@@ -6,7 +6,8 @@ const dperf_option dperf_scenario_options[] = {
     {"platform", 'p', "NAME|FILE.xml",
      "one of `dperf platforms`, or SimGrid XML (default: " DPERF_DEFAULT_PLATFORM ")"},
     {"hostfile", 0, "FILE", "the platform's hosts to use, in the order of the ranks"},
-    {"set", 0, "KEY=VALUE", "change bandwidth, latency, speed, ranks-per-node or a collective"},
+    {"set", 0, "KEY=VALUE",
+     "change bandwidth, latency, speed, memory-bandwidth, ranks-per-node, stall or a collective"},
     {"cfg", 0, "KEY:VALUE", "set an option of SimGrid, over the platform's own"},
     {"no-jump", 0, NULL, "simulate every round of long loops, however steady"},
     {0}};

@@ -3,10 +3,12 @@ if(NOT LIBXML2_FOUND)
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c jump/*.c platform/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c calibration/*.c jump/*.c platform/*.c whatif/*.c)
 add_library(dperf_predictor STATIC ${sources})
 dperf_product(dperf_predictor)
 target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_support PkgConfig::LIBXML2)
+
+add_subdirectory(calibration/probe)
 
 if(NOT (DPERF_REPLAYER AND SIMGRID_FOUND))
     message(STATUS "The replayer is not built: dperf will not predict")

@@ -1,5 +1,6 @@
 #include "predictor/cores.h"
 
+#include "predictor/memory_model.h"
 #include "support/hash.h"
 
 #include <math.h>
@@ -14,14 +15,19 @@ static const char *cpu_model(const dperf_trace *trace, uint32_t rank)
     return model ? model : "";
 }
 
-static bool has_recording_cores(const dperf_platform *platform, const dperf_trace *trace)
+static bool has_recording_model(const dperf_platform *platform, const dperf_trace *trace)
 {
     bool same_model = true;
     for (uint32_t rank = 0; same_model && rank < dperf_trace_run(trace)->ranks; rank++) {
         same_model =
             *cpu_model(trace, rank) && dperf_platform_says(platform, "dperf/cpu-model", cpu_model(trace, rank));
     }
-    return same_model || dperf_platform_says(platform, "dperf/cores", "recording");
+    return same_model;
+}
+
+static bool has_recording_cores(const dperf_platform *platform, const dperf_trace *trace)
+{
+    return has_recording_model(platform, trace) || dperf_platform_says(platform, "dperf/cores", "recording");
 }
 
 /* Gives each rank the best probe of any rank with its CPU model, so that noise in them cannot unbalance the ranks.
@@ -97,5 +103,6 @@ bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const d
                            scaling->cores[0].slowdown, stated);
     }
     free(speeds);
-    return true;
+    return dperf_scale_memory(scaling, trace, machine, scenario, has_recording_model(&machine->platform, trace),
+                              warnings, error);
 }

@@ -14,6 +14,7 @@ void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
     dperf_put_unsigned(bytes, job->may_jump);
     dperf_put_unsigned(bytes, job->tuned_network);
     dperf_put_unsigned(bytes, job->picked_collectives);
+    dperf_link_effects_encode(&job->link_effects, bytes);
 }
 
 bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
@@ -31,6 +32,7 @@ bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
     job->may_jump = dperf_get_unsigned(&input);
     job->tuned_network = dperf_get_unsigned(&input);
     job->picked_collectives = dperf_get_unsigned(&input);
+    job->link_effects = dperf_link_effects_decode(&input);
     return !input.failed;
 }
 

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_JOB_H
 #define DPERF_PREDICTOR_JOB_H
 
-#include "support/bytes.h"
+#include "predictor/link_effects.h"
 
 /* The name of the ranks' function and of their SMPI instance, in the deployment. */
 #define DPERF_RANK_FUNCTION "rank"
@@ -21,6 +21,7 @@ typedef struct {
     bool may_jump;           /* see jump/jumps.h */
     bool tuned_network;      /* see dperf_config_tunes_network */
     bool picked_collectives; /* see dperf_config_picks_collectives */
+    dperf_link_effects link_effects;
 } dperf_job;
 
 /* Seconds from leaving MPI_Init to entering MPI_Finalize. Compute, transfer and waiting add up to the total. */

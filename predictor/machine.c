@@ -1,6 +1,7 @@
 #include "predictor/machine.h"
 
 #include <math.h>
+#include <string.h>
 
 const dperf_host *dperf_machine_host(const dperf_machine *machine, uint32_t rank)
 {
@@ -63,6 +64,18 @@ static void warn_of_crowding(dperf_machine *machine)
     }
 }
 
+static bool read_link_effects(dperf_machine *machine, const dperf_scenario *scenario, dperf_error *error)
+{
+    const dperf_platform *const platform = &machine->platform;
+    const char *const burst = dperf_platform_property(platform, "dperf/burst");
+    machine->link_effects =
+        (dperf_link_effects){.burst_bytes = burst ? strtod(burst, NULL) : 0,
+                             .burst_is_shared = dperf_platform_says(platform, "dperf/burst-shared", "yes"),
+                             .stalls = scenario->stalls};
+    return !burst || !burst[strspn(burst, "0123456789")] ||
+           dperf_fail(error, "%s: dperf/burst is a whole number of bytes, not '%s'", platform->path, burst);
+}
+
 bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
 {
     *machine = (dperf_machine){0};
@@ -90,7 +103,7 @@ bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario,
         dperf_strings_add(&machine->warnings, caveat);
     }
     warn_of_crowding(machine);
-    return dperf_check_figures(platform, error);
+    return read_link_effects(machine, scenario, error) && dperf_check_figures(platform, error);
 }
 
 void dperf_machine_free(dperf_machine *machine)

@@ -14,6 +14,7 @@ typedef struct {
     bool picked_collectives;
     bool states_early_messages; /* the options say which messages leave before their receive is posted */
     bool varies;                /* speeds or links change over time, or a plugin watches them */
+    dperf_link_effects link_effects;
     dperf_strings warnings;
 } dperf_machine;
 

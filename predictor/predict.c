@@ -10,6 +10,7 @@ static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
                        .timeline = "",
                        .ranks = machine->placement.ranks,
                        .cores = cores,
+                       .link_effects = machine->link_effects,
                        .tuned_network = machine->tuned_network,
                        .picked_collectives = machine->picked_collectives};
 }
@@ -17,6 +18,7 @@ static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
 static bool may_jump(const dperf_question *question, const dperf_job *job)
 {
     bool may = !question->scenario->simulate_all && (!question->timeline || question->timeline_may_jump);
+    may = may && job->link_effects.stalls.probability == 0; /* rare events cannot be learnt from a few rounds */
     for (uint32_t rank = 0; may && rank < job->ranks; rank++) {
         may = !job->cores[rank].contended;
     }

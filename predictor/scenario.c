@@ -10,7 +10,8 @@ static const char *const quantity_keys[DPERF_QUANTITY_COUNT] = {
 
 dperf_scenario dperf_scenario_new(void)
 {
-    dperf_scenario scenario = {.platform = DPERF_DEFAULT_PLATFORM, .ranks_per_node = {-1, 1}};
+    dperf_scenario scenario = {
+        .platform = DPERF_DEFAULT_PLATFORM, .memory_bandwidth = {-1, 1}, .ranks_per_node = {-1, 1}};
     for (size_t i = 0; i < DPERF_QUANTITY_COUNT; i++) {
         scenario.changes[i] = (dperf_change){-1, 1};
     }
@@ -31,7 +32,8 @@ static bool parse_number(const char *text, const char *suffix, double *number)
     return end != text && strcmp(end, suffix) == 0 && isfinite(*number);
 }
 
-static bool set_quantity(dperf_change *change, dperf_quantity quantity, const char *text, dperf_error *error)
+static bool set_quantity(dperf_change *change, dperf_quantity quantity, const char *key, const char *text,
+                         dperf_error *error)
 {
     const bool may_be_zero = quantity == DPERF_LATENCY;
     double number = 0;
@@ -45,8 +47,8 @@ static bool set_quantity(dperf_change *change, dperf_quantity quantity, const ch
         *change = (dperf_change){number, 1};
         return true;
     }
-    return dperf_fail(error, "%s=%s: give a factor such as 2x, or a positive number with a unit: %s",
-                      quantity_keys[quantity], text, dperf_quantity_units(quantity));
+    return dperf_fail(error, "%s=%s: give a factor such as 2x, or a positive number with a unit: %s", key, text,
+                      dperf_quantity_units(quantity));
 }
 
 static bool set_ranks_per_node(dperf_change *change, const char *text, dperf_error *error)
@@ -75,13 +77,21 @@ static bool set_key(dperf_scenario *scenario, const char *key, const char *value
 {
     for (size_t i = 0; i < DPERF_QUANTITY_COUNT; i++) {
         if (strcmp(key, quantity_keys[i]) == 0) {
-            return set_quantity(&scenario->changes[i], (dperf_quantity)i, value, error);
+            return set_quantity(&scenario->changes[i], (dperf_quantity)i, key, value, error);
         }
+    }
+    if (strcmp(key, "memory-bandwidth") == 0) {
+        return set_quantity(&scenario->memory_bandwidth, DPERF_BANDWIDTH, key, value, error);
+    }
+    if (strcmp(key, "stall") == 0) {
+        return dperf_parse_stalls(value, &scenario->stalls, error);
     }
     if (strcmp(key, "ranks-per-node") == 0) {
         return set_ranks_per_node(&scenario->ranks_per_node, value, error);
     }
-    dperf_fail(error, "unknown key '%s'; the keys are bandwidth, latency, speed, ranks-per-node", key);
+    dperf_fail(error,
+               "unknown key '%s'; the keys are bandwidth, latency, speed, memory-bandwidth, ranks-per-node, stall",
+               key);
     for (const dperf_collective_choice *choice = dperf_collective_choices; choice->name; choice++) {
         if (strcmp(key, choice->name) == 0) {
             char *const option = dperf_format("smpi/%s", key);

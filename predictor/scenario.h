@@ -2,13 +2,16 @@
 #ifndef DPERF_PREDICTOR_SCENARIO_H
 #define DPERF_PREDICTOR_SCENARIO_H
 
+#include "predictor/link_effects.h"
 #include "predictor/platform/figures.h"
 
 typedef struct {
     const char *platform; /* a preset or a file; not owned, like the hostfile */
     const char *hostfile; /* or NULL */
     dperf_change changes[DPERF_QUANTITY_COUNT];
+    dperf_change memory_bandwidth; /* of a node */
     dperf_change ranks_per_node;
+    dperf_stalls stalls;
     dperf_config config;    /* over the platform's own */
     dperf_strings settings; /* each KEY=VALUE or KEY:VALUE as it was given */
     bool simulate_all;      /* never jump over repeats */

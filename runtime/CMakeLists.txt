@@ -52,6 +52,8 @@ foreach(compiler ${compilers})
         target_include_directories(dperf-${mpi_NAME} PRIVATE "${generated}" "${CMAKE_CURRENT_BINARY_DIR}")
         target_include_directories(dperf-${mpi_NAME} SYSTEM PRIVATE ${mpi_INCLUDES})
         target_link_libraries(dperf-${mpi_NAME} PRIVATE ${mpi_LINK_FLAGS})
+        set_target_properties(dperf-${mpi_NAME} PROPERTIES # for the calibration probe
+            MPI_INCLUDES "${mpi_INCLUDES}" MPI_LINK_FLAGS "${mpi_LINK_FLAGS}")
         list(APPEND found ${mpi_NAME})
     endif()
 endforeach()

@@ -1,6 +1,7 @@
 #include "runtime/host.h"
 
 #include "support/paths.h"
+#include "support/system_facts.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -10,43 +11,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* The first line of a file that starts with `prefix`, without its end. */
-static bool find_line(const char *path, const char *prefix, char *line, int size)
-{
-    FILE *const file = fopen(path, "re");
-    if (!file) {
-        return false;
-    }
-    bool found = false;
-    while (!found && fgets(line, size, file)) {
-        found = strncmp(line, prefix, strlen(prefix)) == 0;
-    }
-    fclose(file);
-    if (found) {
-        line[strcspn(line, "\n")] = '\0';
-    }
-    return found;
-}
-
-static char *cpu_model(void)
-{
-    static const char *const keys[] = {"model name", "CPU part", "cpu\t"}; /* x86, Arm and POWER */
-    char line[256];
-    for (size_t i = 0; i < DPERF_COUNT(keys); i++) {
-        const char *const colon = find_line("/proc/cpuinfo", keys[i], line, sizeof line) ? strstr(line, ": ") : NULL;
-        if (colon) {
-            return dperf_copy_string(colon + 2);
-        }
-    }
-    return NULL;
-}
-
 void dperf_host_describe(dperf_rank_info *info)
 {
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     info->host = dperf_copy_string(name);
-    info->cpu_model = cpu_model();
+    info->cpu_model = dperf_cpu_model();
     info->host_cores = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
@@ -69,7 +39,7 @@ void dperf_host_read_usage(dperf_rank_info *info)
 static bool exceeds_cpu_quota(uint32_t ranks)
 {
     char line[64];
-    if (!find_line("/sys/fs/cgroup/cpu.max", "", line, sizeof line)) {
+    if (!dperf_find_line("/sys/fs/cgroup/cpu.max", "", line, sizeof line)) {
         return false;
     }
     char *rest = NULL;

@@ -1,7 +1,8 @@
 #include "support/core_speed.h"
 
+#include "support/measuring.h"
+
 #include <math.h>
-#include <time.h>
 
 enum {
     ORDER = 32, /* three such matrices fit in any first-level cache */
@@ -12,13 +13,6 @@ enum {
 typedef struct {
     double at[ORDER][ORDER];
 } matrix;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static void add_product(const matrix *restrict a, const matrix *restrict b, matrix *restrict sum)
 {
@@ -42,11 +36,11 @@ double dperf_measure_core_speed(void)
     }
     double best = INFINITY;
     for (int trial = 0; trial < TRIALS; trial++) {
-        const double start = now();
+        const double start = dperf_steady_seconds();
         for (int i = 0; i < PRODUCTS; i++) {
             work(&factor, &factor, &sum);
         }
-        best = fmin(best, now() - start);
+        best = fmin(best, dperf_steady_seconds() - start);
     }
     return best > 0 ? 2.0 * ORDER * ORDER * ORDER * PRODUCTS / best : 0;
 }

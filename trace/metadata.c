@@ -74,6 +74,7 @@ static const field rank_fields[] = {
     FIELD(14, NUMBER64, dperf_rank_info, system_ns),
     FIELD(15, NUMBER64, dperf_rank_info, peak_memory_bytes),
     FIELD(16, REAL, dperf_rank_info, core_flops),
+    FIELD(25, REAL, dperf_rank_info, memory_bandwidth),
     {0},
 };
 

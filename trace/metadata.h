@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     char *host;
     char *cpu_model;
-    double core_flops; /* as dperf_measure_core_speed found it */
+    double core_flops;       /* as dperf_measure_core_speed found it */
+    double memory_bandwidth; /* as dperf_measure_memory_speed found it, with the host's other ranks busy */
     uint32_t host_cores;
     uint32_t host_ranks;
     uint32_t threads;

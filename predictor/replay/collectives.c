@@ -1,5 +1,6 @@
 #include "predictor/replay/collectives.h"
 
+#include "predictor/replay/links.h"
 #include "predictor/replay/meetings.h"
 
 /* A call in SMPI's terms. All sizes are bytes. */
@@ -182,9 +183,11 @@ static void fill_lists(smpi_call *call, const dperf_rank *rank, const dperf_comm
 static void meet(dperf_rank *rank, dperf_comm *comm, const smpi_call *call, uint64_t pieces)
 {
     const uint64_t meeting = dperf_meeting_enter(rank, comm);
+    dperf_links_before_collective(rank, comm, call->kind, call->root);
     for (uint64_t i = 0; comm->size > 1 && i < pieces; i++) {
         call_smpi(call);
     }
+    dperf_links_after_collective(rank, comm, (uint64_t)call->block);
     const dperf_arrival last = dperf_meeting_leave(meeting);
     const bool is_root = call->root == (int)comm->self;
     const bool from_root = call->kind == DPERF_KIND_BCAST || call->kind == DPERF_KIND_SCATTER;

@@ -1,5 +1,7 @@
 #include "predictor/replay/messages.h"
 
+#include "predictor/replay/links.h"
+
 #include <limits.h>
 #include <math.h>
 #include <xbt/config.h>
@@ -16,6 +18,7 @@ typedef struct {
     dperf_arrival sent; /* each time is negative until that end is posted */
     dperf_arrival received;
     uint64_t bytes;
+    double stalled; /* see dperf_draw_stall */
     uint32_t from;
     uint32_t to;
     int32_t tag;
@@ -135,6 +138,10 @@ static void complete(dperf_rank *rank, const dperf_transfer *transfer)
     if (done->needs_receiver || (!transfer->sends && done->bytes >= post.leaving_limit)) {
         dperf_rank_needs(rank, &done->received);
     }
+    if (done->stalled > 0 && (!transfer->sends || done->needs_receiver)) {
+        const double start = fmax(done->sent.time, done->needs_receiver ? done->received.time : 0);
+        dperf_pause(start + done->stalled - simgrid_get_clock());
+    }
     close_end(transfer->message);
 }
 
@@ -151,10 +158,12 @@ static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t byt
     message *const sent = &post.messages.items[transfer.message];
     sent->sent = rank->call.arrival;
     sent->bytes = bytes;
+    sent->stalled = dperf_draw_stall(rank, to.partner, bytes);
     sent->needs_receiver = needs_receiver;
     const int tag = sent->smpi_tag;
     dperf_rank_wake(&dperf_replay.ranks[to.partner], channel);
 
+    bytes -= dperf_take_burst(rank, to.partner, bytes);
     /* On a plain platform a message costs latency + size / bandwidth, without the envelope that SMPI adds. */
     if (!dperf_replay.job.tuned_network) {
         bytes -= bytes < SMPI_ENVELOPE_BYTES ? bytes : SMPI_ENVELOPE_BYTES;

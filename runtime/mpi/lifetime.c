@@ -2,6 +2,7 @@
 #include "runtime/clock.h"
 #include "runtime/exits.h"
 #include "runtime/host.h"
+#include "runtime/memory_probe.h"
 #include "runtime/mpi/wrapper.h"
 #include "runtime/mpi/yielding.h"
 #include "runtime/pmix_link.h"
@@ -39,6 +40,11 @@ static const char *before_init(void)
     return run_folder;
 }
 
+static void meet_on_node(void *node)
+{
+    PMPI_Barrier(*(MPI_Comm *)node);
+}
+
 static void survey_node(dperf_rank_setup *setup)
 {
     MPI_Comm node;
@@ -49,9 +55,10 @@ static void survey_node(dperf_rank_setup *setup)
     cpu_set_t all = {0};
     sched_getaffinity(0, sizeof own, &own);
     PMPI_Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, node);
-    PMPI_Comm_free(&node);
     setup->host_ranks = (uint32_t)size;
     setup->cores_are_shared = dperf_host_is_crowded(setup->host_ranks, &all);
+    dperf_probe_memory(setup->run_folder, setup->cores_are_shared ? NULL : meet_on_node, &node);
+    PMPI_Comm_free(&node);
 }
 
 /* The first line of MPI's own description, up to the details. */

@@ -4,6 +4,7 @@
 #include "runtime/host.h"
 #include "runtime/inside.h"
 #include "runtime/interpose.h"
+#include "runtime/memory_probe.h"
 #include "runtime/recorder.h"
 #include "runtime/status.h"
 
@@ -60,6 +61,7 @@ static int recorded_main(int argc, char **argv, char **environment)
     dperf_exits_watch(finish);
     const dperf_rank_setup setup = {.run_folder = run_folder, .ranks = 1, .host_ranks = 1};
     if (is_the_program() && dperf_recorder_prepare(&setup)) {
+        dperf_probe_memory(run_folder, NULL, NULL);
         dperf_recorder_start(&setup, DPERF_MPI_Init, NULL);
     }
     dperf_thread_is_inside = false;

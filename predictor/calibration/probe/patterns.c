@@ -1,0 +1,162 @@
+#include "predictor/calibration/probe/patterns.h"
+
+#include "predictor/calibration/probe/trials.h"
+#include "support/memory.h"
+
+#include <mpi.h>
+#include <string.h>
+
+enum {
+    TAG_DRILL,
+    TAG_DATA,
+    TAG_SIGNAL
+};
+
+enum {
+    EAGER_HANDSHAKES = 3, /* each passes behind the message, and lets both libraries make progress */
+    FRESH_BYTES = 1 << 20 /* of a message, that are written before it leaves: caches hold no more */
+};
+
+static char *outgoing;
+static char *incoming;
+
+static void prepare_buffers(void)
+{
+    if (!outgoing) {
+        outgoing = dperf_alloc(2, DPERF_LARGEST_MESSAGE);
+        incoming = outgoing + DPERF_LARGEST_MESSAGE;
+        memset(outgoing, 1, 2 * (size_t)DPERF_LARGEST_MESSAGE);
+    }
+}
+
+static void give_signal(int partner)
+{
+    MPI_Send(outgoing, 0, MPI_BYTE, partner, TAG_SIGNAL, MPI_COMM_WORLD);
+}
+
+static void await_signal(int partner)
+{
+    MPI_Recv(incoming, 0, MPI_BYTE, partner, TAG_SIGNAL, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void send_data(int partner, int bytes)
+{
+    MPI_Send(outgoing, bytes, MPI_BYTE, partner, TAG_DATA, MPI_COMM_WORLD);
+}
+
+static void receive_data(int partner, int bytes)
+{
+    MPI_Recv(incoming, bytes, MPI_BYTE, partner, TAG_DATA, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void exchange_data(int partner, int bytes)
+{
+    MPI_Sendrecv(outgoing, bytes, MPI_BYTE, partner, TAG_DATA, incoming, bytes, MPI_BYTE, partner, TAG_DATA,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static double time_isend(int partner, int bytes)
+{
+    MPI_Request request;
+    const double start = dperf_steady_seconds();
+    MPI_Isend(outgoing, bytes, MPI_BYTE, partner, TAG_DATA, MPI_COMM_WORLD, &request);
+    const double seconds = dperf_steady_seconds() - start;
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    await_signal(partner);
+    return seconds;
+}
+
+/* Needs no clock, so noise cannot mislead it. */
+static bool is_eager(int partner, int bytes)
+{
+    MPI_Request request;
+    MPI_Isend(outgoing, bytes, MPI_BYTE, partner, TAG_DATA, MPI_COMM_WORLD, &request);
+    int is_complete = 0;
+    for (int i = 0; i < EAGER_HANDSHAKES; i++) {
+        give_signal(partner);
+        await_signal(partner);
+        MPI_Test(&request, &is_complete, MPI_STATUS_IGNORE);
+    }
+    give_signal(partner);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    await_signal(partner);
+    return is_complete;
+}
+
+/* Programs send what they have just computed, and keep their core busy between messages. */
+static void rest(const dperf_drill *drill, int round)
+{
+    const double end = dperf_steady_seconds() + drill->rest;
+    memset(outgoing, round, (size_t)(drill->bytes < FRESH_BYTES ? drill->bytes : FRESH_BYTES));
+    while (dperf_steady_seconds() < end) {
+    }
+}
+
+static double lead_round(int partner, const dperf_drill *drill, int round)
+{
+    if (drill->pattern == DPERF_PATTERN_RECEIVE) {
+        give_signal(partner);
+    }
+    rest(drill, round);
+    const double start = dperf_steady_seconds();
+    switch (drill->pattern) {
+    case DPERF_PATTERN_ISEND:
+        return time_isend(partner, drill->bytes);
+    case DPERF_PATTERN_EAGER:
+        return is_eager(partner, drill->bytes);
+    case DPERF_PATTERN_RECEIVE:
+        receive_data(partner, drill->bytes);
+        return dperf_steady_seconds() - start;
+    case DPERF_PATTERN_EXCHANGE:
+        exchange_data(partner, drill->bytes);
+        break;
+    default:
+        send_data(partner, drill->bytes);
+    }
+    const double sent = dperf_steady_seconds();
+    await_signal(partner);
+    return (drill->pattern == DPERF_PATTERN_SEND ? sent : dperf_steady_seconds()) - start;
+}
+
+static void serve_round(const dperf_drill *drill)
+{
+    if (drill->pattern == DPERF_PATTERN_RECEIVE) {
+        await_signal(0);
+        send_data(0, drill->bytes);
+        return;
+    }
+    if (drill->pattern == DPERF_PATTERN_EAGER) {
+        for (int i = 0; i < EAGER_HANDSHAKES; i++) {
+            await_signal(0);
+            give_signal(0);
+        }
+        await_signal(0);
+    }
+    (drill->pattern == DPERF_PATTERN_EXCHANGE ? exchange_data : receive_data)(0, drill->bytes);
+    give_signal(0);
+}
+
+double dperf_drill_lead(int partner, dperf_drill drill)
+{
+    prepare_buffers();
+    MPI_Send(&drill, sizeof drill, MPI_BYTE, partner, TAG_DRILL, MPI_COMM_WORLD);
+    await_signal(partner);
+    double mean = 0;
+    for (int round = 0; round < drill.rounds; round++) {
+        mean += lead_round(partner, &drill, round) / drill.rounds;
+    }
+    return mean;
+}
+
+void dperf_drill_serve(void)
+{
+    prepare_buffers();
+    dperf_drill drill;
+    do {
+        MPI_Recv(&drill, sizeof drill, MPI_BYTE, 0, TAG_DRILL, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        give_signal(0);
+        for (int round = 0; round < drill.rounds; round++) {
+            serve_round(&drill);
+        }
+    } while (drill.pattern != DPERF_PATTERN_END);
+}

@@ -1,0 +1,23 @@
+/* What the probe prints, and a calibrated platform keeps: records of the form SCOPE NAME SIZE VALUE SPREAD.
+ * VALUE is a median, in seconds, bytes or units a second. SPREAD is the relative scatter of the trials.
+ *
+ *   far, near      between nodes, and inside one
+ *     one-way SIZE   a message, on a link that has had time to rest
+ *     send, isend, receive SIZE   the call itself, with the partner ready or the message already there
+ *     exchange SIZE  a message each way at once
+ *     eager          the size from which a send waits for its receiver
+ *     burst          the bytes that a rested link lets through ahead of its rate
+ *     lost           the share of the time that went to trials far slower than their median
+ *   node
+ *     cores, hidden-cores, packages, memory-nodes, speed
+ *     memory CORES   the bandwidth with so many cores busy
+ *     one-machine    1 when both ends of `far` were on the same machine
+ *     cpu            has the model's name in place of the numbers
+ * A reader skips the names that it does not know. */
+#ifndef DPERF_PREDICTOR_CALIBRATION_PROTOCOL_H
+#define DPERF_PREDICTOR_CALIBRATION_PROTOCOL_H
+
+/* Comes before each record in the launcher's output. */
+#define DPERF_PROBE_MARK "dperf-probe: "
+
+#endif
