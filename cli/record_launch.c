@@ -116,25 +116,30 @@ static bool add_program(const dperf_launch *launch, dperf_strings *words, dperf_
     return true;
 }
 
+bool dperf_launcher_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
+                            dperf_error *error)
+{
+    DPERF_EACH (word, launch->launcher) {
+        dperf_strings_add(words, *word);
+    }
+    if (words->count == 0 && !add_own_launcher(launch, words, error)) {
+        return false;
+    }
+    char *const launcher = dperf_find_program(words->items[0]);
+    if (!launcher) {
+        return dperf_fail(error, "cannot find the launcher %s; check --launcher", words->items[0]);
+    }
+    free(launcher);
+    if (launch->ranks > 0) {
+        dperf_strings_add(words, "-n");
+        dperf_strings_addf(words, "%u", launch->ranks);
+    }
+    add_defaults(launch, defaults);
+    return true;
+}
+
 bool dperf_launch_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults, dperf_error *error)
 {
-    if (launch->mpi != &dperf_no_mpi) {
-        DPERF_EACH (word, launch->launcher) {
-            dperf_strings_add(words, *word);
-        }
-        if (words->count == 0 && !add_own_launcher(launch, words, error)) {
-            return false;
-        }
-        char *const launcher = dperf_find_program(words->items[0]);
-        if (!launcher) {
-            return dperf_fail(error, "cannot find the launcher %s; check --launcher", words->items[0]);
-        }
-        free(launcher);
-        if (launch->ranks > 0) {
-            dperf_strings_add(words, "-n");
-            dperf_strings_addf(words, "%u", launch->ranks);
-        }
-        add_defaults(launch, defaults);
-    }
-    return add_program(launch, words, error);
+    return (launch->mpi == &dperf_no_mpi || dperf_launcher_command(launch, words, defaults, error)) &&
+           add_program(launch, words, error);
 }

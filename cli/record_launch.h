@@ -21,5 +21,8 @@ bool dperf_in_batch_job(void);
 /* Fills in the words to run, and NAME=VALUE for variables that the launcher gets unless the user has set them. */
 bool dperf_launch_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
                           dperf_error *error);
+/* The same up to the program, for a launch with MPI. */
+bool dperf_launcher_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
+                            dperf_error *error);
 
 #endif

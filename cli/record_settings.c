@@ -22,7 +22,7 @@ const dperf_option dperf_record_options[] = {
     {"stack-depth", 0, "FRAMES", "tell call sites apart by so many frames of the stack (default: 1)"},
     {0}};
 
-static int read_launcher(const dperf_arguments *arguments, dperf_launch *launch)
+int dperf_read_launcher(const dperf_arguments *arguments, dperf_launch *launch)
 {
     const char *const text = dperf_option_value(arguments, "launcher");
     if (!text) {
@@ -205,7 +205,7 @@ int dperf_record_settings_read(const dperf_arguments *arguments, const dperf_rec
     run->epsilon = default_epsilon;
     const char *const mode = request->mode ? request->mode : dperf_option_value(arguments, "mode");
     if (!dperf_option_count(arguments, "ranks", DPERF_MAX_RANKS, &launch->ranks) || check_words(arguments, mode) ||
-        read_launcher(arguments, launch) || read_parameters(arguments, run) || read_counters(arguments, launch) ||
+        dperf_read_launcher(arguments, launch) || read_parameters(arguments, run) || read_counters(arguments, launch) ||
         !read_stack_depth(arguments, launch) || !dperf_option_number(arguments, "epsilon", 1e-4, 1, &run->epsilon)) {
         return DPERF_EXIT_USAGE;
     }

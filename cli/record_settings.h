@@ -18,4 +18,7 @@ int dperf_record_settings_read(const dperf_arguments *arguments, const dperf_rec
                                dperf_record_settings *settings);
 void dperf_record_settings_free(dperf_record_settings *settings);
 
+/* Splits --launcher into words, if it was given. Returns an exit status, having printed any error. */
+int dperf_read_launcher(const dperf_arguments *arguments, dperf_launch *launch);
+
 #endif
