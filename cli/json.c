@@ -52,9 +52,14 @@ json_t *dperf_json_texts(const dperf_strings *texts)
     return array;
 }
 
+void dperf_json_write(FILE *stream, json_t *result)
+{
+    json_dumpf(result, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    fputc('\n', stream);
+    json_decref(result);
+}
+
 void dperf_json_print(json_t *result)
 {
-    json_dumpf(result, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    putchar('\n');
-    json_decref(result);
+    dperf_json_write(stdout, result);
 }

@@ -11,7 +11,8 @@ json_t *dperf_json_result(void);
 /* A string from a user's text, which need not be UTF-8: other bytes become U+FFFD. */
 json_t *dperf_json_text(const char *text);
 json_t *dperf_json_texts(const dperf_strings *texts);
-/* Prints a result to stdout and releases it. */
+/* Each prints a result and releases it: the second to stdout. */
+void dperf_json_write(FILE *stream, json_t *result);
 void dperf_json_print(json_t *result);
 
 #endif

@@ -18,6 +18,20 @@ dperf_scenario dperf_scenario_new(void)
     return scenario;
 }
 
+dperf_scenario dperf_scenario_copy(const dperf_scenario *scenario)
+{
+    dperf_scenario copy = *scenario;
+    copy.config = (dperf_config){0};
+    copy.settings = (dperf_strings){0};
+    DPERF_EACH (entry, scenario->config) {
+        dperf_config_set(&copy.config, entry->key, entry->value, entry->line);
+    }
+    DPERF_EACH (setting, scenario->settings) {
+        dperf_strings_add(&copy.settings, *setting);
+    }
+    return copy;
+}
+
 void dperf_scenario_free(dperf_scenario *scenario)
 {
     dperf_config_free(&scenario->config);

@@ -20,6 +20,7 @@ typedef struct {
 
 /* The default platform, unchanged. */
 dperf_scenario dperf_scenario_new(void);
+dperf_scenario dperf_scenario_copy(const dperf_scenario *scenario);
 void dperf_scenario_free(dperf_scenario *scenario);
 
 /* Applies KEY=VALUE, as --set has it. A value replaces what came before it, and a factor multiplies that. */
