@@ -23,11 +23,6 @@ typedef struct {
     uint32_t stop;
 } walker;
 
-float dperf_typical_weight(const dperf_cost *cost)
-{
-    return cost->most + TYPICAL_TRIPS * cost->loop_weight;
-}
-
 static dperf_cost in_sequence(dperf_cost a, dperf_cost b)
 {
     return (dperf_cost){a.least + b.least,    a.most + b.most,
@@ -144,7 +139,7 @@ static dperf_cost cost_of_loop(const dperf_control *control, uint32_t header)
     const uint32_t bound = branch->op == DPERF_OP_BRANCH ? dperf_operand(control->code, branch, 0) : DPERF_NONE;
     const uint64_t shape = bound == DPERF_NONE ? header : shape_of(control, bound, SHAPE_DEPTH);
     return (dperf_cost){.loops = dperf_hash_mix(cost.loops, shape),
-                        .loop_weight = dperf_typical_weight(&cost) + 1,
+                        .loop_weight = cost.most + TYPICAL_TRIPS * cost.loop_weight + 1,
                         .uneven = cost.uneven,
                         .communicates = cost.communicates};
 }

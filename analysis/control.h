@@ -66,9 +66,6 @@ uint32_t dperf_direct_callee(const dperf_code *code, const dperf_value *call);
 bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code, const dperf_value *call);
 bool dperf_is_in_loop(const dperf_control *control, uint32_t block, uint32_t header);
 
-/* The weight of a cost, with a guess at the lengths of its loops. */
-float dperf_typical_weight(const dperf_cost *cost);
-
 /* The second half of dperf_control_of, in branches.c: fills in costs and the facts of branches. */
 void dperf_weigh_branches(dperf_controls *controls, dperf_control *control);
 

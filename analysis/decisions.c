@@ -7,7 +7,10 @@
  */
 static const float FREE_WEIGHT = 12;
 static const float FREE_SHARE = 0.15F;
-/* The same outside all loops. */
+/* A loop of unknown length in it may be as short as this. */
+static const float SHORT_TRIPS = 8;
+/* The same in a loop that communicates, where a line may be printed, and outside all loops. */
+static const float FREE_WEIGHT_IN_STEP = 4000;
 static const float FREE_WEIGHT_ONCE = 20000;
 
 static const dperf_block_facts *facts_at(const dperf_graph *graph, dperf_site site)
@@ -164,7 +167,10 @@ static float free_weight(const dperf_graph *graph, dperf_site site, float *aroun
         repeats *= blocks[loop].trips;
     }
     if (loop != DPERF_NONE) {
-        return FREE_WEIGHT + FREE_SHARE * dperf_typical_weight(&blocks[loop].iteration) / repeats;
+        const dperf_cost *const iteration = &blocks[loop].iteration;
+        return FREE_WEIGHT + (FREE_SHARE * (iteration->most + SHORT_TRIPS * iteration->loop_weight) +
+                              (iteration->communicates ? FREE_WEIGHT_IN_STEP : 0)) /
+                                 repeats;
     }
     if (around[site.instance] == 0) {
         around[site.instance] = FREE_WEIGHT;

@@ -59,8 +59,7 @@ static void describe_outside(dperf_graph *graph)
     graph->unknown = dperf_new_node(graph, DPERF_NO_SITE);
     dperf_new_object(graph, DPERF_NO_SITE, false);
     dperf_new_object(graph, DPERF_NO_SITE, false);
-    dperf_add_sink(graph, graph->outside, DPERF_REASON_UNSEEN_CODE, DPERF_NO_SITE);
-    dperf_add_use(graph, graph->outside, (dperf_use){.kind = DPERF_USE_ESCAPE});
+    dperf_expose(graph, graph->outside, DPERF_NO_SITE);
     dperf_point_at(graph, graph->unknown, (dperf_location){.object = DPERF_OBJECT_OUTSIDE});
     dperf_point_at(graph, graph->outside, (dperf_location){.object = DPERF_OBJECT_OUTSIDE});
 }

@@ -155,7 +155,7 @@ typedef struct {
     uint32_t unknown; /* what it gives back */
     uint32_t unseen_effects;
     dperf_site unseen_call; /* one such call */
-    bool calls_unseen_code;
+
 } dperf_graph;
 
 /* graph.c */
@@ -212,6 +212,8 @@ void dperf_read_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8
 void dperf_write_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8_t data_class, uint32_t from,
                         dperf_site site);
 void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination, int64_t size, dperf_site site);
+/* Shows a value, and all that it leads to, to unseen code. `call` is where, if that is known. */
+void dperf_expose(dperf_graph *graph, uint32_t node, dperf_site call);
 /* Follows pointers, and describes the functions that they reach, until nothing changes. */
 void dperf_settle(dperf_graph *graph);
 /* Joins each write to the reads that may see it. */

@@ -169,17 +169,14 @@ uint32_t dperf_call_back(dperf_graph *graph, dperf_site call, uint32_t global, u
 void dperf_call_unseen(dperf_graph *graph, dperf_site call, uint32_t effects)
 {
     for (uint32_t i = 1; i < dperf_value_at(graph, call)->operand_count; i++) {
-        const uint32_t shown = dperf_new_node(graph, call);
-        dperf_pass_value(graph, dperf_operand_node(graph, call, i), shown);
-        dperf_pass_value(graph, shown, graph->outside);
+        dperf_expose(graph, dperf_operand_node(graph, call, i), call);
     }
     dperf_pass_value(graph, graph->unknown, dperf_node_at(graph, call));
     dperf_add_sink(graph, dperf_runs(graph, call), DPERF_REASON_UNSEEN_CODE, call);
-    if (!graph->calls_unseen_code || (effects & ~graph->unseen_effects)) {
+    if (effects & ~graph->unseen_effects) {
         graph->unseen_call = call;
     }
     graph->unseen_effects |= effects;
-    graph->calls_unseen_code = true;
 }
 
 void dperf_call(dperf_graph *graph, dperf_site call, uint32_t global)

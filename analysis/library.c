@@ -157,7 +157,7 @@ static void describe_result(const call *at)
         dperf_write_memory(graph, dperf_operand_node(graph, at->site, 1), DPERF_REST, DPERF_DATA_ANY, at->mix,
                            at->site);
     }
-    switch (is_pointer || at->model->result == 'c' ? at->model->result : 'v') {
+    switch (is_pointer || strchr("cx", at->model->result) ? at->model->result : 'v') {
     case 'v':
         dperf_add_edge(graph, at->mix, at->result);
         break;
@@ -279,7 +279,7 @@ static void describe_kind(const call *at)
         describe_va_start(at);
         break;
     case DPERF_MODEL_THROW:
-        dperf_pass_value(graph, argument(at, 0), graph->outside);
+        dperf_expose(graph, argument(at, 0), at->site);
         break;
     default:
         break;
@@ -321,7 +321,7 @@ void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t g
     graph->nodes.items[at.mix].holds_no_address = true;
     DPERF_PUSH(graph->library_calls, (dperf_library_call){site, global, first, at.mix});
     if (at.model->kind == DPERF_MODEL_MPI_UNKNOWN) {
-        dperf_call_unseen(graph, site, 0);
+        dperf_call_unseen(graph, site, strstr(callee->symbol->name, "MPI_File_") ? DPERF_UNSEEN_FILES : 0);
         return;
     }
     if (at.model->kind == DPERF_MODEL_LINK) {

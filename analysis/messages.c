@@ -2,7 +2,6 @@
  * by their order, and by type, tag, reduction and count wherever those are constants. */
 #include "analysis/ordinals.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 typedef enum {
@@ -36,6 +35,7 @@ typedef struct {
     dperf_graph *graph;
     DPERF_ARRAY(channel) channels;
     dperf_ordinal *ordinals;
+    uint32_t addressed; /* node: points to all that was given to MPI_Get_address */
     bool has_own_reductions;
 } exchange;
 
@@ -52,7 +52,9 @@ static datatype datatype_of(const dperf_graph *graph, const dperf_value *constan
                  {"long_long_int", 0x4c000809, {INTEGERS, 8}}, {"unsigned_long_long", 0x4c000819, {INTEGERS, 8}},
                  {"int32_t", 0x4c000439, {INTEGERS, 4}},       {"uint32_t", 0x4c00043d, {INTEGERS, 4}},
                  {"int64_t", 0x4c00083a, {INTEGERS, 8}},       {"uint64_t", 0x4c00083e, {INTEGERS, 8}},
-                 {"byte", 0x4c00010d, {ANY_TYPE, 1}},          {"char", 0x4c000101, {ANY_TYPE, 1}}};
+                 {"double_complex", 0x4c001022, {FLOATS, 16}}, {"c_double_complex", 0x4c001041, {FLOATS, 16}},
+                 {"unsigned_char", 0x4c000102, {ANY_TYPE, 1}}, {"byte", 0x4c00010d, {ANY_TYPE, 1}},
+                 {"char", 0x4c000101, {ANY_TYPE, 1}}};
     const bool is_symbol = constant && constant->op == DPERF_OP_SYMBOL;
     const char *const name = is_symbol ? graph->program->globals.items[constant->number].symbol->name : "";
     const bool is_named = strncasecmp(name, "ompi_mpi_", 9) == 0 || strncasecmp(name, "smpi_mpi_", 9) == 0;
@@ -144,7 +146,14 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
                           label && label->number >= 0 ? (uint64_t)label->number + 1 : 0,
                           same_both_ways && !is_point ? (uint64_t)bytes : 0};
     const channel way = channel_for(state, key, state->ordinals[call - graph->library_calls.items], sends);
-    const uint32_t buffer = dperf_operand_node(graph, call->site, operand);
+    uint32_t buffer = dperf_operand_node(graph, call->site, operand);
+    if (type.size == 0) {
+        /* A derived type can reach anywhere in its buffer, and by displacements into other objects. */
+        const uint32_t reach = dperf_new_node(graph, call->site);
+        dperf_add_use(graph, buffer, (dperf_use){DPERF_USE_ANYWHERE, .node = reach});
+        dperf_add_use(graph, state->addressed, (dperf_use){DPERF_USE_ANYWHERE, .node = reach});
+        buffer = reach;
+    }
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, false);
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, true);
     if (sends && ((graph->unseen_effects & DPERF_UNSEEN_MPI) ||
@@ -161,10 +170,16 @@ static bool agree(uint64_t a, uint64_t b)
 
 void dperf_connect_messages(dperf_graph *graph)
 {
-    exchange state = {.graph = graph, .ordinals = dperf_collective_ordinals(graph)};
+    exchange state = {.graph = graph,
+                      .ordinals = dperf_collective_ordinals(graph),
+                      .addressed = dperf_new_node(graph, DPERF_NO_SITE)};
     DPERF_EACH (call, graph->library_calls) {
-        state.has_own_reductions |=
-            fnmatch("*MPI_Op_create*", graph->program->globals.items[call->global].symbol->name, 0) == 0;
+        const char *const name = graph->program->globals.items[call->global].symbol->name;
+        state.has_own_reductions |= strstr(name, "MPI_Op_create") != NULL;
+        if (strstr(name, "MPI_Get_address") && dperf_value_at(graph, call->site)->operand_count > 1) {
+            dperf_add_use(graph, dperf_operand_node(graph, call->site, 1),
+                          (dperf_use){DPERF_USE_PASS, .node = state.addressed});
+        }
     }
     DPERF_EACH (call, graph->library_calls) {
         const char *const family = graph->program->globals.items[call->global].model->family;

@@ -73,7 +73,10 @@ static const char *callee_name(const dperf_graph *graph, dperf_site site)
                                 ? dperf_direct_callee(dperf_code_of(graph, site.instance), value)
                                 : DPERF_NONE;
     const char *const name = callee == DPERF_NONE ? "" : graph->program->globals.items[callee].symbol->name;
-    return !*name || strncmp(name, "_Z", 2) == 0 || strchr(name, '.') ? NULL : name;
+    /* A mangled name is worth showing only where it is what the user must find. */
+    const bool is_unseen = *name && !graph->program->globals.items[callee].model &&
+                           !dperf_has_code(&graph->program->globals.items[callee]);
+    return is_unseen || (*name && strncmp(name, "_Z", 2) != 0 && !strchr(name, '.')) ? name : NULL;
 }
 
 static char *describe_step(const dperf_graph *graph, dperf_site site)

@@ -185,8 +185,14 @@ static void add_copy(dperf_graph *graph, dperf_block_copy copy)
     }
 }
 
+void dperf_expose(dperf_graph *graph, uint32_t node, dperf_site call)
+{
+    dperf_add_sink(graph, node, DPERF_REASON_UNSEEN_CODE, call);
+    dperf_add_use(graph, node, (dperf_use){DPERF_USE_ESCAPE, .site = call});
+}
+
 /* Unseen code may read an object that it was shown, so nothing stale may get there; and it may call or rewrite it. */
-static void escape(dperf_graph *graph, uint32_t index)
+static void escape(dperf_graph *graph, uint32_t index, dperf_site call)
 {
     if (graph->objects.items[index].escaped) {
         return;
@@ -195,11 +201,11 @@ static void escape(dperf_graph *graph, uint32_t index)
     const uint32_t global = graph->objects.items[index].global;
     const dperf_global *const function = global == DPERF_NONE ? NULL : &graph->program->globals.items[global];
     if (function && dperf_has_code(function)) {
-        dperf_pass_value(graph, dperf_call_back(graph, DPERF_NO_SITE, global, graph->unknown), graph->outside);
+        dperf_expose(graph, dperf_call_back(graph, DPERF_NO_SITE, global, graph->unknown), call);
         return;
     }
     const uint32_t anywhere = intern_location(graph, (dperf_location){.object = index, .stride = 1});
-    dperf_pass_value(graph, access_node(graph, false, anywhere, DPERF_REST, DPERF_DATA_ANY), graph->outside);
+    dperf_expose(graph, access_node(graph, false, anywhere, DPERF_REST, DPERF_DATA_ANY), call);
     if (!function || !(function->symbol->flags & DPERF_SYMBOL_CONSTANT)) {
         dperf_pass_value(graph, graph->unknown, access_node(graph, true, anywhere, DPERF_REST, DPERF_DATA_ANY));
     }
@@ -216,7 +222,8 @@ static void call_target(dperf_graph *graph, const dperf_use *use, uint32_t objec
         dperf_add_sink(graph, dperf_call_back(graph, use->site, global, use->node), DPERF_REASON_GUARDS_WORK,
                        use->site);
     } else if (object == DPERF_OBJECT_OUTSIDE) {
-        dperf_call_unseen(graph, use->site, DPERF_UNSEEN_CLOCK | DPERF_UNSEEN_RANDOM | DPERF_UNSEEN_MPI);
+        /* What it can do was counted for the function that handed it out. */
+        dperf_call_unseen(graph, use->site, 0);
     }
 }
 
@@ -280,7 +287,7 @@ static void apply(dperf_graph *graph, dperf_use use, uint32_t target)
         note_effect(graph, use.site, target, use.node);
         break;
     case DPERF_USE_ESCAPE:
-        escape(graph, dperf_object_at(graph, target));
+        escape(graph, dperf_object_at(graph, target), use.site);
         break;
     default:
         dperf_point_at(graph, use.node, moved(graph, &use, graph->locations.items[target]));

@@ -10,7 +10,9 @@
 enum {
     DPERF_UNSEEN_CLOCK = 1 << 0,
     DPERF_UNSEEN_RANDOM = 1 << 1,
-    DPERF_UNSEEN_MPI = 1 << 2
+    DPERF_UNSEEN_MPI = 1 << 2,
+    DPERF_UNSEEN_FILES = 1 << 3, /* reads them */
+    DPERF_UNSEEN_ALL = (1 << 4) - 1
 };
 
 /* A function or variable, whichever files name it. */

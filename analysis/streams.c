@@ -154,7 +154,7 @@ void dperf_connect_streams(dperf_graph *graph)
                 dperf_add_edge(graph, hidden_node(graph, written->object, false), seen);
             }
         }
-        if (graph->calls_unseen_code || graph->program->unseen_effects) {
+        if (graph->unseen_effects & DPERF_UNSEEN_FILES) {
             dperf_add_sink(graph, hidden_node(graph, read->object, false), DPERF_REASON_UNSEEN_CODE,
                            graph->unseen_call);
         }

@@ -29,6 +29,27 @@ static bool is_platform_library(const dperf_program_file *file)
     return false;
 }
 
+/* Of a function without a model in one of those libraries. */
+static uint32_t effects_by_name(const char *name)
+{
+    static const struct {
+        const char *part;
+        uint32_t effects;
+    } parts[] = {{"dlopen", DPERF_UNSEEN_ALL},   {"dlsym", DPERF_UNSEEN_ALL},    {"syscall", DPERF_UNSEEN_ALL},
+                 {"mpi_", DPERF_UNSEEN_ALL},     {"time", DPERF_UNSEEN_CLOCK},   {"clock", DPERF_UNSEEN_CLOCK},
+                 {"alarm", DPERF_UNSEEN_CLOCK},  {"rand", DPERF_UNSEEN_RANDOM},  {"48", DPERF_UNSEEN_RANDOM},
+                 {"state", DPERF_UNSEEN_RANDOM}, {"read", DPERF_UNSEEN_FILES},   {"open", DPERF_UNSEEN_FILES},
+                 {"get", DPERF_UNSEEN_FILES},    {"scan", DPERF_UNSEEN_FILES},   {"stat", DPERF_UNSEEN_FILES},
+                 {"mmap", DPERF_UNSEEN_FILES},   {"exec", DPERF_UNSEEN_FILES},   {"spawn", DPERF_UNSEEN_FILES},
+                 {"file", DPERF_UNSEEN_FILES},   {"stream", DPERF_UNSEEN_FILES}, {"link", DPERF_UNSEEN_FILES},
+                 {"rename", DPERF_UNSEEN_FILES}};
+    uint32_t effects = 0;
+    for (size_t i = 0; i < DPERF_COUNT(parts) && strncmp(name, "pthread_", 8) != 0; i++) {
+        effects |= strstr(name, parts[i].part) ? parts[i].effects : 0;
+    }
+    return effects;
+}
+
 static void note_symbol(void *context, const char *name, bool defined)
 {
     survey *const state = context;
@@ -51,8 +72,8 @@ static void add_effects_of_import(void *context, const char *name, bool defined)
         state->effects |= model->kind == DPERF_MODEL_RANDOM ? DPERF_UNSEEN_RANDOM : 0;
         state->effects |=
             model->kind == DPERF_MODEL_MPI || model->kind == DPERF_MODEL_MPI_UNKNOWN ? DPERF_UNSEEN_MPI : 0;
-    } else if (!defined && (strncmp(name, "mpi_", 4) == 0 || strcmp(name, "dlopen") == 0)) {
-        state->effects |= DPERF_UNSEEN_MPI | DPERF_UNSEEN_CLOCK | DPERF_UNSEEN_RANDOM;
+    } else if (definer && is_platform_library(&state->program->files.items[*definer])) {
+        state->effects |= strncmp(name, "ompi_", 5) == 0 ? 0 : effects_by_name(name);
     } else if (definer) {
         add_effects_of_file(state, *definer);
     }
@@ -70,7 +91,7 @@ static void add_effects_of_file(survey *state, uint32_t file)
 static uint32_t effects_of_file(survey *state, uint32_t file)
 {
     memset(state->visited, 0, state->program->files.count * sizeof *state->visited);
-    state->effects = 0;
+    state->effects = DPERF_UNSEEN_FILES;
     add_effects_of_file(state, file);
     return state->effects;
 }
@@ -101,7 +122,8 @@ static bool mark_functions(dperf_program *program, survey *state)
         if (file_effects[file] == UINT32_MAX) {
             file_effects[file] = effects_of_file(state, file);
         }
-        global->unseen_effects = file_effects[file];
+        global->unseen_effects =
+            is_platform_library(&program->files.items[file]) ? effects_by_name(symbol->name) : file_effects[file];
         mixed_in |=
             definer ? file == 0 || program->files.items[file].summary_count > 0 : !dperf_map_find(&state->imports, key);
     }

@@ -61,8 +61,8 @@ class ConditionChooser
     {
         const Expr *expression = stripped(dyn_cast_or_null<Expr>(statement));
         if (choice == Choice::none || !expression ||
-            isa<clang::LambdaExpr, clang::StmtExpr, clang::UnaryExprOrTypeTraitExpr, clang::OpaqueValueExpr>(
-                expression)) {
+            isa<clang::LambdaExpr, clang::StmtExpr, clang::UnaryExprOrTypeTraitExpr, clang::OpaqueValueExpr,
+                clang::CXXRewrittenBinaryOperator>(expression)) {
             return;
         }
         const auto *binary = dyn_cast<clang::BinaryOperator>(expression);

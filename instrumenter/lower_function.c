@@ -1,35 +1,10 @@
 /* A function's instructions. Each becomes one value; constants and the steps of an address become values of no block.
  */
-#include "instrumenter/lowering.h"
+#include "instrumenter/lower_values.h"
 
-#include "analysis/models.h"
-#include "instrumenter/rewrite.h"
-
-#include <fnmatch.h>
 #include <string.h>
 
-enum {
-    INTEGER_WEIGHT = 1,
-    FLOAT_WEIGHT = 2,
-    MEMORY_WEIGHT = 2,
-    DIVISION_WEIGHT = 16
-};
-
-typedef struct {
-    dperf_lowering *module;
-    dperf_code code;
-    dperf_map indexes; /* of values and blocks, by their addresses in LLVM */
-} lowering;
-
-/* A value before its operands are in the pool. */
-typedef struct {
-    dperf_value value;
-    dperf_indexes operands;
-} draft;
-
-static uint32_t index_of(lowering *state, LLVMValueRef value);
-
-static uint8_t type_of(LLVMValueRef value)
+uint8_t dperf_type_of(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
     switch (LLVMGetTypeKind(type)) {
@@ -47,15 +22,15 @@ static uint8_t type_of(LLVMValueRef value)
     }
 }
 
-static void add_operand(lowering *state, draft *made, LLVMValueRef operand)
+void dperf_add_operand(lowering *state, draft *made, LLVMValueRef operand)
 {
-    DPERF_PUSH(made->operands, index_of(state, operand));
+    DPERF_PUSH(made->operands, dperf_index_of(state, operand));
 }
 
 static void add_operands(lowering *state, draft *made, LLVMValueRef user, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
-        add_operand(state, made, LLVMGetOperand(user, i));
+        dperf_add_operand(state, made, LLVMGetOperand(user, i));
     }
 }
 
@@ -77,20 +52,20 @@ static uint32_t place(lowering *state, uint32_t index, draft made)
     return index;
 }
 
-static uint32_t add_leaf(lowering *state, dperf_op op, int64_t number)
+uint32_t dperf_add_leaf(lowering *state, dperf_op op, int64_t number)
 {
     return place(state, reserve(state),
                  (draft){.value = {.op = (uint8_t)op, .type = DPERF_TYPE_POINTER, .number = number}});
 }
 
 /* One step from the address `from`. `index` is NULL but for DPERF_OP_INDEX. */
-static uint32_t add_step(lowering *state, dperf_op op, uint32_t from, uint64_t number, LLVMValueRef index, bool repeats)
+uint32_t dperf_add_step(lowering *state, dperf_op op, uint32_t from, uint64_t number, LLVMValueRef index, bool repeats)
 {
     draft made = {
         .value = {.op = (uint8_t)op, .type = DPERF_TYPE_POINTER, .detail = repeats, .number = (int64_t)number}};
     DPERF_PUSH(made.operands, from);
     if (index) {
-        add_operand(state, &made, index);
+        dperf_add_operand(state, &made, index);
     }
     return place(state, reserve(state), made);
 }
@@ -99,9 +74,9 @@ static uint32_t add_step(lowering *state, dperf_op op, uint32_t from, uint64_t n
 static uint32_t bound_if_array(lowering *state, uint32_t address, LLVMTypeRef type)
 {
     const bool is_array = LLVMGetTypeKind(type) == LLVMArrayTypeKind && LLVMGetArrayLength2(type) > 1;
-    return is_array
-               ? add_step(state, DPERF_OP_ARRAY, address, LLVMABISizeOfType(state->module->layout, type), NULL, false)
-               : address;
+    return is_array ? dperf_add_step(state, DPERF_OP_ARRAY, address, LLVMABISizeOfType(state->module->layout, type),
+                                     NULL, false)
+                    : address;
 }
 
 static void lower_address(lowering *state, LLVMValueRef address, draft *made)
@@ -109,7 +84,7 @@ static void lower_address(lowering *state, LLVMValueRef address, draft *made)
     LLVMTargetDataRef layout = state->module->layout;
     LLVMValueRef base = LLVMGetOperand(address, 0);
     LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
-    uint32_t at = index_of(state, base);
+    uint32_t at = dperf_index_of(state, base);
     LLVMTypeRef whole = LLVMIsAGlobalVariable(base) ? LLVMGlobalGetValueType(base) : type;
     if (whole != type && LLVMGetTypeKind(whole) == LLVMStructTypeKind && LLVMGetStructName(whole) &&
         strncmp(LLVMGetStructName(whole), "union", 5) != 0) {
@@ -119,8 +94,8 @@ static void lower_address(lowering *state, LLVMValueRef address, draft *made)
         LLVMValueRef index = LLVMGetOperand(address, i);
         const int64_t constant = LLVMIsAConstantInt(index) ? LLVMConstIntGetSExtValue(index) : -1;
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            at =
-                add_step(state, DPERF_OP_FIELD, at, LLVMOffsetOfElement(layout, type, (unsigned)constant), NULL, false);
+            at = dperf_add_step(state, DPERF_OP_FIELD, at, LLVMOffsetOfElement(layout, type, (unsigned)constant), NULL,
+                                false);
             type = LLVMStructGetTypeAtIndex(type, (unsigned)constant);
             at = bound_if_array(state, at, type);
             continue;
@@ -128,10 +103,10 @@ static void lower_address(lowering *state, LLVMValueRef address, draft *made)
         type = i > 1 ? LLVMGetElementType(type) : type;
         const uint64_t size = LLVMABISizeOfType(layout, type);
         if (size == 1 && constant % 8 == 0 && constant != 0 && !LLVMIsAPHINode(base)) {
-            at = add_step(state, DPERF_OP_FIELD, at, (uint64_t)constant, NULL, false); /* a base class */
+            at = dperf_add_step(state, DPERF_OP_FIELD, at, (uint64_t)constant, NULL, false); /* a base class */
         } else if (constant != 0) {
-            at = add_step(state, DPERF_OP_INDEX, at, size ? size : 1, index,
-                          i == 1 && (LLVMIsAPHINode(base) || LLVMIsALoadInst(base)));
+            at = dperf_add_step(state, DPERF_OP_INDEX, at, size ? size : 1, index,
+                                i == 1 && (LLVMIsAPHINode(base) || LLVMIsALoadInst(base)));
         }
     }
     made->value.op = DPERF_OP_FIELD;
@@ -158,15 +133,16 @@ static void lower_access(lowering *state, LLVMValueRef access, dperf_op op, draf
 {
     const unsigned count = (unsigned)LLVMGetNumOperands(access);
     LLVMValueRef data = op == DPERF_OP_LOAD ? access : LLVMGetOperand(access, op == DPERF_OP_STORE ? 0 : 1);
-    made->value = (dperf_value){(uint8_t)op, type_of(data), data_class_of(access, LLVMTypeOf(data)), MEMORY_WEIGHT,
-                                .number = (int64_t)LLVMStoreSizeOfType(state->module->layout, LLVMTypeOf(data))};
+    made->value =
+        (dperf_value){(uint8_t)op, dperf_type_of(data), data_class_of(access, LLVMTypeOf(data)), MEMORY_WEIGHT,
+                      .number = (int64_t)LLVMStoreSizeOfType(state->module->layout, LLVMTypeOf(data))};
     for (unsigned i = 0; i < count; i++) {
-        add_operand(state, made, LLVMGetOperand(access, op == DPERF_OP_STORE ? 1 - i : i));
+        dperf_add_operand(state, made, LLVMGetOperand(access, op == DPERF_OP_STORE ? 1 - i : i));
     }
 }
 
-static void lower_compute(lowering *state, LLVMValueRef value, dperf_operator operator, uint8_t weight, unsigned count,
-                          draft *made)
+void dperf_lower_compute(lowering *state, LLVMValueRef value, dperf_operator operator, uint8_t weight, unsigned count,
+                         draft *made)
 {
     made->value.op = DPERF_OP_COMPUTE;
     made->value.detail = (uint8_t)operator;
@@ -181,111 +157,14 @@ static void lower_comparison(lowering *state, LLVMValueRef comparison, draft *ma
         predicate == LLVMIntSLT || predicate == LLVMIntULT || predicate == LLVMIntSGT || predicate == LLVMIntUGT;
     const bool is_mirrored =
         predicate == LLVMIntSGT || predicate == LLVMIntUGT || predicate == LLVMIntSGE || predicate == LLVMIntUGE;
-    lower_compute(state, comparison,
-                  predicate == LLVMIntEQ   ? DPERF_OPERATOR_EQUAL
-                  : predicate == LLVMIntNE ? DPERF_OPERATOR_UNEQUAL
-                  : is_strict              ? DPERF_OPERATOR_LESS
-                                           : DPERF_OPERATOR_LESS_OR_EQUAL,
-                  INTEGER_WEIGHT, 0, made);
-    add_operand(state, made, LLVMGetOperand(comparison, is_mirrored));
-    add_operand(state, made, LLVMGetOperand(comparison, !is_mirrored));
-}
-
-static bool matches_any(const char *name, const char *const *patterns)
-{
-    while (*patterns && fnmatch(*patterns, name, 0) != 0) {
-        patterns++;
-    }
-    return *patterns != NULL;
-}
-
-/* Returns false for an intrinsic that must be treated as a call. */
-static bool lower_intrinsic(lowering *state, LLVMValueRef call, const char *name, bool takes_pointers, draft *made)
-{
-    static const char *const without_effect[] = {"lifetime.*",      "dbg.*",       "assume",
-                                                 "prefetch*",       "stack*",      "objectsize*",
-                                                 "is.constant*",    "invariant.*", "experimental.noalias*",
-                                                 "var.annotation*", NULL};
-    static const char *const passing_on[] = {"expect*", "threadlocal.address*", "*.invariant.group*", "ptr.annotation*",
-                                             NULL};
-    if (matches_any(name, passing_on)) {
-        lower_compute(state, call, DPERF_OPERATOR_COPY, 0, 1, made);
-    } else if (!takes_pointers && !matches_any(name, without_effect)) {
-        char *const stem = dperf_format("%.*s", (int)strcspn(name, "."), name);
-        const dperf_model *const model = dperf_model_for(stem);
-        lower_compute(state, call, DPERF_OPERATOR_OTHER,
-                      model && model->weight <= UINT8_MAX ? (uint8_t)model->weight : FLOAT_WEIGHT + 1,
-                      LLVMGetNumArgOperands(call), made);
-        free(stem);
-    }
-    return !takes_pointers || made->value.op == DPERF_OP_COMPUTE || matches_any(name, without_effect);
-}
-
-static bool lower_marker(lowering *state, LLVMValueRef call, const char *name, draft *made)
-{
-    const dperf_file_summary *const summary = state->module->summary;
-    const bool is_loop = strcmp(name, DPERF_MARK_ITERATION) == 0;
-    if (is_loop || strcmp(name, DPERF_MARK_CONDITION) == 0) {
-        const uint64_t index = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
-        made->value.op = is_loop ? DPERF_OP_ITERATION : DPERF_OP_CONDITION;
-        made->value.number = (int64_t)(is_loop ? summary->loops.items[index].id : summary->conditions.items[index].id);
-        if (!is_loop) {
-            add_operand(state, made, LLVMGetOperand(call, 1));
-        }
-    }
-    return strncmp(name, "__dperf_", 8) == 0;
-}
-
-static LLVMAttributeRef attribute_of(LLVMValueRef call, unsigned argument, const char *name)
-{
-    return LLVMGetCallSiteEnumAttribute(call, argument + 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
-}
-
-/* A model of a C++ function reads and writes no further than the objects that it is given. */
-static void add_arguments(lowering *state, LLVMValueRef call, bool is_bounded, draft *made)
-{
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        LLVMAttributeRef result = attribute_of(call, i, "sret");
-        LLVMAttributeRef reference = attribute_of(call, i, "dereferenceable");
-        const uint64_t size = result      ? LLVMABISizeOfType(state->module->layout, LLVMGetTypeAttributeValue(result))
-                              : reference ? LLVMGetEnumAttributeValue(reference)
-                                          : 0;
-        const uint32_t argument = index_of(state, LLVMGetOperand(call, i));
-        made->value.detail |= result != NULL;
-        DPERF_PUSH(made->operands,
-                   is_bounded && size ? add_step(state, DPERF_OP_ARRAY, argument, size, NULL, false) : argument);
-    }
-}
-
-static void lower_call(lowering *state, LLVMValueRef call, draft *made)
-{
-    LLVMValueRef callee = LLVMGetCalledValue(call);
-    size_t length = 0;
-    const char *const name = LLVMIsAGlobalValue(callee) ? LLVMGetValueName2(callee, &length) : "";
-    const dperf_model *const model =
-        strncmp(name, "_Z", 2) == 0 || strncmp(name, "llvm.", 5) == 0 ? dperf_model_for(name) : NULL;
-    bool takes_pointers = false;
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        takes_pointers |= type_of(LLVMGetOperand(call, i)) == DPERF_TYPE_POINTER;
-    }
-    if (lower_marker(state, call, name, made) ||
-        (!model && strncmp(name, "llvm.", 5) == 0 && lower_intrinsic(state, call, name + 5, takes_pointers, made))) {
-        return;
-    }
-    if (LLVMIsAInlineAsm(callee) && (LLVMGetInlineAsmAsmString(callee, &length), length == 0)) {
-        lower_compute(state, call, DPERF_OPERATOR_COPY, 0, LLVMGetNumArgOperands(call),
-                      made); /* a barrier to the optimiser */
-        return;
-    }
-    made->value.op = DPERF_OP_CALL;
-    if (LLVMIsAInlineAsm(callee)) {
-        const char *const stand_in = takes_pointers ? "inline.assembly.on.memory" : "inline.assembly";
-        DPERF_PUSH(made->operands, add_leaf(state, DPERF_OP_SYMBOL,
-                                            dperf_symbol_named(state->module, stand_in, DPERF_SYMBOL_FUNCTION)));
-    } else {
-        add_operand(state, made, callee);
-    }
-    add_arguments(state, call, dperf_model_replaces_code(model, name) && model->kind != DPERF_MODEL_LINK, made);
+    dperf_lower_compute(state, comparison,
+                        predicate == LLVMIntEQ   ? DPERF_OPERATOR_EQUAL
+                        : predicate == LLVMIntNE ? DPERF_OPERATOR_UNEQUAL
+                        : is_strict              ? DPERF_OPERATOR_LESS
+                                                 : DPERF_OPERATOR_LESS_OR_EQUAL,
+                        INTEGER_WEIGHT, 0, made);
+    dperf_add_operand(state, made, LLVMGetOperand(comparison, is_mirrored));
+    dperf_add_operand(state, made, LLVMGetOperand(comparison, !is_mirrored));
 }
 
 static void lower_branch(lowering *state, LLVMValueRef branch, draft *made)
@@ -295,12 +174,12 @@ static void lower_branch(lowering *state, LLVMValueRef branch, draft *made)
     }
     made->value.op = DPERF_OP_BRANCH;
     made->value.weight = INTEGER_WEIGHT;
-    add_operand(state, made, LLVMGetOperand(branch, 0));
+    dperf_add_operand(state, made, LLVMGetOperand(branch, 0));
     for (unsigned i = 1; i < LLVMGetNumSuccessors(branch); i++) {
         DPERF_PUSH(made->operands,
                    LLVMIsASwitchInst(branch)
-                       ? index_of(state, LLVMGetOperand(branch, 2 * i))
-                       : add_leaf(state, LLVMIsABranchInst(branch) ? DPERF_OP_CONSTANT : DPERF_OP_OPAQUE, 0));
+                       ? dperf_index_of(state, LLVMGetOperand(branch, 2 * i))
+                       : dperf_add_leaf(state, LLVMIsABranchInst(branch) ? DPERF_OP_CONSTANT : DPERF_OP_OPAQUE, 0));
     }
 }
 
@@ -309,7 +188,7 @@ static void lower_phi(lowering *state, LLVMValueRef phi, draft *made)
     made->value.op = DPERF_OP_PHI;
     add_operands(state, made, phi, LLVMCountIncoming(phi));
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        add_operand(state, made, LLVMBasicBlockAsValue(LLVMGetIncomingBlock(phi, i)));
+        dperf_add_operand(state, made, LLVMBasicBlockAsValue(LLVMGetIncomingBlock(phi, i)));
     }
 }
 
@@ -321,7 +200,7 @@ static void lower_local(lowering *state, LLVMValueRef local, draft *made)
         size_t length = 0;
         if (LLVMIsAIntrinsicInst(user) &&
             strncmp(LLVMGetValueName2(LLVMGetCalledValue(user), &length), "llvm.lifetime.start", 19) == 0) {
-            made->value.number = scopes++ ? 0 : index_of(state, user) + 1;
+            made->value.number = scopes++ ? 0 : dperf_index_of(state, user) + 1;
         }
     }
     made->value.op = DPERF_OP_LOCAL;
@@ -355,14 +234,14 @@ static void lower_arithmetic(lowering *state, LLVMValueRef value, LLVMOpcode opc
     const unsigned count = (unsigned)LLVMGetNumOperands(value);
     for (size_t i = 0; i < DPERF_COUNT(known); i++) {
         if (known[i].opcode == opcode) {
-            lower_compute(state, value, known[i].operator, known[i].weight, count, made);
+            dperf_lower_compute(state, value, known[i].operator, known[i].weight, count, made);
             return;
         }
     }
     const bool is_distance = opcode == LLVMSub && LLVMIsAPtrToIntInst(LLVMGetOperand(value, 0)) &&
                              LLVMIsAPtrToIntInst(LLVMGetOperand(value, 1));
-    lower_compute(state, value, is_distance ? DPERF_OPERATOR_DISTANCE : DPERF_OPERATOR_OTHER, INTEGER_WEIGHT, count,
-                  made);
+    dperf_lower_compute(state, value, is_distance ? DPERF_OPERATOR_DISTANCE : DPERF_OPERATOR_OTHER, INTEGER_WEIGHT,
+                        count, made);
     made->value.number = opcode;
     if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem) {
         made->value.op = DPERF_OP_DIVIDE;
@@ -372,7 +251,7 @@ static void lower_arithmetic(lowering *state, LLVMValueRef value, LLVMOpcode opc
 
 static draft lower_operation(lowering *state, LLVMValueRef value, LLVMOpcode opcode)
 {
-    draft made = {.value.type = type_of(value)};
+    draft made = {.value.type = dperf_type_of(value)};
     switch (opcode) {
     case LLVMGetElementPtr:
         lower_address(state, value, &made);
@@ -390,7 +269,7 @@ static draft lower_operation(lowering *state, LLVMValueRef value, LLVMOpcode opc
     case LLVMCall:
     case LLVMInvoke:
     case LLVMCallBr:
-        lower_call(state, value, &made);
+        dperf_lower_call(state, value, &made);
         break;
     case LLVMBr:
     case LLVMSwitch:
@@ -410,7 +289,7 @@ static draft lower_operation(lowering *state, LLVMValueRef value, LLVMOpcode opc
     case LLVMSelect:
         made.value.op = opcode == LLVMRet ? DPERF_OP_RETURN : DPERF_OP_SELECT;
         made.value.type =
-            LLVMGetNumOperands(value) ? type_of(LLVMGetOperand(value, opcode == LLVMSelect)) : DPERF_TYPE_NUMBER;
+            LLVMGetNumOperands(value) ? dperf_type_of(LLVMGetOperand(value, opcode == LLVMSelect)) : DPERF_TYPE_NUMBER;
         add_operands(state, &made, value, (unsigned)LLVMGetNumOperands(value));
         break;
     case LLVMResume:
@@ -427,7 +306,7 @@ static draft lower_operation(lowering *state, LLVMValueRef value, LLVMOpcode opc
 
 static draft lower_constant(lowering *state, LLVMValueRef value)
 {
-    draft made = {.value.type = type_of(value)};
+    draft made = {.value.type = dperf_type_of(value)};
     const bool is_cast = LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMIntToPtr;
     LLVMValueRef number = is_cast ? LLVMGetOperand(value, 0) : value;
     if (LLVMIsAGlobalValue(value)) {
@@ -442,12 +321,12 @@ static draft lower_constant(lowering *state, LLVMValueRef value)
     } else if (LLVMIsAConstantExpr(value)) {
         return lower_operation(state, value, LLVMGetConstOpcode(value));
     } else if (LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value)) {
-        lower_compute(state, value, DPERF_OPERATOR_COPY, 0, (unsigned)LLVMGetNumOperands(value), &made);
+        dperf_lower_compute(state, value, DPERF_OPERATOR_COPY, 0, (unsigned)LLVMGetNumOperands(value), &made);
     }
     return made;
 }
 
-static uint32_t index_of(lowering *state, LLVMValueRef value)
+uint32_t dperf_index_of(lowering *state, LLVMValueRef value)
 {
     const uint32_t *const known = dperf_map_find(&state->indexes, (uintptr_t)value);
     if (known) {
@@ -460,7 +339,8 @@ static uint32_t index_of(lowering *state, LLVMValueRef value)
 
 static void lower_block(lowering *state, LLVMBasicBlockRef block)
 {
-    dperf_basic_block made = {.first_value = index_of(state, LLVMGetFirstInstruction(block)), .handler = DPERF_NONE};
+    dperf_basic_block made = {.first_value = dperf_index_of(state, LLVMGetFirstInstruction(block)),
+                              .handler = DPERF_NONE};
     for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
          instruction = LLVMGetNextInstruction(instruction)) {
         draft value = lower_operation(state, instruction, LLVMGetInstructionOpcode(instruction));
@@ -471,9 +351,9 @@ static void lower_block(lowering *state, LLVMBasicBlockRef block)
     made.first_successor = (uint32_t)state->code.pool.count;
     made.successor_count = LLVMIsAInvokeInst(last) ? 1 : LLVMGetNumSuccessors(last);
     made.handler =
-        LLVMIsAInvokeInst(last) ? index_of(state, LLVMBasicBlockAsValue(LLVMGetUnwindDest(last))) : DPERF_NONE;
+        LLVMIsAInvokeInst(last) ? dperf_index_of(state, LLVMBasicBlockAsValue(LLVMGetUnwindDest(last))) : DPERF_NONE;
     for (unsigned i = 0; i < made.successor_count; i++) {
-        DPERF_PUSH(state->code.pool, index_of(state, LLVMBasicBlockAsValue(LLVMGetSuccessor(last, i))));
+        DPERF_PUSH(state->code.pool, dperf_index_of(state, LLVMBasicBlockAsValue(LLVMGetSuccessor(last, i))));
     }
     DPERF_PUSH(state->code.blocks, made);
 }
@@ -491,7 +371,7 @@ dperf_code dperf_lower_function(dperf_lowering *module, LLVMValueRef function)
     }
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef parameter = LLVMGetParam(function, i);
-        const draft made = {.value = {.op = DPERF_OP_PARAMETER, .type = type_of(parameter), .number = i}};
+        const draft made = {.value = {.op = DPERF_OP_PARAMETER, .type = dperf_type_of(parameter), .number = i}};
         dperf_map_put(&state.indexes, (uintptr_t)parameter, place(&state, reserve(&state), made));
     }
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {

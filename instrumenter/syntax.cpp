@@ -52,10 +52,10 @@ const Stmt *loop_body(const Stmt *statement)
 const Expr *loop_condition(const Stmt *statement)
 {
     if (const auto *loop = dyn_cast<clang::ForStmt>(statement)) {
-        return loop->getCond();
+        return loop->getConditionVariable() ? nullptr : loop->getCond();
     }
     if (const auto *loop = dyn_cast<clang::WhileStmt>(statement)) {
-        return loop->getCond();
+        return loop->getConditionVariable() ? nullptr : loop->getCond();
     }
     const auto *loop = dyn_cast<clang::DoStmt>(statement);
     return loop ? loop->getCond() : nullptr;

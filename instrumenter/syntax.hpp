@@ -75,6 +75,7 @@ bool any(const Stmt *statement, llvm::function_ref<bool(const Stmt *)> matches);
 
 // The body of a loop, or null for any other statement, and for `do ... while (0)`.
 const Stmt *loop_body(const Stmt *statement);
+// Null also where the condition declares a variable.
 const Expr *loop_condition(const Stmt *statement);
 const Expr *stripped(const Expr *expression);
 const VarDecl *variable_of(const Expr *expression);

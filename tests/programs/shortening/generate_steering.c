@@ -81,6 +81,11 @@ static const char *const routes[] = {
     "&in, sizeof in, MPI_BYTE, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE); return in.count;",
     "$double d = v, all[2]; MPI_Allgather(&d, 1, MPI_DOUBLE, all, 1, MPI_DOUBLE, WORLD); return (long)all[1 - rank];",
     "$long *p = allocate(8); *p = v; uintptr_t hidden = (uintptr_t)p ^ 64; return *(long *)(hidden ^ 64);",
+    "$static long first, second; long r; MPI_Aint at[2]; MPI_Datatype t; int one = 1; MPI_Get_address(&first, at); "
+    "MPI_Get_address(&second, at + 1); "
+    "at[1] -= at[0]; MPI_Type_create_hindexed(1, &one, at + 1, MPI_LONG, &t); MPI_Type_commit(&t); second = v; "
+    "MPI_Sendrecv(&first, 1, t, 1 - rank, 200 + @, &r, 1, MPI_LONG, 1 - rank, 200 + @, WORLD, MPI_STATUS_IGNORE); "
+    "return r;",
     /* The clock: a full call of the kernel takes over 1 us on any machine, and a skipped one does not. */
     "$double start = MPI_Wtime(); (void)v; steering_kernel(spare); return MPI_Wtime() - start > 1e-6;"};
 
