@@ -11,9 +11,11 @@
 #include "support/files.h"
 
 #include <string.h>
+#include <time.h>
 
 enum {
     DEFAULT_TOP = 20,
+    SLOW_REPLAY_SECONDS = 10,
     MOST_DEPTH = 64,
     MOST_PLATFORMS = 8
 };
@@ -42,7 +44,7 @@ typedef struct {
     uint32_t depth; /* 0 for the recorded one */
     uint32_t top;
     dperf_scenario scenario;
-    DPERF_ARRAY(const char *) platforms; /* none for a report of the recorded run */
+    DPERF_ARRAY(const char *) platforms; /* those named, or else the default */
 } request;
 
 typedef DPERF_ARRAY(dperf_view) view_list;
@@ -62,7 +64,6 @@ static bool read_format(request *asked)
     return false;
 }
 
-/* The page, and any option that changes a platform, ask for the default one if none is named. */
 static void read_platforms(request *asked)
 {
     DPERF_EACH (option, asked->arguments->options) {
@@ -70,11 +71,7 @@ static void read_platforms(request *asked)
             DPERF_PUSH(asked->platforms, option->value);
         }
     }
-    bool predicts = asked->format == DPERF_REPORT_HTML;
-    for (const dperf_option *option = dperf_scenario_options; option->name; option++) {
-        predicts = predicts || dperf_option_value(asked->arguments, option->name);
-    }
-    if (predicts && asked->platforms.count == 0) {
+    if (asked->platforms.count == 0) {
         DPERF_PUSH(asked->platforms, asked->scenario.platform);
     }
 }
@@ -112,35 +109,55 @@ static bool add_prediction(const request *asked, const dperf_trace *trace, const
                                      .trace_path = asked->arguments->operands.items[0],
                                      .scenario = &scenario,
                                      .shows_progress = true};
+    const time_t start = time(NULL);
     dperf_view view;
     if (!dperf_view_prediction(&question, needs, &view, error)) {
         return false;
     }
+    const bool varies = asked->format == DPERF_REPORT_HTML && !dperf_option_value(asked->arguments, "no-sensitivity");
+    if (varies && time(NULL) - start >= SLOW_REPLAY_SECONDS) {
+        dperf_note("seven more replays follow on %s; with --no-sensitivity it would be one", platform);
+    }
     if (asked->format == DPERF_REPORT_FULL || asked->format == DPERF_REPORT_HTML) {
         dperf_view_add_ideal(&view, &question);
     }
-    if (asked->format == DPERF_REPORT_HTML && !dperf_option_value(asked->arguments, "no-sensitivity")) {
+    if (varies) {
         dperf_view_add_sensitivities(&view, &question);
     }
     DPERF_PUSH(*views, view);
     return true;
 }
 
-/* The page has the recorded run after the predictions, and that alone for a trace which predicts nothing. */
+/* Any option of a platform asks for a prediction, and so does the page where there can be one. */
+static bool wants_prediction(const request *asked, const dperf_trace *trace)
+{
+    for (const dperf_option *option = dperf_scenario_options; option->name; option++) {
+        if (dperf_option_value(asked->arguments, option->name)) {
+            return true;
+        }
+    }
+    if (!dperf_has_recorded_times(trace)) {
+        dperf_note("the trace has no times for its MPI calls, so this reports a prediction on the default platform");
+        return true;
+    }
+    return asked->format == DPERF_REPORT_HTML && dperf_trace_run(trace)->complete;
+}
+
+/* The page has the recorded run after the predictions. */
 static bool make_views(const request *asked, const dperf_trace *trace, dperf_sites *sites, view_list *views,
                        dperf_error *error)
 {
-    const bool is_page = asked->format == DPERF_REPORT_HTML;
-    const bool predicts =
-        !is_page || dperf_trace_run(trace)->complete || dperf_option_value(asked->arguments, "platform");
+    const size_t predictions = wants_prediction(asked, trace) ? asked->platforms.count : 0;
+    const bool has_recording =
+        predictions == 0 || (asked->format == DPERF_REPORT_HTML && dperf_has_recorded_times(trace));
     const char *const region = dperf_option_value(asked->arguments, "region");
     const dperf_profile_options needs =
-        dperf_report_needs(asked->format, trace, sites, region, asked->platforms.count + 1);
+        dperf_report_needs(asked->format, trace, sites, region, predictions + has_recording);
     bool made = !region || dperf_check_region(trace, region, error);
-    for (size_t i = 0; made && predicts && i < asked->platforms.count; i++) {
+    for (size_t i = 0; made && i < predictions; i++) {
         made = add_prediction(asked, trace, asked->platforms.items[i], &needs, views, error);
     }
-    if (made && (is_page || asked->platforms.count == 0)) {
+    if (made && has_recording) {
         DPERF_PUSH(*views, dperf_view_recording(trace, &needs));
     }
     return made;

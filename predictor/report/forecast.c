@@ -120,6 +120,22 @@ static char *describe(const dperf_scenario *scenario)
     return text.items;
 }
 
+static const char *main_error(const dperf_interval *interval)
+{
+    static const char *const phrases[DPERF_ERROR_COUNT] = {
+        [DPERF_ERROR_SPREAD] = "the usual spread between runs",
+        [DPERF_ERROR_SAMPLING] = "the sampling of shortened loops",
+        [DPERF_ERROR_CORE_SPEED] = "the scale between the two kinds of core",
+        [DPERF_ERROR_NETWORK] = "the model of the network",
+        [DPERF_ERROR_MEASURED] = "calls that keep their recorded time",
+        [DPERF_ERROR_JUMPS] = "the repeats that were not simulated"};
+    dperf_error_source largest = 0;
+    for (dperf_error_source source = 0; source < DPERF_ERROR_COUNT; source++) {
+        largest = interval->errors[source] > interval->errors[largest] ? source : largest;
+    }
+    return phrases[largest] ? phrases[largest] : dperf_error_source_name(largest);
+}
+
 bool dperf_view_prediction(const dperf_question *question, const dperf_profile_options *options, dperf_view *view,
                            dperf_error *error)
 {
@@ -134,6 +150,7 @@ bool dperf_view_prediction(const dperf_question *question, const dperf_profile_o
                          .platform = describe(question->scenario),
                          .low = prediction.interval.low,
                          .high = prediction.interval.high,
+                         .main_error = main_error(&prediction.interval),
                          .slowdown = prediction.slowdown,
                          .ideal_seconds = NAN};
     prediction.hosts = prediction.warnings = (dperf_strings){0};

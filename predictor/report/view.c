@@ -37,6 +37,19 @@ static void warn_of_recording(dperf_view *view, const dperf_trace *trace)
     }
 }
 
+bool dperf_has_recorded_times(const dperf_trace *trace)
+{
+    bool has_calls = false;
+    for (uint32_t rank = 0; rank < dperf_trace_run(trace)->ranks; rank++) {
+        const dperf_totals totals = dperf_trace_totals(trace, rank);
+        if (totals.call_ns > 0) {
+            return true;
+        }
+        has_calls = has_calls || totals.steps > 2;
+    }
+    return !has_calls;
+}
+
 dperf_view dperf_view_recording(const dperf_trace *trace, const dperf_profile_options *options)
 {
     dperf_statistics statistics = dperf_gather_statistics(trace);

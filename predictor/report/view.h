@@ -20,10 +20,14 @@ typedef struct {
     char *platform; /* with its settings; NULL for the recorded run */
     double low;
     double high;
+    const char *main_error; /* what widens the interval most */
     double slowdown;
     double ideal_seconds; /* on a network that takes no time; NAN if that was not replayed */
     DPERF_ARRAY(dperf_sensitivity) sensitivities;
 } dperf_view;
+
+/* False for a trace, such as a time-independent one, that has calls but not their times: it has no run to show. */
+bool dperf_has_recorded_times(const dperf_trace *trace);
 
 dperf_view dperf_view_recording(const dperf_trace *trace, const dperf_profile_options *options);
 void dperf_view_free(dperf_view *view);

@@ -62,6 +62,11 @@ dperf report late.dperf --format ipm-xml -o late.xml 2>/dev/null
 expect_text late.xml '^<hent key="[0-9A-F]+" call="MPI_Send" bytes="8000" orank="1" region="1" callsite="0" count="5" '
 expect_text late.xml '^<region label="uneven__b_work__b_.2" name="uneven &lt;b&gt;work&lt;/b&gt;" nexits="5" '
 xmllint --noout late.xml
+# ipm_parse divides by these times, and an eager send takes none in a prediction.
+dperf report late.dperf --format ipm-xml --platform ethernet-1g -o predicted.xml
+expect_equal "times of 0" "$(xmllint --xpath \
+    'count(//hent[starts-with(., "0.")] | //func[starts-with(., " 0.")] | //*[starts-with(@mtime, "0.")])' predicted.xml)" 0
+expect_equal "predicted user times" "$(xmllint --xpath 'count(//@utime)' predicted.xml)" 0
 
 expect_failure 1 'force' dperf report late.dperf -o late.xml
 expect_failure 1 "no region 'other'; it has 'round'" dperf report late.dperf --region other

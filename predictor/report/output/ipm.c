@@ -17,6 +17,12 @@ typedef struct {
     size_t message_count;
 } task;
 
+/* ipm_parse divides by the times of calls and regions, so one that took none gets a nanosecond. */
+static double above_zero(double seconds)
+{
+    return fmax(seconds, 1e-9);
+}
+
 static void write_figure(FILE *stream, const char *name, double value)
 {
     if (isfinite(value)) {
@@ -53,7 +59,7 @@ static void write_identity(const task *self)
 static void write_modules(FILE *stream, const dperf_times *times)
 {
     fprintf(stream, "<modules nmod=\"1\">\n<module name=\"MPI\" time=\"%.8e\" ></module>\n</modules>\n",
-            dperf_mpi_seconds(times));
+            above_zero(dperf_mpi_seconds(times)));
 }
 
 /* The kernel's times are those of a whole recorded process. */
@@ -61,12 +67,12 @@ static void write_times(const task *self, const dperf_times *times, bool is_whol
 {
     const dperf_profile *const profile = &self->view->profile;
     const dperf_rank_info *const info = dperf_trace_rank(profile->trace, self->rank);
-    write_figure(self->stream, "wtime", times->total);
+    write_figure(self->stream, "wtime", above_zero(times->total));
     if (is_whole && !profile->is_replayed && !profile->options.region && info->user_ns + info->system_ns > 0) {
         write_figure(self->stream, "utime", (double)info->user_ns * 1e-9);
         write_figure(self->stream, "stime", (double)info->system_ns * 1e-9);
     }
-    write_figure(self->stream, "mtime", dperf_mpi_seconds(times));
+    write_figure(self->stream, "mtime", above_zero(dperf_mpi_seconds(times)));
 }
 
 static void write_totals(const task *self)
@@ -122,7 +128,7 @@ static void write_functions(const task *self, uint32_t region)
     DPERF_EACH (call, calls.entries) {
         fprintf(self->stream, "<func name=\"%s\" count=\"%" PRIu64 "\" bytes=\"%.0f\" > %.8e </func>\n",
                 dperf_call_name((dperf_call)call->key.subject), call->seconds.count, call->sizes.total,
-                call->seconds.total);
+                above_zero(call->seconds.total));
     }
     dperf_tally_free(&calls);
 }
@@ -138,9 +144,12 @@ static void write_counters(const task *self)
     write_figure(self->stream, "gflop", dperf_profile_flops(profile, self->rank) / 1e9);
     fputs(">\n", self->stream);
     DPERF_EACH (name, *names) {
-        fputs("<counter name=\"", self->stream);
-        dperf_write_markup_text(self->stream, *name);
-        fprintf(self->stream, "\" > %.0f </counter>\n", dperf_profile_counter(profile, self->rank, *name));
+        const double count = dperf_profile_counter(profile, self->rank, *name);
+        if (count > 0) { /* ipm_parse divides by the largest */
+            fputs("<counter name=\"", self->stream);
+            dperf_write_markup_text(self->stream, *name);
+            fprintf(self->stream, "\" > %.0f </counter>\n", count);
+        }
     }
     fputs("</hpm>\n", self->stream);
 }
@@ -177,8 +186,8 @@ static void write_hash(const task *self)
                 "<hent key=\"%016zX%016X\" call=\"%s\" bytes=\"%" PRIu64 "\" orank=\"%u\" region=\"%u\" callsite=\"0\" "
                 "count=\"%" PRIu64 "\" tid=\"0\" >%.8e %.8e %.8e</hent>\n",
                 i, self->rank, dperf_call_name((dperf_call)key->subject), key->size,
-                key->other ? key->other - 1 : self->rank, key->region, seconds->count, seconds->total, seconds->least,
-                seconds->most);
+                key->other ? key->other - 1 : self->rank, key->region, seconds->count, above_zero(seconds->total),
+                seconds->least, seconds->most);
     }
     fputs("</hash>\n", self->stream);
 }

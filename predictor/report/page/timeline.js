@@ -3,7 +3,6 @@
 
 const SEGMENT_PARTS = 4;
 const SEGMENT_SIZE = SEGMENT_PARTS + 1;
-const THINNEST_STACK = 12;
 const NARROWEST_WINDOW_NS = 100;
 
 // Gives a lane as pieces in the order of time: one for each part of an exact step, and one for a whole group.
@@ -34,21 +33,17 @@ function findPiece(pieces, time) {
   return low;
 }
 
-// A lane that is tall enough stacks the parts by their shares. A thin one mixes their colours.
-function paintShares(context, x, columns, shares, box, colours) {
-  const isStacked = box.height >= THINNEST_STACK * devicePixelRatio;
-  let below = 0;
+function stackShares(context, x, columns, shares, box, colours) {
+  let top = box.top + box.height;
   shares.forEach((share, part) => {
     if (share <= 0) return;
-    below += share;
+    top -= share * box.height;
     context.fillStyle = colours[part];
-    context.globalAlpha = isStacked ? 1 : share / below;
-    if (isStacked) context.fillRect(x, box.top + (1 - below) * box.height, columns, share * box.height);
-    else context.fillRect(x, box.top, columns, box.height);
+    context.fillRect(x, top, columns, share * box.height);
   });
 }
 
-// Each pixel column shows the parts' shares of its time, so nothing is lost however many steps it covers.
+// Each pixel column stacks the parts by their shares of its time, so nothing is lost however many steps it covers.
 function paintLane(context, { pieces }, from, to, box, colours) {
   const grain = (to - from) / box.width;
   let first = findPiece(pieces, from);
@@ -63,7 +58,7 @@ function paintLane(context, { pieces }, from, to, box, colours) {
       for (let part = 0; part < SEGMENT_PARTS; part++) shares[part] += piece.parts[part] * weight / (end - start);
       if (piece.end <= end) first = i + 1;
     }
-    paintShares(context, x, columns, shares, box, colours);
+    stackShares(context, x, columns, shares, box, colours);
     x += columns;
   }
 }
@@ -116,7 +111,7 @@ function timelineExplanation(run, lanes) {
   const hasGroups = lanes.some((lane) => lane.pieces.some((piece) => piece.site < 0));
   return [
     lanes.length < run.ranks.length && `${lanes.length} of ${formats.count(run.ranks.length)} ranks, with the busiest.`,
-    hasGroups && "Steps are drawn singly at the start, and later in groups.",
+    hasGroups && "Steps are drawn singly at the start, and later as stacked shares.",
     "Scroll to zoom, drag to move.",
   ].filter(Boolean).join(" ");
 }
@@ -127,14 +122,14 @@ function timelineCard(run, sites) {
   if (!length) return null;
   const labels = { ...partLabels(run), ...("region" in run.summary && { outside: "Outside the region" }) };
   const parts = ["compute", "waiting", isPredicted(run) ? "transfer" : "mpi", "outside"];
-  const laneHeight = Math.max(5, Math.min(36, Math.floor(260 / lanes.length)));
+  const laneHeight = Math.max(13, Math.min(36, Math.floor(240 / lanes.length)));
   let [from, to] = [0, length];
   const range = element("output.faint");
   const canvas = liveCanvas(laneHeight * lanes.length, (context, width, height) => {
     const pitch = height / lanes.length;
     const colours = parts.map(colourOf);
     lanes.forEach((lane, row) => paintLane(context, lane, from, to,
-      { width, top: Math.round(row * pitch), height: Math.ceil(pitch * 0.9) }, colours));
+      { width, top: Math.round(row * pitch), height: Math.floor(pitch * 0.9) }, colours));
     markAxis(canvas.nextElementSibling, timeMarks(from, to));
     range.textContent = `${formats.seconds((to - from) / 1e9)} shown`;
   });

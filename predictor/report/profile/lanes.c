@@ -10,6 +10,9 @@ dperf_lane dperf_lane_new(uint32_t rank, uint64_t steps, double seconds, size_t 
 
 void dperf_lane_add(dperf_lane *lane, const dperf_segment *step)
 {
+    if (step->times.total == 0 && !lane->is_grouping) {
+        return;
+    }
     const bool stands_alone = lane->segments.count < lane->single_segments || step->times.total > lane->grain;
     if (stands_alone || !lane->is_grouping) {
         DPERF_PUSH(lane->segments, *step);

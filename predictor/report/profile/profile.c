@@ -325,7 +325,7 @@ double dperf_profile_counter(const dperf_profile *profile, uint32_t rank, const 
     const dperf_rank_profile *const own = &profile->ranks[rank];
     for (size_t i = 0; profile->options.sites && i < names->count && i < DPERF_MAX_COUNTERS; i++) {
         if (strcmp(names->items[i], name) == 0) {
-            return own->counters[i] * (1 + own->skipped_ns / fmax(1, own->run_ns));
+            return own->counters[i];
         }
     }
     return NAN;
@@ -334,6 +334,7 @@ double dperf_profile_counter(const dperf_profile *profile, uint32_t rank, const 
 double dperf_profile_flops(const dperf_profile *profile, uint32_t rank)
 {
     /* Which of the two counts vector operations in full depends on the CPU. fmax passes over a NAN. */
-    return fmax(dperf_profile_counter(profile, rank, "PAPI_FP_OPS"),
-                dperf_profile_counter(profile, rank, "PAPI_DP_OPS"));
+    const double counted =
+        fmax(dperf_profile_counter(profile, rank, "PAPI_FP_OPS"), dperf_profile_counter(profile, rank, "PAPI_DP_OPS"));
+    return counted * (1 + profile->ranks[rank].skipped_ns / fmax(1, profile->ranks[rank].run_ns));
 }

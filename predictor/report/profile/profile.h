@@ -8,7 +8,7 @@
 #include "trace/writer.h"
 
 enum {
-    DPERF_MOST_LANES = 64,
+    DPERF_MOST_LANES = 32,
     DPERF_MOST_MATRIX_ROWS = 256
 };
 
@@ -68,9 +68,9 @@ double dperf_profile_seconds(const dperf_profile *profile);
 /* The sum over all ranks. */
 dperf_rank_profile dperf_profile_sum(const dperf_profile *profile);
 
-/* A rank's count of a counter, scaled up for the work that was skipped; NAN if the rank did not count it. */
+/* A rank's count of a counter, over the compute that was run; NAN if the rank did not count it. */
 double dperf_profile_counter(const dperf_profile *profile, uint32_t rank, const char *name);
-/* The same for floating-point operations, from whichever counter gives them. */
+/* Its floating-point operations, with those of skipped work at the same rate; NAN if no counter gives them. */
 double dperf_profile_flops(const dperf_profile *profile, uint32_t rank);
 
 #endif

@@ -91,7 +91,10 @@ void dperf_add_loops(dperf_document *document, const dperf_view *view, size_t to
         dperf_cell_seconds(table, "seconds", "Time", loop->ns * 1e-9, loop->ns > loop->run_ns);
         dperf_cell_share(table, "compute_share", "Compute%", loop->ns, statistics.compute_ns);
         dperf_cell_share(table, "run_share", "Really run", loop->run_ns, loop->ns);
-        dperf_cell_text(table, "verdict", "Verdict", loop->shortened ? "shortened" : "whole");
+        dperf_cell_text(table, "verdict", "Verdict",
+                        !loop->shortened          ? "whole"
+                        : loop->ns > loop->run_ns ? "shortened"
+                                                  : "allowed, none skipped");
         dperf_cell_text(table, "reason", "Why", reason_of(view->profile.trace, loop->loop_id));
         dperf_end_row(table);
     }

@@ -1,6 +1,9 @@
 /* Why time is lost: the efficiencies, who waits for whom, the critical path, and what a better machine would give. */
 #include "predictor/report/tables/tables.h"
 
+#include "support/paths.h"
+#include "trace/statistics.h"
+
 #include <math.h>
 
 /* Above this parallel efficiency, a run is said to be limited by its compute. */
@@ -39,8 +42,26 @@ static void put_limit(dperf_table *table, const char *limit, char *advice)
     free(advice);
 }
 
+/* A loop says more than the calls around it, but loops are timed only over the whole run. */
+static bool blame_loop(dperf_table *table, const dperf_view *view)
+{
+    dperf_statistics statistics = dperf_gather_statistics(view->profile.trace);
+    const dperf_block_total *const loop = statistics.blocks.count ? statistics.blocks.items : NULL;
+    const bool is_to_blame = loop && !view->profile.options.region && loop->ns > statistics.compute_ns / 4;
+    if (is_to_blame) {
+        put_limit(table, "compute",
+                  dperf_format("The loop at %s:%u takes %.0f%% of it.", dperf_base_name(loop->file), loop->line,
+                               100 * loop->ns / statistics.compute_ns));
+    }
+    dperf_statistics_free(&statistics);
+    return is_to_blame;
+}
+
 static void blame_compute(dperf_table *table, const dperf_view *view)
 {
+    if (blame_loop(table, view)) {
+        return;
+    }
     const dperf_entry block = heaviest(view, &view->profile.blocks, dperf_weigh_seconds);
     char *const name = dperf_block_name(view, &block);
     put_limit(table, "compute", dperf_format("The largest block runs %s.", name));

@@ -64,6 +64,16 @@ static void put_times(dperf_table *table, const dperf_view *view)
     }
 }
 
+static bool has_polls(const dperf_sites *sites)
+{
+    DPERF_EACH (site, sites->list) {
+        if (dperf_calls[site->call].trait == DPERF_TRAIT_POLL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_remarks(dperf_document *document, const dperf_view *view)
 {
     const dperf_run_info *const run = dperf_trace_run(view->profile.trace);
@@ -73,6 +83,9 @@ static void add_remarks(dperf_document *document, const dperf_view *view)
     } else if (view->profile.is_replayed) {
         dperf_strings_addf(&document->notes, "the platform's cores are %.3g times as fast as the recording core",
                            1 / view->slowdown);
+    }
+    if (view->main_error) {
+        dperf_strings_addf(&document->notes, "the interval is widened most by %s", view->main_error);
     }
     DPERF_EACH (note, run->notes) {
         dperf_strings_add(&document->notes, *note);
@@ -84,6 +97,11 @@ static void add_remarks(dperf_document *document, const dperf_view *view)
         dperf_strings_add(&document->warnings, *warning);
     }
     dperf_profile_warn(&view->profile, &document->warnings);
+    if (sites && sites->depth > 0 && has_polls(sites)) {
+        dperf_strings_add(&document->notes,
+                          "a poll such as MPI_Test counts only when it succeeds, with the time of the "
+                          "idle ones before it");
+    }
     for (size_t i = 0; sites && i < sites->warnings.count; i++) {
         dperf_strings_add(&document->notes, sites->warnings.items[i]);
     }
@@ -141,10 +159,9 @@ static void list_resources(const dperf_view *view, uint32_t rank, bool is_shorte
     const bool has_usage = is_recorded && info->user_ns + info->system_ns > 0;
     list->count = 0;
     DPERF_PUSH(*list, {"Wall time", DPERF_CELL_SECONDS, is_shortened && is_recorded, own->times.total});
-    DPERF_PUSH(*list, {is_shortened && is_recorded ? "User time, as shortened" : "User time", DPERF_CELL_SECONDS, false,
-                       process_figure(view, info->user_ns, has_usage) * 1e-9});
-    DPERF_PUSH(*list, {is_shortened && is_recorded ? "System time, as shortened" : "System time", DPERF_CELL_SECONDS,
-                       false, process_figure(view, info->system_ns, has_usage) * 1e-9});
+    DPERF_PUSH(*list, {"User time", DPERF_CELL_SECONDS, false, process_figure(view, info->user_ns, has_usage) * 1e-9});
+    DPERF_PUSH(*list,
+               {"System time", DPERF_CELL_SECONDS, false, process_figure(view, info->system_ns, has_usage) * 1e-9});
     DPERF_PUSH(*list, {"MPI time", DPERF_CELL_SECONDS, false, dperf_mpi_seconds(&own->times)});
     DPERF_PUSH(*list, {"Compute", DPERF_CELL_SECONDS, is_shortened, own->times.compute});
     if (!is_recorded) {
@@ -158,8 +175,7 @@ static void list_resources(const dperf_view *view, uint32_t rank, bool is_shorte
     DPERF_PUSH(*list, {"Bytes sent", DPERF_CELL_COUNT, false, own->sent});
     DPERF_PUSH(*list, {"Bytes received", DPERF_CELL_COUNT, false, own->received});
     DPERF_EACH (counter, dperf_trace_rank(profile->trace, 0)->counters) {
-        DPERF_PUSH(*list, {*counter, DPERF_CELL_COUNT, is_shortened || !is_recorded,
-                           dperf_profile_counter(profile, rank, *counter)});
+        DPERF_PUSH(*list, {*counter, DPERF_CELL_COUNT, !is_recorded, dperf_profile_counter(profile, rank, *counter)});
     }
 }
 
@@ -199,6 +215,9 @@ void dperf_add_resources(dperf_document *document, const dperf_view *view)
     }
     for (size_t i = 0; i < list.count; i++) {
         put_resource(table, &list.items[i], &sums.items[i]);
+    }
+    if (is_shortened && (!view->profile.is_replayed || dperf_trace_rank(view->profile.trace, 0)->counters.count > 0)) {
+        dperf_strings_add(&document->notes, "counters, user time and system time cover only the work that was run");
     }
     free(list.items);
     free(sums.items);
