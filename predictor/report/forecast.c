@@ -110,7 +110,20 @@ bool dperf_predict_region(const dperf_question *question, const char *region, dp
     return done;
 }
 
-static char *describe(const dperf_scenario *scenario)
+static char *read_description(const char *name)
+{
+    dperf_platform platform;
+    dperf_error ignored;
+    if (!dperf_platform_load(&platform, name, &ignored)) {
+        return NULL;
+    }
+    const char *const text = dperf_platform_property(&platform, "dperf/description");
+    char *const description = text ? dperf_copy_string(text) : NULL;
+    dperf_platform_free(&platform);
+    return description;
+}
+
+static char *name_with_settings(const dperf_scenario *scenario)
 {
     dperf_bytes text = {0};
     dperf_bytes_printf(&text, "%s", scenario->platform);
@@ -147,7 +160,8 @@ bool dperf_view_prediction(const dperf_question *question, const dperf_profile_o
     *view = (dperf_view){.profile = profile,
                          .hosts = prediction.hosts,
                          .warnings = prediction.warnings,
-                         .platform = describe(question->scenario),
+                         .platform = name_with_settings(question->scenario),
+                         .description = read_description(question->scenario->platform),
                          .low = prediction.interval.low,
                          .high = prediction.interval.high,
                          .main_error = main_error(&prediction.interval),

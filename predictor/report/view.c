@@ -71,6 +71,7 @@ void dperf_view_free(dperf_view *view)
     dperf_strings_free(&view->hosts);
     dperf_strings_free(&view->warnings);
     free(view->platform);
+    free(view->description);
     free(view->sensitivities.items);
 }
 

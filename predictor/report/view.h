@@ -20,6 +20,7 @@ typedef struct {
     char *platform; /* with its settings; NULL for the recorded run */
     double low;
     double high;
+    char *description;      /* what the platform says of itself, or NULL */
     const char *main_error; /* what widens the interval most */
     double slowdown;
     double ideal_seconds; /* on a network that takes no time; NAN if that was not replayed */

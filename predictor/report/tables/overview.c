@@ -78,6 +78,9 @@ static void add_remarks(dperf_document *document, const dperf_view *view)
 {
     const dperf_run_info *const run = dperf_trace_run(view->profile.trace);
     const dperf_sites *const sites = view->profile.options.sites;
+    if (view->description) {
+        dperf_strings_addf(&document->notes, "the platform, before any setting: %s", view->description);
+    }
     if (view->profile.is_replayed && view->slowdown == 1) {
         dperf_strings_add(&document->notes, "the platform's cores are as fast as the recording core");
     } else if (view->profile.is_replayed) {
