@@ -3,6 +3,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(PAPI REQUIRED IMPORTED_TARGET papi)
+pkg_check_modules(ZLIB IMPORTED_TARGET zlib)
 pkg_check_modules(JANSSON IMPORTED_TARGET jansson)
 pkg_check_modules(LIBXML2 IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(LIBDW IMPORTED_TARGET libdw)
