@@ -1,6 +1,7 @@
 /* dperf info: what a trace holds. */
 #include "cli/command.h"
 #include "cli/json.h"
+#include "cli/trace_options.h"
 #include "support/bytes.h"
 #include "trace/statistics.h"
 
@@ -259,7 +260,7 @@ static int run_info(const dperf_arguments *arguments)
         return dperf_usage_error(arguments, "name one trace");
     }
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(arguments->operands.items[0], &error);
+    dperf_trace *const trace = dperf_open_given_trace(arguments, arguments->operands.items[0], &error);
     if (!trace) {
         return dperf_report_failure(&error);
     }
@@ -281,6 +282,6 @@ const dperf_command dperf_cmd_info = {
     .usage = "dperf info TRACE [--json]",
     .description = "Shows how a trace was recorded, its compute time, the count and bytes sent of each MPI call over\n"
                    "all ranks, the loops that cost most, and how the file is compressed. Reads incomplete traces too.",
-    .options = {options},
+    .options = {options, dperf_trace_options},
     .run = run_info,
 };

@@ -3,6 +3,7 @@
 #include "cli/record_plan.h"
 #include "cli/record_run.h"
 #include "cli/scenario_options.h"
+#include "cli/trace_options.h"
 #include "predictor/report/forecast.h"
 #include "support/files.h"
 #include "trace/writer.h"
@@ -37,7 +38,7 @@ static void print_answer(const dperf_arguments *arguments, const dperf_question 
 static int predict_trace(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *path)
 {
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(path, &error);
+    dperf_trace *const trace = dperf_open_given_trace(arguments, path, &error);
     if (!trace) {
         return dperf_report_failure(&error);
     }
@@ -131,6 +132,6 @@ const dperf_command dperf_cmd_predict = {
                    "--set takes a value with a unit or a factor, and may be repeated:\n"
                    "  --set bandwidth=25Gbps --set latency=0.5x --set speed=2x --set ranks-per-node=4\n"
                    "  --set allreduce=rab_rdb",
-    .options = {dperf_scenario_options, options, dperf_record_options, dperf_plan_options},
+    .options = {dperf_scenario_options, options, dperf_record_options, dperf_plan_options, dperf_trace_options},
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* dperf report: where the time of the recorded run goes, or of a predicted one. */
 #include "cli/json.h"
 #include "cli/scenario_options.h"
+#include "cli/trace_options.h"
 #include "predictor/report/forecast.h"
 #include "predictor/report/output/html.h"
 #include "predictor/report/output/ipm.h"
@@ -258,7 +259,7 @@ static bool write_file(const char *path, const request *asked, const dperf_trace
 static int report(const request *asked)
 {
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(asked->arguments->operands.items[0], &error);
+    dperf_trace *const trace = dperf_open_given_trace(asked->arguments, asked->arguments->operands.items[0], &error);
     if (!trace) {
         return dperf_report_failure(&error);
     }
@@ -288,5 +289,5 @@ const dperf_command dperf_cmd_report = {
                    "  callsites  time and bytes by source line and rank, and the compute between calls\n"
                    "  html       one offline page with all of that, a timeline, and platforms side by side\n"
                    "  ipm-xml    IPM's log, for ipm_parse",
-    .options = {options, dperf_scenario_options},
+    .options = {options, dperf_scenario_options, dperf_trace_options},
     .run = run};

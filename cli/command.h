@@ -41,7 +41,7 @@ struct dperf_command {
     const char *summary;
     const char *usage; /* one line for each form, each from "dperf" on */
     const char *description;
-    const dperf_option *options[4]; /* its own table, and those that it shares with other commands */
+    const dperf_option *options[6]; /* its own table, and those that it shares with other commands */
     int (*run)(const dperf_arguments *arguments);
 };
 

@@ -86,8 +86,9 @@ bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const d
     }
     *scaling = (dperf_scaling){.cores = dperf_alloc(ranks, sizeof *scaling->cores)};
     double *const speeds = dperf_alloc(ranks, sizeof *speeds);
-    if (stated) {
-        fill(speeds, ranks, stated_speed);
+    const bool counts_flops = dperf_trace_run(trace)->counts_flops;
+    if (stated || counts_flops) {
+        fill(speeds, ranks, counts_flops ? DPERF_COUNTED_FLOPS : stated_speed);
     } else if (has_recording_cores(&machine->platform, trace) && scenario->changes[DPERF_SPEED].value < 0) {
         fill(speeds, ranks, machine->written_speed);
     } else {
@@ -98,7 +99,7 @@ bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const d
         scaling->cores[rank] = (dperf_core){speeds[rank] / dperf_host_speed(dperf_machine_host(machine, rank)->element),
                                             machine->varies || dperf_machine_is_crowded(machine, rank)};
     }
-    if (stated && fabs(log10(scaling->cores[0].slowdown)) > 2) {
+    if (stated && !counts_flops && fabs(log10(scaling->cores[0].slowdown)) > 2) {
         dperf_strings_addf(warnings, "compute times are multiplied by %.3g, because smpi/host-speed is %s",
                            scaling->cores[0].slowdown, stated);
     }

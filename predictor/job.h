@@ -3,6 +3,7 @@
 #define DPERF_PREDICTOR_JOB_H
 
 #include "predictor/link_effects.h"
+#include "trace/reader.h"
 
 /* The name of the ranks' function and of their SMPI instance, in the deployment. */
 #define DPERF_RANK_FUNCTION "rank"
@@ -15,7 +16,8 @@ typedef struct {
 
 typedef struct {
     const char *trace;
-    const char *timeline; /* where to write it, or "" */
+    const dperf_trace *imported; /* or NULL: the replayer gets it as a .dperf file, and need not convert it again */
+    const char *timeline;        /* where to write it, or "" */
     uint32_t ranks;
     const dperf_core *cores; /* for each rank */
     bool may_jump;           /* see jump/jumps.h */

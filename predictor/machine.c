@@ -1,5 +1,6 @@
 #include "predictor/machine.h"
 
+#include "predictor/mapping.h"
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +25,9 @@ static bool place(dperf_machine *machine, const char *hostfile, uint32_t ranks, 
 
 static bool place_as_asked(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
 {
+    if (dperf_map_ranks(machine, scenario, ranks)) {
+        return true;
+    }
     const dperf_change change = scenario->ranks_per_node;
     double per_node = change.value;
     if (per_node < 0) {

@@ -30,6 +30,7 @@ static bool replay(const dperf_question *question, const dperf_machine *machine,
 {
     dperf_job job = make_job(machine, cores);
     job.trace = question->trace_path;
+    job.imported = dperf_trace_is_imported(question->trace) ? question->trace : NULL;
     job.timeline = question->timeline ? question->timeline : "";
     job.may_jump = may_jump(question, &job);
     bool done = dperf_run_replayer(machine, &job, question->shows_progress, outcome, error);
@@ -109,11 +110,13 @@ static bool check_trace(const dperf_question *question, dperf_error *error)
 bool dperf_predict(const dperf_question *question, dperf_prediction *prediction, dperf_error *error)
 {
     const dperf_trace *const trace = question->trace;
+    dperf_scenario scenario = *question->scenario;
+    scenario.trace = trace;
     *prediction = (dperf_prediction){0};
     dperf_machine machine = {0};
     dperf_scaling scaling = {0};
     const bool done = check_trace(question, error) &&
-                      dperf_machine_build(&machine, question->scenario, dperf_trace_run(trace)->ranks, error) &&
+                      dperf_machine_build(&machine, &scenario, dperf_trace_run(trace)->ranks, error) &&
                       dperf_scale_cores(&scaling, trace, &machine, question->scenario, &prediction->warnings, error) &&
                       replay_with_fallback(question, &machine, scaling.cores, &prediction->outcome, error);
     if (done) {

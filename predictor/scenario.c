@@ -81,6 +81,18 @@ static bool set_ranks_per_node(dperf_change *change, const char *text, dperf_err
                       DPERF_MAX_RANKS);
 }
 
+static bool set_mapping(dperf_scenario *scenario, const char *text, dperf_error *error)
+{
+    static const char *const mappings[] = {"trace", "fill", "interleave"};
+    for (size_t i = 0; i < DPERF_COUNT(mappings); i++) {
+        if (strcmp(text, mappings[i]) == 0) {
+            scenario->mapping = mappings[i];
+            return true;
+        }
+    }
+    return dperf_fail(error, "mapping=%s: give trace, fill or interleave", text);
+}
+
 /* SimGrid would split a value at any of these, and read the rest as another option. */
 static bool is_one_word(const char *text)
 {
@@ -100,12 +112,16 @@ static bool set_key(dperf_scenario *scenario, const char *key, const char *value
     if (strcmp(key, "stall") == 0) {
         return dperf_parse_stalls(value, &scenario->stalls, error);
     }
+    if (strcmp(key, "mapping") == 0) {
+        return set_mapping(scenario, value, error);
+    }
     if (strcmp(key, "ranks-per-node") == 0) {
         return set_ranks_per_node(&scenario->ranks_per_node, value, error);
     }
-    dperf_fail(error,
-               "unknown key '%s'; the keys are bandwidth, latency, speed, memory-bandwidth, ranks-per-node, stall",
-               key);
+    dperf_fail(
+        error,
+        "unknown key '%s'; the keys are bandwidth, latency, speed, memory-bandwidth, ranks-per-node, mapping, stall",
+        key);
     for (const dperf_collective_choice *choice = dperf_collective_choices; choice->name; choice++) {
         if (strcmp(key, choice->name) == 0) {
             char *const option = dperf_format("smpi/%s", key);

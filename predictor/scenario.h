@@ -4,6 +4,7 @@
 
 #include "predictor/link_effects.h"
 #include "predictor/platform/figures.h"
+#include "trace/reader.h"
 
 typedef struct {
     const char *platform; /* a preset or a file; not owned, like the hostfile */
@@ -11,6 +12,8 @@ typedef struct {
     dperf_change changes[DPERF_QUANTITY_COUNT];
     dperf_change memory_bandwidth; /* of a node */
     dperf_change ranks_per_node;
+    const char *mapping;      /* "trace", "fill", "interleave", or NULL */
+    const dperf_trace *trace; /* whose own placement is the default; dperf_predict sets it */
     dperf_stalls stalls;
     dperf_config config;    /* over the platform's own */
     dperf_strings settings; /* each KEY=VALUE or KEY:VALUE as it was given */

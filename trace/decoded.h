@@ -32,6 +32,7 @@ typedef struct {
 
 struct dperf_trace {
     uint64_t file_size;
+    bool is_imported;
     dperf_bytes content;
     dperf_arena arena;
     dperf_run_info run;

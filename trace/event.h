@@ -98,7 +98,8 @@ typedef struct {
 } dperf_timing;
 
 /* A rank's first step is MPI_Init, without compute, and the last of a complete rank is MPI_Finalize. A program
- * without MPI has one rank with those two steps, which stand for entering and leaving main. */
+ * without MPI has one rank with those two steps, which stand for entering and leaving main. In an imported trace,
+ * MPI_Init has the compute that lay before it or after MPI_Finalize, which no prediction includes. */
 typedef struct {
     dperf_event event;
     dperf_timing timing;

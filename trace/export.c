@@ -1,11 +1,31 @@
 #include "trace/export.h"
 
+#include "support/files.h"
+#include "trace/formats/paje_export.h"
+#include "trace/formats/paraver_export.h"
+#include "trace/formats/text.h"
 #include "trace/formats/ti.h"
 
 #include <string.h>
 
+static bool export_dperf(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
+                         dperf_error *error)
+{
+    (void)notes;
+    dperf_bytes file = {0};
+    dperf_output output;
+    const bool opened = dperf_trace_pack(trace, true, &file, error) &&
+                        dperf_output_open(&output, options->path, options->replace, error);
+    if (opened) {
+        fwrite(file.items, 1, file.count, output.stream);
+    }
+    free(file.items);
+    return opened && dperf_output_commit(&output, error);
+}
+
 static const dperf_exporter exporters[] = {
-    {"ti", dperf_export_ti},
+    {"paraver", dperf_export_paraver, true}, {"paje", dperf_export_paje, true},  {"csv", dperf_export_csv, true},
+    {"ti", dperf_export_ti, false},          {"text", dperf_export_text, false}, {"dperf", export_dperf, false},
 };
 
 const dperf_exporter *dperf_find_exporter(const char *name, dperf_error *error)

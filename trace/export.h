@@ -4,10 +4,21 @@
 
 #include "trace/reader.h"
 
+typedef struct dperf_follower dperf_follower;
+
+/* Where a timeline's times come from when they are not the recorded ones. */
+typedef struct dperf_predicted_run {
+    /* Takes every rank through its steps: see trace/formats/follower.h. */
+    bool (*follow)(const struct dperf_predicted_run *run, dperf_follower *follower, dperf_error *error);
+    const char *timeline;
+    const dperf_strings *hosts; /* of each rank */
+} dperf_predicted_run;
+
 typedef struct {
     const char *path;
     bool replace;
-    double flops_per_ns; /* for formats that count work, not time */
+    double flops_per_ns;                  /* for formats that count work, not time */
+    const dperf_predicted_run *predicted; /* or NULL */
 } dperf_export_options;
 
 typedef struct {
@@ -15,6 +26,7 @@ typedef struct {
     /* Leaves nothing half written. Adds to `notes` how to use the result, and what the format could not hold. */
     bool (*write)(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
                   dperf_error *error);
+    bool draws_timeline; /* so it can show a predicted run */
 } dperf_exporter;
 
 /* The error lists the formats that there are. */

@@ -201,6 +201,30 @@ static bool write_file(const char *path, bool replace, const dperf_bytes *file, 
     return dperf_output_commit(&output, error);
 }
 
+static void encode_pieces(dperf_merger *merger, dperf_run_info *run, dperf_bytes *pieces)
+{
+    account_for_ranks(merger, run);
+    choose_detail(merger);
+
+    dperf_bytes run_info = {0};
+    dperf_run_info_encode(run, &run_info);
+    dperf_put_section(&pieces[0], &run_info);
+    free(run_info.items);
+    for (dperf_column column = 0; column < DPERF_COLUMN_COUNT; column++) {
+        encode_column(merger, column, &pieces[column]);
+    }
+}
+
+void dperf_merger_content(dperf_merger *merger, dperf_run_info *run, dperf_bytes *content)
+{
+    dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
+    encode_pieces(merger, run, pieces);
+    for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
+        dperf_bytes_add(content, pieces[column].items, pieces[column].count);
+        free(pieces[column].items);
+    }
+}
+
 bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *path, bool replace, dperf_error *error)
 {
     if (!merger->ranks) {
@@ -210,17 +234,8 @@ bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *p
         merger->rank_count = run->ranks ? run->ranks : 1;
         merger->ranks = dperf_alloc(merger->rank_count, sizeof *merger->ranks);
     }
-    account_for_ranks(merger, run);
-    choose_detail(merger);
-
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
-    dperf_bytes run_info = {0};
-    dperf_run_info_encode(run, &run_info);
-    dperf_put_section(&pieces[0], &run_info);
-    free(run_info.items);
-    for (dperf_column column = 0; column < DPERF_COLUMN_COUNT; column++) {
-        encode_column(merger, column, &pieces[column]);
-    }
+    encode_pieces(merger, run, pieces);
     dperf_bytes file = {0};
     const bool written = dperf_container_pack(DPERF_TRACE_SIGNATURE, pieces, DPERF_COLUMN_COUNT, true, &file, error) &&
                          write_file(path, replace, &file, error);

@@ -1,33 +1,15 @@
 #include "trace/metadata_codec.h"
+#include "trace/metadata_fields.h"
 
 #include <math.h>
 #include <string.h>
 
-typedef enum {
-    FLAG,
-    NUMBER32,
-    NUMBER64,
-    REAL, /* finite and not negative */
-    TEXT,
-    NAME, /* a text that is "" in place of NULL once read */
-    TEXTS,
-    RECORDS
-} field_type;
-
-/* A list is stored as one field for each item. Tags are never used again; tag 0 ends a table. */
-typedef struct field {
-    uint32_t tag;
-    field_type type;
-    size_t offset;
-    const struct field *item_fields;
-    size_t item_size;
-} field;
-
-#define FIELD(number, kind, structure, member) {.tag = number, .type = kind, .offset = offsetof(structure, member)}
+#define FIELD(number, kind, structure, member)                                                                         \
+    {.tag = number, .name = #member, .type = DPERF_FIELD_##kind, .offset = offsetof(structure, member)}
 #define LIST(number, structure, member, item, fields)                                                                  \
-    {number, RECORDS, offsetof(structure, member), fields, sizeof(item)}
+    {number, #member, DPERF_FIELD_RECORDS, offsetof(structure, member), fields, sizeof(item)}
 
-static const field site_fields[] = {
+static const dperf_field site_fields[] = {
     FIELD(1, NAME, dperf_site, module),
     FIELD(2, NUMBER64, dperf_site, offset),
     FIELD(3, NUMBER64, dperf_site, build),
@@ -35,7 +17,7 @@ static const field site_fields[] = {
     {0},
 };
 
-static const field block_fields[] = {
+static const dperf_field block_fields[] = {
     FIELD(1, NUMBER64, dperf_block, loop_id),
     FIELD(2, NAME, dperf_block, file),
     FIELD(3, NUMBER32, dperf_block, line),
@@ -50,19 +32,20 @@ static const field block_fields[] = {
     {0},
 };
 
-static const field estimate_fields[] = {
+static const dperf_field estimate_fields[] = {
     FIELD(1, NUMBER32, dperf_estimate, block),
     FIELD(2, REAL, dperf_estimate, ns_per_unit),
     {0},
 };
 
-static const field rank_fields[] = {
+const dperf_field dperf_rank_fields[] = {
     FIELD(1, TEXT, dperf_rank_info, host),
     FIELD(2, TEXT, dperf_rank_info, cpu_model),
     FIELD(3, NUMBER32, dperf_rank_info, host_cores),
     FIELD(4, NUMBER32, dperf_rank_info, host_ranks),
     FIELD(5, NUMBER32, dperf_rank_info, threads),
     FIELD(6, FLAG, dperf_rank_info, complete),
+    FIELD(40, NUMBER32, dperf_rank_info, node),
     LIST(7, dperf_rank_info, sites, dperf_site, site_fields),
     FIELD(8, TEXTS, dperf_rank_info, regions),
     FIELD(9, TEXTS, dperf_rank_info, counters),
@@ -78,99 +61,95 @@ static const field rank_fields[] = {
     {0},
 };
 
-static const field run_fields[] = {
-    FIELD(1, NUMBER32, dperf_run_info, ranks),
-    FIELD(2, NUMBER32, dperf_run_info, mode),
-    FIELD(3, REAL, dperf_run_info, epsilon),
-    FIELD(4, TEXTS, dperf_run_info, command),
-    FIELD(5, TEXTS, dperf_run_info, parameters),
-    FIELD(6, TEXT, dperf_run_info, mpi_library),
-    FIELD(7, FLAG, dperf_run_info, uses_mpi),
-    FIELD(8, NUMBER64, dperf_run_info, start_date),
-    FIELD(9, NUMBER64, dperf_run_info, stop_date),
-    FIELD(10, FLAG, dperf_run_info, complete),
-    FIELD(11, TEXT, dperf_run_info, failure),
-    FIELD(12, TEXTS, dperf_run_info, notes),
-    FIELD(13, TEXTS, dperf_run_info, warnings),
-    FIELD(14, TEXTS, dperf_run_info, hints),
-    {0},
+const dperf_field dperf_run_fields[] = {
+    FIELD(1, NUMBER32, dperf_run_info, ranks),      FIELD(2, NUMBER32, dperf_run_info, mode),
+    FIELD(3, REAL, dperf_run_info, epsilon),        FIELD(4, TEXTS, dperf_run_info, command),
+    FIELD(5, TEXTS, dperf_run_info, parameters),    FIELD(6, TEXT, dperf_run_info, mpi_library),
+    FIELD(7, FLAG, dperf_run_info, uses_mpi),       FIELD(30, FLAG, dperf_run_info, counts_flops),
+    FIELD(8, NUMBER64, dperf_run_info, start_date), FIELD(9, NUMBER64, dperf_run_info, stop_date),
+    FIELD(10, FLAG, dperf_run_info, complete),      FIELD(11, TEXT, dperf_run_info, failure),
+    FIELD(12, TEXTS, dperf_run_info, notes),        FIELD(13, TEXTS, dperf_run_info, warnings),
+    FIELD(14, TEXTS, dperf_run_info, hints),        {0},
 };
 
-/* The layout of every DPERF_ARRAY. It is copied in and out, as the types differ. */
-typedef DPERF_ARRAY(char) any_array;
-
-static bool is_list(const field *member)
+bool dperf_field_is_list(const dperf_field *member)
 {
-    return member->type == TEXTS || member->type == RECORDS;
+    return member->type == DPERF_FIELD_TEXTS || member->type == DPERF_FIELD_RECORDS;
 }
 
-static size_t item_size(const field *member)
+size_t dperf_field_item_size(const dperf_field *member)
 {
-    return member->type == TEXTS ? sizeof(char *) : member->item_size;
+    return member->type == DPERF_FIELD_TEXTS ? sizeof(char *) : member->item_size;
 }
 
-/* A field's values: the items of a list, or else the field itself. */
-static any_array values_of(const field *member, const void *record)
+dperf_field_values dperf_values_of(const dperf_field *member, const void *record)
 {
-    any_array values = {.items = (char *)record + member->offset, .count = 1};
-    if (is_list(member)) {
+    dperf_field_values values = {.items = (char *)record + member->offset, .count = 1};
+    if (dperf_field_is_list(member)) {
         memcpy(&values, (const char *)record + member->offset, sizeof values);
     }
     return values;
 }
 
-static void free_record(const field *fields, void *record)
+uint64_t dperf_field_number(const dperf_field *member, const void *value)
 {
-    for (const field *member = fields; member->tag; member++) {
-        const any_array values = values_of(member, record);
+    return member->type == DPERF_FIELD_FLAG       ? *(const bool *)value
+           : member->type == DPERF_FIELD_NUMBER32 ? *(const uint32_t *)value
+                                                  : *(const uint64_t *)value;
+}
+
+static void free_record(const dperf_field *fields, void *record)
+{
+    for (const dperf_field *member = fields; member->tag; member++) {
+        const dperf_field_values values = dperf_values_of(member, record);
         for (size_t i = 0; i < values.count; i++) {
-            void *const value = values.items + i * item_size(member);
-            if (member->type == RECORDS) {
+            void *const value = values.items + i * dperf_field_item_size(member);
+            if (member->type == DPERF_FIELD_RECORDS) {
                 free_record(member->item_fields, value);
-            } else if (member->type == TEXT || member->type == NAME || member->type == TEXTS) {
+            } else if (member->type == DPERF_FIELD_TEXT || member->type == DPERF_FIELD_NAME ||
+                       member->type == DPERF_FIELD_TEXTS) {
                 free(*(char **)value);
             }
         }
-        if (is_list(member)) {
+        if (dperf_field_is_list(member)) {
             free(values.items);
         }
     }
 }
 
-static void encode_record(const field *fields, const void *record, dperf_bytes *encoded);
+static void encode_record(const dperf_field *fields, const void *record, dperf_bytes *encoded);
 
 /* Writes nothing for a value that is not known. */
-static void encode_value(const field *member, const void *value, dperf_bytes *encoded)
+static void encode_value(const dperf_field *member, const void *value, dperf_bytes *encoded)
 {
-    if (member->type == RECORDS) {
+    if (member->type == DPERF_FIELD_RECORDS) {
         encode_record(member->item_fields, value, encoded);
-    } else if (member->type == TEXT || member->type == NAME || member->type == TEXTS) {
+    } else if (member->type == DPERF_FIELD_TEXT || member->type == DPERF_FIELD_NAME ||
+               member->type == DPERF_FIELD_TEXTS) {
         if (*(char *const *)value) {
             dperf_put_string(encoded, *(char *const *)value);
         }
-    } else if (member->type == REAL) {
+    } else if (member->type == DPERF_FIELD_REAL) {
         if (*(const double *)value != 0) {
             dperf_put_double(encoded, *(const double *)value);
         }
     } else {
-        const uint64_t number = member->type == FLAG       ? *(const bool *)value
-                                : member->type == NUMBER32 ? *(const uint32_t *)value
-                                                           : *(const uint64_t *)value;
+        const uint64_t number = dperf_field_number(member, value);
         if (number) {
             dperf_put_unsigned(encoded, number);
         }
     }
 }
 
-static void encode_record(const field *fields, const void *record, dperf_bytes *encoded)
+static void encode_record(const dperf_field *fields, const void *record, dperf_bytes *encoded)
 {
     dperf_bytes content = {0};
-    for (const field *member = fields; member->tag; member++) {
-        const any_array values = values_of(member, record);
+    for (const dperf_field *member = fields; member->tag; member++) {
+        const dperf_field_values values = dperf_values_of(member, record);
         for (size_t i = 0; i < values.count; i++) {
             content.count = 0;
-            encode_value(member, values.items + i * item_size(member), &content);
-            if (content.count || member->type == RECORDS) {
+            encode_value(member, values.items + i * dperf_field_item_size(member), &content);
+            if (content.count || member->type == DPERF_FIELD_RECORDS) {
                 dperf_put_unsigned(encoded, member->tag);
                 dperf_put_section(encoded, &content);
             }
@@ -179,29 +158,29 @@ static void encode_record(const field *fields, const void *record, dperf_bytes *
     free(content.items);
 }
 
-static bool decode_record(const field *fields, void *record, dperf_input input, dperf_arena *arena);
+static bool decode_record(const dperf_field *fields, void *record, dperf_input input, dperf_arena *arena);
 
-static bool decode_value(const field *member, void *value, dperf_input content, dperf_arena *arena)
+static bool decode_value(const dperf_field *member, void *value, dperf_input content, dperf_arena *arena)
 {
     switch (member->type) {
-    case RECORDS:
+    case DPERF_FIELD_RECORDS:
         return decode_record(member->item_fields, value, content, arena);
-    case FLAG:
+    case DPERF_FIELD_FLAG:
         *(bool *)value = dperf_get_index(&content, 2);
         break;
-    case NUMBER32:
+    case DPERF_FIELD_NUMBER32:
         *(uint32_t *)value = dperf_get_index(&content, UINT64_MAX);
         break;
-    case NUMBER64:
+    case DPERF_FIELD_NUMBER64:
         *(uint64_t *)value = dperf_get_unsigned(&content);
         break;
-    case REAL:
+    case DPERF_FIELD_REAL:
         *(double *)value = dperf_get_double(&content);
         dperf_require(&content, isfinite(*(double *)value) && *(double *)value >= 0);
         break;
-    case TEXT:
-    case NAME:
-    case TEXTS:
+    case DPERF_FIELD_TEXT:
+    case DPERF_FIELD_NAME:
+    case DPERF_FIELD_TEXTS:
         *(const char **)value = dperf_get_string(&content);
         break;
     }
@@ -221,29 +200,30 @@ static bool next_field(dperf_input *input, uint32_t tag, dperf_input *content)
     return false;
 }
 
-static bool decode_field(const field *member, void *record, dperf_input input, dperf_arena *arena)
+static bool decode_field(const dperf_field *member, void *record, dperf_input input, dperf_arena *arena)
 {
     dperf_input content;
-    any_array values = {.items = (char *)record + member->offset};
+    dperf_field_values values = {.items = (char *)record + member->offset};
     for (dperf_input ahead = input; next_field(&ahead, member->tag, &content);) {
         values.count++;
     }
-    if (is_list(member) && values.count) {
+    if (dperf_field_is_list(member) && values.count) {
         /* One more, as lists of texts end with NULL. */
-        values.items = dperf_arena_take(arena, &input, values.count + 1, item_size(member));
+        values.items = dperf_arena_take(arena, &input, values.count + 1, dperf_field_item_size(member));
         memcpy((char *)record + member->offset, &values, sizeof values);
-    } else if (member->type == NAME) {
+    } else if (member->type == DPERF_FIELD_NAME) {
         *(const char **)values.items = "";
     }
-    for (char *value = values.items; next_field(&input, member->tag, &content); value += item_size(member)) {
+    for (char *value = values.items; next_field(&input, member->tag, &content);
+         value += dperf_field_item_size(member)) {
         dperf_require(&input, decode_value(member, value, content, arena));
     }
     return !input.failed;
 }
 
-static bool decode_record(const field *fields, void *record, dperf_input input, dperf_arena *arena)
+static bool decode_record(const dperf_field *fields, void *record, dperf_input input, dperf_arena *arena)
 {
-    for (const field *member = fields; member->tag; member++) {
+    for (const dperf_field *member = fields; member->tag; member++) {
         if (!decode_field(member, record, input, arena)) {
             return false;
         }
@@ -259,34 +239,34 @@ const char *dperf_mode_name(dperf_mode mode)
 
 void dperf_run_info_free(dperf_run_info *run)
 {
-    free_record(run_fields, run);
+    free_record(dperf_run_fields, run);
     *run = (dperf_run_info){0};
 }
 
 void dperf_rank_info_free(dperf_rank_info *rank)
 {
-    free_record(rank_fields, rank);
+    free_record(dperf_rank_fields, rank);
     *rank = (dperf_rank_info){0};
 }
 
 void dperf_run_info_encode(const dperf_run_info *run, dperf_bytes *encoded)
 {
-    encode_record(run_fields, run, encoded);
+    encode_record(dperf_run_fields, run, encoded);
 }
 
 void dperf_rank_info_encode(const dperf_rank_info *rank, dperf_bytes *encoded)
 {
-    encode_record(rank_fields, rank, encoded);
+    encode_record(dperf_rank_fields, rank, encoded);
 }
 
 bool dperf_run_info_decode(dperf_run_info *run, dperf_input input, dperf_arena *arena)
 {
-    return decode_record(run_fields, run, input, arena) && run->mode < DPERF_MODE_COUNT;
+    return decode_record(dperf_run_fields, run, input, arena) && run->mode < DPERF_MODE_COUNT;
 }
 
 bool dperf_rank_info_decode(dperf_rank_info *rank, dperf_input input, dperf_arena *arena)
 {
-    if (!decode_record(rank_fields, rank, input, arena)) {
+    if (!decode_record(dperf_rank_fields, rank, input, arena)) {
         return false;
     }
     DPERF_EACH (estimate, rank->block_table.estimates) {

@@ -5,6 +5,8 @@
 
 #include "trace/blocks.h"
 
+#define DPERF_COUNTED_FLOPS 1e9
+
 typedef enum {
     DPERF_MODE_EXACT,
     DPERF_MODE_THRESHOLD,
@@ -23,6 +25,7 @@ typedef struct {
     dperf_strings parameters; /* each NAME=VALUE */
     char *mpi_library;
     bool uses_mpi;
+    bool counts_flops;   /* compute is work, held as its time at DPERF_COUNTED_FLOPS */
     uint64_t start_date; /* seconds since 1970, UTC */
     uint64_t stop_date;
     bool complete;
@@ -48,6 +51,7 @@ typedef struct {
     uint32_t host_cores;
     uint32_t host_ranks;
     uint32_t threads;
+    uint32_t node;    /* from 1, in an imported trace whose placement is the default of a prediction */
     uint64_t wall_ns; /* from the first step to the last, with the time off the core that steps leave out */
     uint64_t user_ns;
     uint64_t system_ns;

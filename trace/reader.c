@@ -4,20 +4,16 @@
 #include "trace/container.h"
 #include "trace/decoded.h"
 #include "trace/event_codec.h"
+#include "trace/import.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Enough of a file's start to tell its format. */
 enum {
     HEAD_SIZE = 4096
 };
-
-typedef struct {
-    bool (*recognises)(const dperf_bytes *head);
-    /* `stream` stands after `head`, so that a pipe can be read too. Messages go after the file's name. */
-    dperf_trace *(*read)(const char *path, dperf_bytes *head, FILE *stream, dperf_error *error);
-} trace_format;
 
 /* Only the letters of the signature, so that damage to the rest is reported as damage. */
 static bool is_dperf(const dperf_bytes *head)
@@ -37,9 +33,8 @@ static bool read_rest(FILE *stream, dperf_bytes *file, dperf_error *error)
     return file->count <= DPERF_MAX_TRACE_BYTES || dperf_fail(error, "is larger than the limit of 4 GiB");
 }
 
-static dperf_trace *read_dperf(const char *path, dperf_bytes *file, FILE *stream, dperf_error *error)
+static dperf_trace *read_dperf(dperf_bytes *file, FILE *stream, dperf_error *error)
 {
-    (void)path;
     dperf_bytes content = {0};
     if (!read_rest(stream, file, error) ||
         !dperf_container_unpack(DPERF_TRACE_SIGNATURE, dperf_input_over(file->items, file->count),
@@ -54,42 +49,46 @@ static dperf_trace *read_dperf(const char *path, dperf_bytes *file, FILE *stream
     return trace;
 }
 
-/* Every format that dperf reads. */
-static const trace_format formats[] = {
-    {is_dperf, read_dperf},
-};
-
-static dperf_trace *read_any(const char *path, dperf_bytes *head, FILE *stream, dperf_error *error)
-{
-    for (const trace_format *format = formats; format < formats + DPERF_COUNT(formats); format++) {
-        if (format->recognises(head)) {
-            return format->read(path, head, stream, error);
-        }
-    }
-    dperf_fail(error, "is %s; 'dperf record' makes one", head->count ? "not a trace" : "empty, not a trace");
-    return NULL;
-}
-
-dperf_trace *dperf_trace_open(const char *path, dperf_error *error)
+dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error)
 {
     FILE *const stream = fopen(path, "rbe");
     char start[HEAD_SIZE];
-    const size_t size = stream ? fread(start, 1, sizeof start, stream) : 0;
+    dperf_bytes head = {0};
+    dperf_bytes_add(&head, start, stream ? fread(start, 1, sizeof start, stream) : 0);
     dperf_trace *trace = NULL;
-    if (!stream || ferror(stream)) {
+    struct stat status;
+    if (stream && ferror(stream) && errno == EISDIR) {
+        trace = dperf_import_folder(path, options, error);
+    } else if (!stream || ferror(stream)) {
         dperf_fail(error, "cannot read %s: %s", path, strerror(errno));
-    } else {
-        dperf_bytes head = {0};
-        dperf_bytes_add(&head, start, size);
-        if (!(trace = read_any(path, &head, stream, error))) {
-            dperf_fail(error, "%s %s", path, error->message);
-        }
-        free(head.items);
+    } else if (!is_dperf(&head)) {
+        trace = dperf_import(path, &head, stream, options, error);
+    } else if (!(trace = read_dperf(&head, stream, error))) {
+        dperf_fail(error, "%s %s", path, error->message);
     }
+    if (trace && trace->is_imported) {
+        trace->file_size = stat(path, &status) == 0 && status.st_size > 0 ? (uint64_t)status.st_size : head.count;
+    }
+    free(head.items);
     if (stream) {
         fclose(stream);
     }
     return trace;
+}
+
+dperf_trace *dperf_trace_open(const char *path, dperf_error *error)
+{
+    return dperf_trace_open_as(path, &(dperf_read_options){0}, error);
+}
+
+bool dperf_trace_is_imported(const dperf_trace *trace)
+{
+    return trace->is_imported;
+}
+
+bool dperf_trace_pack(const dperf_trace *trace, bool thorough, dperf_bytes *file, dperf_error *error)
+{
+    return dperf_container_pack(DPERF_TRACE_SIGNATURE, &trace->content, 1, thorough, file, error);
 }
 
 void dperf_trace_close(dperf_trace *trace)

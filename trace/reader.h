@@ -3,6 +3,7 @@
 #ifndef DPERF_TRACE_READER_H
 #define DPERF_TRACE_READER_H
 
+#include "support/bytes.h"
 #include "trace/event.h"
 #include "trace/metadata.h"
 
@@ -11,6 +12,35 @@ typedef struct dperf_trace dperf_trace;
 /* Tells the format by content. Incomplete traces open too: see dperf_trace_run(trace)->complete. */
 dperf_trace *dperf_trace_open(const char *path, dperf_error *error);
 void dperf_trace_close(dperf_trace *trace);
+
+/* Of a time-independent trace, where its content leaves them open. */
+typedef enum {
+    DPERF_DIALECT_UNKNOWN,
+    DPERF_DIALECT_MSG, /* and dPerf's */
+    DPERF_DIALECT_OLD_SMPI,
+    DPERF_DIALECT_SMPI,
+    DPERF_DIALECT_COUNT
+} dperf_dialect;
+
+typedef enum {
+    DPERF_UNIT_UNKNOWN,
+    DPERF_UNIT_NANOSECONDS,
+    DPERF_UNIT_FLOPS
+} dperf_compute_unit;
+
+extern const char *const dperf_dialect_names[DPERF_DIALECT_COUNT];
+
+typedef struct {
+    dperf_dialect dialect;
+    dperf_compute_unit compute_unit;
+} dperf_read_options;
+
+dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error);
+
+/* Whether it was read from another format. */
+bool dperf_trace_is_imported(const dperf_trace *trace);
+/* Gives the bytes of a .dperf file that holds the trace. `thorough` takes longer, for a smaller one. */
+bool dperf_trace_pack(const dperf_trace *trace, bool thorough, dperf_bytes *file, dperf_error *error);
 
 /* What these return lives as long as the trace. `rank` must be below the run's `ranks`. */
 const dperf_run_info *dperf_trace_run(const dperf_trace *trace);

@@ -6,6 +6,7 @@
 #ifndef DPERF_TRACE_WRITER_H
 #define DPERF_TRACE_WRITER_H
 
+#include "support/bytes.h"
 #include "trace/event.h"
 #include "trace/metadata.h"
 
@@ -47,5 +48,7 @@ uint32_t dperf_merger_add_folder(dperf_merger *merger, const char *folder);
  * ranks said, if any was added. When a rank is missing or incomplete it clears run->complete and, unless the caller
  * gave one, sets run->failure. Missing ranks have no steps. */
 bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *path, bool replace, dperf_error *error);
+/* The same for a trace that stays in memory: gives what dperf_trace_decode takes. At least one rank was added. */
+void dperf_merger_content(dperf_merger *merger, dperf_run_info *run, dperf_bytes *content);
 
 #endif

@@ -1,5 +1,6 @@
 #include "predictor/platform/platform.h"
 
+#include "predictor/platform/dimemas.h"
 #include "predictor/platform/figures.h"
 #include "support/paths.h"
 
@@ -197,10 +198,15 @@ static bool take_config(dperf_platform *platform, dperf_error *error)
     return true;
 }
 
+static xmlDoc *read_document(const char *path, dperf_error *error)
+{
+    return dperf_is_dimemas_file(path) ? dperf_dimemas_read(path, error) : dperf_xml_read(path, error);
+}
+
 bool dperf_platform_load(dperf_platform *platform, const char *name, dperf_error *error)
 {
     *platform = (dperf_platform){.name = dperf_copy_string(name), .path = find_file(name, error)};
-    if (platform->path && (platform->document = dperf_xml_read(platform->path, error)) && upgrade(platform, error) &&
+    if (platform->path && (platform->document = read_document(platform->path, error)) && upgrade(platform, error) &&
         take_config(platform, error) && dperf_check_figures(platform, error)) {
         return true;
     }

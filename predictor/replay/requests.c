@@ -1,6 +1,7 @@
 #include "predictor/replay/requests.h"
 
 #include "predictor/replay/meetings.h"
+#include "trace/ending.h"
 
 typedef struct {
     DPERF_ARRAY(dperf_request *) requests;
@@ -52,27 +53,13 @@ dperf_request *dperf_request_open(dperf_rank *rank, uint32_t id)
     return request;
 }
 
-/* Looks for the wait that completes a request which starts now. Without one, it is as good as cancelled if it was
- * asked to be. */
 static dperf_request_ref find_ending(const dperf_rank *rank, uint32_t id)
 {
     request_table *const table = &tables[rank->id];
     if (!table->scout) {
         table->scout = dperf_cursor_open(dperf_replay.trace, rank->id);
     }
-    dperf_cursor_copy(table->scout, rank->cursor);
-    dperf_request_ref ending = {.id = id, .matched.rank = DPERF_NO_RANK};
-    for (const dperf_step *step; (step = dperf_cursor_next(table->scout));) {
-        const dperf_call_kind kind = dperf_event_kind(&step->event);
-        for (uint32_t i = 0; i < step->event.request_count; i++) {
-            const dperf_request_ref *const named = &step->event.requests[i];
-            if (named->id == id && kind != DPERF_KIND_CANCEL) {
-                return kind == DPERF_KIND_WAIT ? *named : ending;
-            }
-            ending.cancelled |= named->id == id;
-        }
-    }
-    return ending;
+    return dperf_find_ending(table->scout, rank->cursor, id);
 }
 
 /* A wildcard gets the sender that it had when recorded, and a cancelled message is never posted: in simulated time

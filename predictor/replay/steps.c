@@ -54,7 +54,9 @@ static void account(dperf_rank *rank, double start, double model_end)
 static void replay_step(dperf_rank *rank, uint64_t index)
 {
     const double start = simgrid_get_clock();
-    compute(rank);
+    if (dperf_event_kind(&rank->step->event) != DPERF_KIND_INIT) {
+        compute(rank);
+    }
     dperf_observation *const call = &rank->call;
     call->partners.count = 0;
     *call = (dperf_observation){

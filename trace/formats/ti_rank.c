@@ -258,7 +258,9 @@ void dperf_ti_write_rank(dperf_ti_export *all, uint32_t rank, FILE *stream)
     set_comm(&state, DPERF_COMM_SELF, (dperf_ti_comm){.identity = 2, .members = &state.out.rank, .size = 1});
     fprintf(stream, "%u init\n", rank);
     for (const dperf_step *step; !all->refusal && !ferror(stream) && (step = dperf_cursor_next(state.cursor));) {
-        write_compute(&state, &step->timing);
+        if (dperf_event_kind(&step->event) != DPERF_KIND_INIT) {
+            write_compute(&state, &step->timing);
+        }
         write_call(&state, step);
     }
     fprintf(stream, "%u finalize\n", rank);
