@@ -1,6 +1,7 @@
 /* dperf sensitivity: which resource limits a run, and how much worse a network it would tolerate. */
 #include "cli/json.h"
 #include "cli/scenario_options.h"
+#include "cli/trace_options.h"
 #include "predictor/whatif/sensitivity.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ static int study_trace(const dperf_arguments *arguments, const dperf_scenario *s
 {
     const char *const path = arguments->operands.items[0];
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(path, &error);
+    dperf_trace *const trace = dperf_open_given_trace(arguments, path, &error);
     if (!trace) {
         return dperf_report_failure(&error);
     }
@@ -98,8 +99,9 @@ const dperf_command dperf_cmd_sensitivity = {
     .name = "sensitivity",
     .summary = "find what limits a run, and how much worse a network it tolerates",
     .usage = "dperf sensitivity TRACE [OPTIONS]",
-    .description = "Predicts the trace with each resource twice as good: core speed, memory bandwidth, and the network's\n"
-                   "bandwidth and latency. Then finds how much more latency, or less bandwidth, costs 1, 5 and 10%.",
-    .options = {dperf_scenario_options, options},
+    .description =
+        "Predicts the trace with each resource twice as good: core speed, memory bandwidth, and the network's\n"
+        "bandwidth and latency. Then finds how much more latency, or less bandwidth, costs 1, 5 and 10%.",
+    .options = {dperf_scenario_options, options, dperf_trace_options},
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* dperf sweep: predictions of one trace over lists of settings and platforms. */
 #include "cli/scenario_options.h"
 #include "cli/sweep_output.h"
+#include "cli/trace_options.h"
 #include "predictor/whatif/crew.h"
 #include "support/files.h"
 
@@ -168,7 +169,7 @@ static int take_part(const dperf_arguments *arguments, const dperf_sweep *sweep,
 static int sweep_trace(const dperf_arguments *arguments, dperf_sweep *sweep, dperf_crew *crew)
 {
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(sweep->question.trace_path, &error);
+    dperf_trace *const trace = dperf_open_given_trace(arguments, sweep->question.trace_path, &error);
     if (!trace) {
         return dperf_report_failure(&error);
     }
@@ -201,10 +202,11 @@ const dperf_command dperf_cmd_sweep = {
     .name = "sweep",
     .summary = "predict a trace over lists of settings and platforms",
     .usage = "dperf sweep TRACE [--platform P]... --vary KEY=V1,V2,... [--vary ...] [OPTIONS]",
-    .description = "Predicts every combination of the platforms and the lists. Each point is what `dperf predict` gives\n"
-                   "with the same --set. Started by mpirun or srun, the processes share the points. The same command\n"
-                   "resumes a sweep that was interrupted.\n\n"
-                   "  dperf sweep app.dperf --vary bandwidth=1Gbps,10Gbps,100Gbps --vary latency=1x,10x -o plot.svg",
-    .options = {dperf_scenario_options, options},
+    .description =
+        "Predicts every combination of the platforms and the lists. Each point is what `dperf predict` gives\n"
+        "with the same --set. Started by mpirun or srun, the processes share the points. The same command\n"
+        "resumes a sweep that was interrupted.\n\n"
+        "  dperf sweep app.dperf --vary bandwidth=1Gbps,10Gbps,100Gbps --vary latency=1x,10x -o plot.svg",
+    .options = {dperf_scenario_options, options, dperf_trace_options},
     .run = run,
 };
