@@ -4,18 +4,20 @@ set -euo pipefail
 
 usage() {
     cat >&2 <<TEXT
-Usage: $0 [-n RANKS] [-r ROUNDS] [-H HINT]... PLAIN INSTRUMENTED [ARGS...]
+Usage: $0 [-n RANKS] [-r ROUNDS] [-p PREDICTIONS] [-H HINT]... PLAIN INSTRUMENTED [ARGS...]
 PLAIN is the program as mpicc builds it, and INSTRUMENTED as dperf-cc does. RANKS is 2 unless given; 0 is for a program
-without MPI. dperf, mpicc and mpirun must be on PATH.
+without MPI. Each of the rounds (3) has one native run among its predictions (3).
+dperf, mpicc and mpirun must be on PATH.
 TEXT
     exit 2
 }
 
-ranks=2 rounds=3 options=()
-while getopts n:r:H: option; do
+ranks=2 rounds=3 predictions=3 options=()
+while getopts n:r:p:H: option; do
     case $option in
     n) ranks=$OPTARG ;;
     r) rounds=$OPTARG ;;
+    p) predictions=$OPTARG ;;
     H) options+=(--hint "$OPTARG") ;;
     *) usage ;;
     esac
@@ -46,12 +48,19 @@ int main(void) { MPI_Init(0, 0); return MPI_Finalize(); }'
     start_up=$(timed "${launcher[@]}" ./empty)
 fi
 
-for ((round = 0; round < rounds; round++)); do
-    native=$(timed "${launcher[@]}" "$plain" "$@")
+predict() {
+    local spent
     spent=$(timed dperf predict "${options[@]}" --platform infiniband-hdr --json -- "$instrumented" "$@")
-    jq --argjson native "$native" --argjson spent "$spent" --argjson start_up "$start_up" \
-        '($native - $start_up) as $real | {$real, $spent, predicted: .predicted_seconds, speedup: ($native / $spent),
-          error: (.predicted_seconds / $real - 1), held: (.interval_seconds | .[0] <= $real and $real <= .[1])}' out
+    jq --argjson spent "$spent" '. + {$spent}' out
+}
+
+for ((round = 0; round < rounds; round++)); do
+    predict "$@" >predictions
+    native=$(timed "${launcher[@]}" "$plain" "$@")
+    for ((count = 1; count < predictions; count++)); do predict "$@" >>predictions; done
+    jq --argjson native "$native" --argjson start_up "$start_up" \
+        '($native - $start_up) as $real | {$real, spent, predicted: .predicted_seconds, speedup: ($native / .spent),
+          error: (.predicted_seconds / $real - 1), held: (.interval_seconds | .[0] <= $real and $real <= .[1])}' predictions
 done | jq -rs --arg name "$(basename "$plain") $*" '
     def median(f): map(f) | sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
     def rounded(n): . * n | round / n;

@@ -236,7 +236,8 @@ static double end_chunks(frame *top)
     const dperf_left_out left = dperf_chunks_left_out(chunks);
     dperf_page_map_fill(&top->page_map, left.pages);
     if (left.iterations) {
-        dperf_skip_iterations(&dperf_sampling_state.ledger, loop, left.iterations, left.ns, left.variance);
+        dperf_skip_iterations(&dperf_sampling_state.ledger, loop, left.iterations, left.ns, left.variance,
+                              chunks->samples);
         count_skipped(left.ns);
     }
     loop->block.iterations_run += top->trips - left.iterations;

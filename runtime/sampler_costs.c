@@ -19,6 +19,9 @@ static const double SMOOTH_CHANGE = 0.25;
 static const double DRIFT_REACH = 0.06; /* in trips, from the last call that was timed */
 /* The error of a price that only one timing supports, unless other timings of the kind say more. */
 static const double LONE_TIMING_ERROR = 0.05;
+/* All timings fall in one moment of the machine, whose speed wanders. So the noise between them is taken not to average
+ * out, up to this much; beyond it, it is the loop's own unevenness, which does. */
+static const double MOST_LASTING_NOISE = 0.1;
 /* Denormal operands take from no time to a hundred times longer, by processor. */
 static const double DENORMAL_ERROR = 0.25;
 static const double NINETY_PERCENT = 1.645;
@@ -55,6 +58,7 @@ static void settle_kind(dperf_ledger *ledger, dperf_loop_cost *loop, dperf_kind_
         const double error = fresh > 0 ? fabs(fresh - *price) / 2 : usual * *price;
         *price = fresh > 0 ? (*price + fresh) / 2 : *price;
         loop->skipped_ns += *price * (double)kind->skipped_iterations;
+        loop->squared_stretches += pow(*price * (double)kind->skipped_iterations, 2);
         /* Each timing serves two runs of calls, whose errors therefore add up rather than cancel. */
         loop->variance += (fresh > 0 ? 2 : 1) * pow(error * (double)kind->skipped_iterations, 2);
     }
@@ -159,17 +163,21 @@ double dperf_skip_call(dperf_ledger *ledger, dperf_loop_cost *loop, dperf_kind_c
     return kind->rate * (double)trips;
 }
 
-void dperf_skip_iterations(dperf_ledger *ledger, dperf_loop_cost *loop, uint64_t iterations, double ns, double variance)
+void dperf_skip_iterations(dperf_ledger *ledger, dperf_loop_cost *loop, uint64_t iterations, double ns, double variance,
+                           uint32_t samples)
 {
     DPERF_PUSH(ledger->skips, (dperf_skip){add_estimate(ledger, loop, ns / (double)iterations), iterations});
     loop->skipped_ns += ns;
     loop->variance += variance;
+    loop->squared_stretches += ns * ns / fmax(1, samples);
 }
 
 void dperf_settle_loop(dperf_ledger *ledger, dperf_loop_cost *loop)
 {
     settle_kinds(ledger, loop);
-    const double sampled = loop->skipped_ns > 0 ? sqrt(loop->variance) / loop->skipped_ns : 0;
+    const double of_mean = loop->skipped_ns > 0 ? sqrt(loop->variance) / loop->skipped_ns : 0;
+    const double of_one_timing = loop->skipped_ns > 0 ? sqrt(loop->variance / loop->squared_stretches) : 0;
+    const double sampled = fmax(of_mean, fmin(of_one_timing, MOST_LASTING_NOISE));
     loop->block.bytes =
         loop->weighed_bytes * ((double)loop->block.run_ns + loop->skipped_ns) / fmax(1, loop->weighed_ns);
     loop->block.relative_error = hypot(sampled, loop->met_denormals ? DENORMAL_ERROR : 0);

@@ -47,6 +47,7 @@ typedef struct {
     double weighed_ns;
     bool is_weighed;
     bool holds_mpi;
+    double squared_stretches; /* the sum over timings of the square of the skipped time that each stands for */
     bool met_denormals;
     bool met_nans;
 
@@ -83,8 +84,8 @@ void dperf_note_call(const dperf_ledger *ledger, dperf_loop_cost *loop, dperf_ki
 
 /* Returns the time that it skipped. */
 double dperf_skip_call(dperf_ledger *ledger, dperf_loop_cost *loop, dperf_kind_cost *kind, uint64_t trips);
-void dperf_skip_iterations(dperf_ledger *ledger, dperf_loop_cost *loop, uint64_t iterations, double ns,
-                           double variance);
+void dperf_skip_iterations(dperf_ledger *ledger, dperf_loop_cost *loop, uint64_t iterations, double ns, double variance,
+                           uint32_t samples);
 
 /* Prices all that was skipped with what is known now, and sets the block's error. */
 void dperf_settle_loop(dperf_ledger *ledger, dperf_loop_cost *loop);
