@@ -12,9 +12,7 @@ include(Settings)
 include(Dependencies)
 
 foreach(room support trace analysis runtime predictor predictor/report instrumenter cli platforms samples bench)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/${room}/CMakeLists.txt")
-        add_subdirectory(${room})
-    endif()
+    add_subdirectory(${room})
 endforeach()
 
 if(BUILD_TESTING AND CUNIT_FOUND)

@@ -232,7 +232,7 @@ uint32_t dperf_callee_of(const dperf_graph *graph, dperf_site call, uint32_t glo
 void dperf_describe_instance(dperf_graph *graph, uint32_t instance);
 
 /* library.c, messages.c, streams.c: calls that have models. The last two need settled pointers. */
-void dperf_describe_library_call(dperf_graph *graph, dperf_site call, uint32_t global);
+void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t global);
 void dperf_connect_messages(dperf_graph *graph);
 void dperf_connect_streams(dperf_graph *graph);
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs those of scripts/packages.txt that are missing. With --lint, the linters too.
+# install-packages.sh build|test|lint: installs what is missing of scripts/packages.txt, up to the end of that group.
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
@@ -7,10 +7,13 @@ if ! command -v apt-get >/dev/null; then
     exit 0
 fi
 
-missing=()
+missing=() group=
 while read -r package; do
-    [[ $package == "# lint" && ${1:-} != --lint ]] && break
-    [[ $package == "#"* ]] && continue
+    if [[ $package == "#"* ]]; then
+        [[ $group != "# ${1:?name a group}" ]] || break
+        group=$package
+        continue
+    fi
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 done <"$(dirname "$0")/packages.txt"
 ((${#missing[@]})) || exit 0

@@ -21,6 +21,7 @@ while IFS= read -rd '' file; do
     if grep -qF "\"$PWD/$file\"" build/compile_commands.json; then built+=("$file"); else loose+=("$file"); fi
 done < <(matching '\.(c|cpp)$')
 read -ra mpi_flags <<<"$(mpicc.openmpi --showme:compile)"
-tidy=(xargs -0r -P "$(nproc)" -I {} clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics {})
+# In C an enum constant is an int, so gcc, whose flags these are, has no such warning.
+tidy=(xargs -0r -P "$(nproc)" -I {} clang-tidy-19 --quiet --extra-arg=-Wno-enum-float-conversion --extra-arg=-fno-caret-diagnostics {})
 ((${#built[@]} == 0)) || printf '%s\0' "${built[@]}" | "${tidy[@]}" -p build
 ((${#loose[@]} == 0)) || printf '%s\0' "${loose[@]}" | "${tidy[@]}" -- -I. -DOMPI_SKIP_MPICXX "${mpi_flags[@]/#-I/-isystem}"

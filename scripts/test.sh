@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+scripts/install-packages.sh test
 scripts/build.sh "$@"
 cd build
 ctest --output-on-failure --parallel "$(nproc)"
