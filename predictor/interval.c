@@ -49,15 +49,17 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
 {
     const double seconds = dperf_outcome_seconds(outcome);
     const double network_error = stated_error(platform, "dperf/network-error", usual_network_error);
+    const double spread = seconds * stated_error(platform, "dperf/spread", usual_spread);
+    const double compute_spread = stated_error(platform, "dperf/compute-spread", 0);
     dperf_interval interval = {0};
     double *const errors = interval.errors;
-    errors[DPERF_ERROR_SPREAD] = seconds * stated_error(platform, "dperf/spread", usual_spread);
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
     /* Ranks run the same code on the same model, so their errors do not average out: the largest counts. */
     for (uint32_t rank = 0; rank < outcome->ranks.count; rank++) {
         const dperf_times *const times = &outcome->ranks.items[rank];
         const double skipped = dperf_trace_totals(trace, rank).skipped_ns * 1e-9 * scaling->cores[rank].slowdown;
         const double own[DPERF_ERROR_COUNT] = {
+            [DPERF_ERROR_SPREAD] = hypot(spread, times->compute * compute_spread),
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_NETWORK] = times->transfer * network_error,

@@ -17,7 +17,8 @@ static const double most_overhead_share = 0.75;
 static const double overhead_noise = 0.02;
 static const double least_noise = 0.005;
 static const double most_noise = 0.02;
-static const double pattern_error = 0.03; /* programs send in other patterns than the probe */
+static const double pattern_error = 0.03;    /* programs send in other patterns than the probe */
+static const double lasting_noise = 1.0 / 3; /* of the scatter of short trials, that does not average out in a run */
 static const double tolerable_noise = 0.15;
 static const double tolerable_loss = 0.1;
 static const double tolerable_misfit = 0.1;
@@ -176,13 +177,32 @@ static void judge(const dperf_network_model *model, const link_view *link, dperf
     path->quality = quality;
 }
 
+static double duplex_at(const link_view *link, const dperf_reading *both)
+{
+    return 2 * one_way(link, both->size) / (both->value + time_saved(link, both->size));
+}
+
 static double fit_duplex(const link_view *link)
 {
     values ratios = {0};
     DPERF_EACH (both, link->readings->exchange) {
-        DPERF_PUSH(ratios, 2 * one_way(link, both->size) / (both->value + time_saved(link, both->size)));
+        DPERF_PUSH(ratios, duplex_at(link, both));
     }
     return fmin(fmax(take_median(&ratios), 1), 2);
+}
+
+/* The model has one figure for all sizes. Over TCP, a large message holds up the other direction's replies. */
+static void warn_of_exchanges(dperf_network_model *model, const link_view *link)
+{
+    const dperf_readings *const all = &link->readings->exchange;
+    const dperf_reading *const largest = &all->items[all->count - 1];
+    const double excess = model->duplex / duplex_at(link, largest) - 1;
+    if (excess > tolerable_misfit) {
+        dperf_strings_addf(&model->warnings,
+                           "an exchange of %.0f bytes each way took %.0f%% longer than the model says, so programs "
+                           "with such large messages are predicted too fast",
+                           largest->size, 100 * excess);
+    }
 }
 
 bool dperf_directions_share(const dperf_network_model *model)
@@ -253,9 +273,13 @@ dperf_network_model dperf_fit_network(const dperf_measurements *measured)
         judge(&model, &near, &model.near);
     }
     const dperf_fit_quality *const quality = &model.far.quality;
-    model.error =
-        fmin(1, hypot(hypot(quality->typical, pattern_error), hypot(quality->noise / 3, readings->lost.value)));
+    model.error = fmin(
+        1, hypot(hypot(quality->typical, pattern_error), lasting_noise * hypot(quality->noise, readings->lost.value)));
+    model.compute_spread = fmin(1, lasting_noise * fmax(measured->speed.spread, median_spread(&measured->memory)));
     add_warnings(&model, measured);
+    if (has_far) {
+        warn_of_exchanges(&model, &link);
+    }
     return model;
 }
 

@@ -30,8 +30,9 @@ typedef struct {
     dperf_pieces receive;
     double eager_limit;
     double burst;
-    double duplex; /* both directions at once carry so many times the bandwidth: 1 to 2 */
-    double error;  /* relative standard error of a program's transfer time */
+    double duplex;         /* both directions at once carry so many times the bandwidth: 1 to 2 */
+    double error;          /* relative standard error of a program's transfer time */
+    double compute_spread; /* the same of its compute time, from run to run */
     dperf_strings warnings;
 } dperf_network_model;
 

@@ -112,6 +112,7 @@ static void write_properties(dperf_bytes *text, const dperf_measurements *measur
     }
     write_memory(text, measured);
     write_number(text, "dperf/network-error", 3, model->error);
+    write_number(text, "dperf/compute-spread", 3, model->compute_spread);
     if (model->burst > 0) {
         write_number(text, "dperf/burst", 0, model->burst);
         write_property(text, "dperf/burst-shared", dperf_directions_share(model) ? "yes" : "no");

@@ -8,8 +8,8 @@
 typedef struct {
     uint32_t member;
     uint32_t members;
-    uint32_t jobs; /* points that this member predicts at once */
-    char *journal; /* the folder's path, once the crew has gathered */
+    uint32_t jobs;  /* points that this member predicts at once */
+    char *journal;  /* the folder's path, once the crew has gathered */
     size_t resumed; /* points that it held then */
 } dperf_crew;
 

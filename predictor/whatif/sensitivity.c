@@ -82,8 +82,8 @@ typedef struct {
 
 static bool try_link(inquiry *self, dperf_quantity quantity, double worse, sample *result)
 {
-    char *const setting = quantity == DPERF_LATENCY ? dperf_format("latency=%.9gx", worse)
-                                                    : dperf_format("bandwidth=%.9gx", 1 / worse);
+    char *const setting =
+        quantity == DPERF_LATENCY ? dperf_format("latency=%.9gx", worse) : dperf_format("bandwidth=%.9gx", 1 / worse);
     double seconds = 0;
     const bool done = predict_with(self, setting, false, &seconds);
     free(setting);

@@ -168,7 +168,7 @@ static void plan_trials(survey *link)
         plan_series(link, DPERF_PATTERN_ISEND, bytes);
         plan_series(link, DPERF_PATTERN_RECEIVE, bytes);
     }
-    for (int divisor = 1; divisor <= 16; divisor *= 4) {
+    for (int divisor = 1; divisor <= (is_distant ? 16 : 256); divisor *= 4) {
         plan_series(link, DPERF_PATTERN_EXCHANGE, link->largest / divisor);
     }
 }
