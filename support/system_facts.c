@@ -35,3 +35,21 @@ char *dperf_cpu_model(void)
     }
     return NULL;
 }
+
+static bool read_cache_fact(int index, const char *name, char *line, int size)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/%s", index, name);
+    return dperf_find_line(path, "", line, size);
+}
+
+double dperf_cache_bytes(int level)
+{
+    char line[32];
+    for (int index = 0; read_cache_fact(index, "level", line, sizeof line); index++) {
+        if (strtol(line, NULL, 10) == level && read_cache_fact(index, "size", line, sizeof line)) {
+            return 1024 * strtod(line, NULL);
+        }
+    }
+    return 0;
+}

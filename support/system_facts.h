@@ -11,4 +11,8 @@ bool dperf_find_line(const char *path, const char *prefix, char *line, int size)
  * frees it. */
 char *dperf_cpu_model(void);
 
+/* The size of the data cache at a level that the first core reaches, or 0. On AMD, sysconf gives the third level of a
+ * whole socket, many times what one core can use. */
+double dperf_cache_bytes(int level);
+
 #endif
