@@ -180,5 +180,6 @@ bool dperf_export_text(const dperf_trace *trace, const dperf_export_options *opt
     for (uint32_t rank = 0; rank < dperf_trace_run(trace)->ranks; rank++) {
         put_steps(output.stream, trace, rank);
     }
+    fputs("end\n", output.stream);
     return dperf_output_commit(&output, error);
 }

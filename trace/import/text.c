@@ -12,7 +12,7 @@ typedef struct {
     dperf_builder builder;
     dperf_rank_builder rank;
     uint32_t ranks_begun;
-    bool rank_has_finalized;
+    bool has_ended;
     uint64_t total_ns; /* of the rank */
     dperf_map calls;   /* by the hash of a name */
     DPERF_ARRAY(dperf_skip) skips;
@@ -182,7 +182,6 @@ static void add_step(text_reader *reader, dperf_step *step)
     if (!reader->lines.failed) {
         dperf_writer_append(reader->rank.writer, step);
     }
-    reader->rank_has_finalized = event->call == DPERF_MPI_Finalize;
     reader->rank.compute_ns = reader->skips.count = 0;
     memset(reader->counters, 0, sizeof reader->counters);
 }
@@ -223,15 +222,10 @@ static void start_steps(text_reader *reader)
 
 static void end_rank(text_reader *reader)
 {
-    if (reader->rank.info.complete && !reader->rank_has_finalized) {
-        dperf_lines_fail(&reader->lines, "rank %u ends without finalize; the file may be cut short",
-                         reader->ranks_begun - 1);
-    }
     start_steps(reader);
     reader->builder.failed |= reader->lines.failed;
     dperf_builder_store_rank(&reader->builder, &reader->rank);
     reader->total_ns = 0;
-    reader->rank_has_finalized = false;
 }
 
 static bool reach_rank(text_reader *reader, const char *word)
@@ -256,8 +250,11 @@ static bool reach_rank(text_reader *reader, const char *word)
 static void read_line(text_reader *reader, char **words, size_t count)
 {
     const char *problem = NULL;
-    if (count < 2) {
-        problem = "a line has at least two words";
+    if (reader->has_ended) {
+        problem = "nothing may follow the line `end`";
+    } else if (count < 2) {
+        reader->has_ended = strcmp(words[0], "end") == 0;
+        problem = reader->has_ended ? NULL : "a line other than `end` has at least two words";
     } else if (strcmp(words[0], "run") == 0) {
         problem = reader->ranks_begun ? "lines about the run come first"
                                       : dperf_run_info_parse(&reader->builder.run, words + 1, count - 1);
@@ -295,6 +292,8 @@ dperf_trace *dperf_read_dperf_text(const dperf_source *source, dperf_error *erro
     }
     if (!reader.ranks_begun || reader.ranks_begun < reader.builder.run.ranks) {
         dperf_lines_fail(lines, "rank %u has no lines; the file may be cut short", reader.ranks_begun);
+    } else if (!reader.has_ended) {
+        dperf_lines_fail(lines, "the last line is not `end`, so the file may be cut short");
     }
     end_rank(&reader);
     dperf_lines_close(lines);
