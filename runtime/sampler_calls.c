@@ -250,6 +250,14 @@ static double end_chunks(frame *top)
     return cost.ns;
 }
 
+/* An empty last chunk, which leaves the loop's indexes where the full loop does. */
+static dperf_way skip_to_end(struct dperf_loop *record, uint64_t trips)
+{
+    record->from = record->to = trips;
+    calls.is_skipping = true;
+    return DPERF_WAY_CHUNK;
+}
+
 static int leave(struct dperf_loop *record)
 {
     if (calls.is_skipping) {
@@ -277,9 +285,7 @@ static int leave(struct dperf_loop *record)
     dperf_way way = DPERF_WAY_PLAIN;
     if (top->mode == CHUNKED) {
         credit_outer_loop(end_chunks(top));
-        record->from = record->to = top->trips;
-        calls.is_skipping = top->chunks.to != top->trips;
-        way = calls.is_skipping ? DPERF_WAY_CHUNK : DPERF_WAY_PLAIN;
+        way = skip_to_end(record, top->trips);
     } else if (top->mode == WHOLE) {
         loop->block.iterations_run += top->trips;
         end_call(top, cost,
@@ -382,9 +388,7 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
     state->windows.now += ns;
     count_skipped(ns);
     credit_outer_loop(ns);
-    calls.is_skipping = true;
-    record->from = record->to = trips;
-    return DPERF_WAY_CHUNK;
+    return (int)skip_to_end(record, trips);
 }
 
 void dperf_sampling_begin(void)

@@ -66,3 +66,30 @@ expect_equal "after a full run" "$(xargs <result.txt)" "good 0.010"
 allreduces --hints hints.txt --replace-files -- ./relaxation 100000 result.txt >/dev/null
 expect_equal "when asked" "$(wc -l <result.txt)" 3
 expect_equal "files left" "$(echo result.txt*)" "result.txt result.txt.dperf-shortened"
+
+# Pages that the skipped iterations would have touched are touched, and no others.
+dperf-cc -O1 -o memory "$sources/memory_state.c"
+peak_bytes() {
+    dperf record --force -o memory.dperf -- ./memory "$@" >/dev/null 2>&1
+    dperf info --json memory.dperf >info.json
+    dperf report --format full --json memory.dperf | jq ".runs[0].summary.memory_bytes"
+}
+expect_near "memory" "-$(peak_bytes 1) + $(peak_bytes 20000)" "20000 * 4096" 0.35
+expect_json info.json '.estimated_fraction > 0.5'
+
+# Values that may change the timing are noticed.
+dperf-cc -O1 -o values "$sources/stale_values.c"
+warnings_for() {
+    dperf predict --json -- ./values "$1" 2>/dev/null | jq -r '.warnings[]' | { grep -o "NaNs\|denormal" || true; } | sort -u
+}
+expect_equal "ordinary values" "$(warnings_for 1)" ""
+expect_equal "infinity" "$(warnings_for inf)" NaNs
+expect_equal "a tiny value" "$(warnings_for 1e-310)" denormal
+
+# The samples, whose checks of their results must pass either way.
+for run in 'matmul 900' 'jacobi 600 600' 'nbody 2000 20' 'cg 100'; do
+    read -ra command <<<"./$run"
+    dperf-cc -O2 -o "${command[0]}" "$DPERF_PREFIX/share/dperf/samples/${command[0]}.c" -lm
+    check -n 2 -- "${command[@]}"
+    expect_json check.json ".same_messages and (.estimated_fraction > 0) == (\"$run\" != \"cg 100\")"
+done
