@@ -13,14 +13,14 @@
 #include <unistd.h>
 
 enum {
-    CHUNK = 1 << 13, /* elements between two looks at the clock */
-    CACHE_MULTIPLE = 4,
+    CHUNK = 1 << 13,    /* elements between two looks at the clock */
+    CACHE_MULTIPLE = 8, /* caches keep a part of a stream that is only a few times their size */
     USUAL_CACHE_BYTES = 1 << 25,
     MOST_STEPS = 24,
     FEWEST_PASSES = 5
 };
 
-static const double slice_seconds = 0.01;
+static const double slice_seconds = 0.02;
 
 typedef struct team team;
 
@@ -55,7 +55,7 @@ static void *work(void *argument)
     for (pthread_barrier_wait(&all->barrier); all->busy > 0; pthread_barrier_wait(&all->barrier)) {
         const double start = dperf_steady_seconds();
         double bytes = 0;
-        while (self < all->workers + all->busy && dperf_steady_seconds() - start < slice_seconds) {
+        while (self < all->workers + all->busy && (bytes == 0 || dperf_steady_seconds() - start < slice_seconds)) {
             double *const at = arrays + next++ % self->chunks * CHUNK;
             bytes += dperf_stream_triad(at, at + length, at + 2 * length, CHUNK);
         }
@@ -66,16 +66,17 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* Programs wait for their slowest rank, so all cores count as that one. */
 static double stream_slice(team *all, unsigned busy)
 {
     all->busy = busy;
     pthread_barrier_wait(&all->barrier);
     pthread_barrier_wait(&all->barrier);
-    double rate = 0;
+    double slowest = INFINITY;
     for (unsigned i = 0; i < busy; i++) {
-        rate += all->workers[i].rate;
+        slowest = fmin(slowest, all->workers[i].rate);
     }
-    return rate;
+    return busy * slowest;
 }
 
 /* Enough that the caches cannot hold it, even when only the workers up to this one are busy. */
