@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Other tools' formats: how fast a large Paraver trace is read, and how far an export moves a prediction.
 #
-#   bench/formats.sh read [STEPS...]   reads generated traces of 64 ranks; 16000 steps make about 1 GB in $TMPDIR
+#   bench/formats.sh read [STEPS...]   reads generated traces of 64 ranks; 10000 steps make about 1 GB in $TMPDIR
 #   bench/formats.sh back TRACE...     predicts each trace, and again after a trip through Paraver and through text
 #
 # Uses the build in $DPERF_BUILD (default: build/). Needs jq and GNU time.
@@ -12,9 +12,14 @@ PATH=$build/bin:$PATH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# convert TRACE FORMAT OUTPUT: shows the export's notes only if it fails.
+convert() {
+    dperf export "$1" --format "$2" --force -o "$3" 2>"$work/notes" || { cat "$work/notes" >&2 && exit 1; }
+}
+
 time_reading() {
     "$build/bench/grid_trace" 64 "$1" "$work/$1.dperf"
-    dperf export "$work/$1.dperf" --format paraver --force -o "$work/large.prv" 2>/dev/null
+    convert "$work/$1.dperf" paraver "$work/large.prv"
     for _ in 1 2 3; do
         command time -f '%e %M' dperf info "$work/large.prv" 2>&1 >/dev/null
     done | sort -n | awk -v bytes="$(stat -c %s "$work/large.prv")" \
@@ -27,8 +32,8 @@ predicted() {
 
 read_back() {
     local platform direct format
-    dperf export "$1" --format paraver --force -o "$work/back.prv" 2>/dev/null
-    dperf export "$1" --format text --force -o "$work/back.text" 2>/dev/null
+    convert "$1" paraver "$work/back.prv"
+    convert "$1" text "$work/back.text"
     for platform in infiniband-hdr ethernet-1g; do
         direct=$(predicted "$1" "$platform")
         printf '%-20s %-15s %10.6f s' "${1##*/}" "$platform" "$direct"
@@ -41,7 +46,7 @@ read_back() {
 
 case ${1:-} in
 read)
-    (($# > 1)) || set -- read 4000 16000
+    (($# > 1)) || set -- read 1000 10000
     for steps in "${@:2}"; do time_reading "$steps"; done
     ;;
 back) for trace in "${@:2}"; do read_back "$trace"; done ;;

@@ -35,6 +35,9 @@ dperf info "$data/ti/collectives.txt" --json >info.json
 expect_json info.json '.calls | [.MPI_Bcast, .MPI_Reduce, .MPI_Gatherv, .MPI_Scatterv, .MPI_Alltoallv,
     .MPI_Reduce_scatter | .bytes] == [80, 80, 12, 56, 10, 6]'
 
+# As SimGrid's tracer writes a gather off its root, and a send to MPI_PROC_NULL.
+expect_replay 2 '0 gather 250000 1 0 0;0 send -333 0 1 0;1 gather 250000 250000 1 0 0'
+
 expect_replay 5000 '0 send 1 0 5e9;1 recv 0 0 5e9'
 expect_replay 1.5 '0 compute 2e9;0 sleep 0.5' --cfg smpi/simulate-computation:no
 # A wildcard takes the message that comes first, and its wait is not skipped.
@@ -45,6 +48,8 @@ expect_replay 2 '0 irecv 1 0 1e6;0 wait 0 1 0;0 compute 2e9;1 send 0 0 1e6'
 expect_warning 'wrong way round'
 expect_replay 2 '0 barrier;0 compute 2e9;1 compute 2e9;1 barrier'
 expect_warning 'names no communicators'
+expect_replay 1 '0 isend 1 0 1e6;0 isend 1 0 0;0 waitall 1;1 recv 0 0 1e6;1 recv 0 0 0'
+expect_warning 'fewer requests than were open'
 expect_refusal 'actions.txt:2: this wait matches no request' '0 irecv 1 0 8;0 wait 1 0 9;1 send 0 0 8'
 expect_refusal 'differ in their collectives' '0 barrier;1 barrier;2 compute 1'
 expect_refusal 'actions.txt:1: rank 1 has no actions' '0 send 1 0 8'

@@ -82,13 +82,13 @@ static uint64_t nanoseconds(first_pass *pass, uint64_t time)
     return time * pass->prv->unit_ns;
 }
 
-/* NULL for a thread of another application, or after a failure. */
+/* NULL for a record of another application or of none, or after a failure. */
 static thread_state *find_thread(first_pass *pass, const uint64_t *object)
 {
     dperf_prv *const prv = pass->prv;
     const uint64_t rank = object[2] - 1;
     const uint64_t thread = object[3] - 1;
-    if (object[1] != prv->application && object[1] - 1 < prv->applications) {
+    if (object[1] != prv->application && object[1] <= prv->applications) {
         return NULL;
     }
     if (object[1] != prv->application || rank >= prv->tasks.count || thread >= prv->tasks.items[rank].threads) {

@@ -14,6 +14,9 @@ static const char *const count_texts[DPERF_TI_COUNTS] = {
         "receives with a wildcard, which were given the message that would come first over a network "
         "that takes no time",
     [DPERF_TI_REVERSED_WAIT] = "waits that name their two ranks the wrong way round, which were turned",
+    [DPERF_TI_SHORT_WAITALL] = "waitalls for fewer requests than were open, which were taken to wait for all",
+    [DPERF_TI_EMPTY_SHARES] =
+        "reducescatters without sizes, as SimGrid traces MPI_Reduce_scatter_block, which move nothing",
     [DPERF_TI_UNFINISHED] = "receives that nothing waits for",
     [DPERF_TI_LAST_TEST] = "requests without a wait, which were taken to end at their last test",
     [DPERF_TI_CHOSEN_START] = "starts that could mean several requests, which were given the one idle longest",

@@ -42,8 +42,19 @@ static size_t place_of(const char *letters, char wanted, uint32_t ranks)
     return *letters == wanted ? place : SIZE_MAX;
 }
 
+/* SimGrid's tracer leaves out a receive count of 0, as a gather has off its root. */
+static bool lacks_receive_count(const dperf_ti *ti, const dperf_ti_action *action)
+{
+    uint64_t root = 0;
+    return (action->verb == DPERF_MPI_Gather || action->verb == DPERF_MPI_Scatter) && action->count == 4 &&
+           dperf_parse_count(action->arguments[1], ti->rank_count - 1, &root);
+}
+
 static const char *find_form(dperf_ti *ti, const dperf_ti_action *action)
 {
+    if (lacks_receive_count(ti, action)) {
+        return "s@tu[";
+    }
     const char *text = NULL;
     for (size_t i = 0; i < DPERF_COUNT(forms); i++) {
         if (forms[i].call != action->verb) {
@@ -115,6 +126,7 @@ void dperf_ti_collective(dperf_ti *ti, const dperf_ti_action *action)
     }
     read_sizes(ti, action, letters, &event);
     dperf_builder_add(&rank->out, &event, 0);
+    ti->counts[DPERF_TI_EMPTY_SHARES] += event.call == DPERF_MPI_Reduce_scatter && !dperf_event_bytes_sent(&event);
     dperf_ti_add_work(ti, rank, dperf_ti_amount(ti, action, place_of(letters, 'f', ti->rank_count)));
     rank->collectives = dperf_hash_mix(rank->collectives, (uint64_t)event.call << 32 | (uint32_t)event.root);
     ti->counts[DPERF_TI_COLLECTIVE] += ti->rank_count > 1 && action->rank == 0;

@@ -10,8 +10,9 @@ static bool is_wild(dperf_side side)
 
 static dperf_side checked_send(dperf_ti *ti, dperf_side side)
 {
-    if (is_wild(side)) {
-        dperf_lines_fail(&ti->lines, "a send must name its partner and its tag");
+    /* SimGrid's tracer writes one number for any source and for MPI_PROC_NULL. */
+    if (side.rank >= 0 && side.tag == DPERF_ANY_TAG) {
+        dperf_lines_fail(&ti->lines, "a send must name its tag");
     }
     return side.rank < 0 ? (dperf_side){.rank = DPERF_NO_RANK} : side;
 }
@@ -302,6 +303,7 @@ void dperf_ti_use_requests(dperf_ti *ti, const dperf_ti_action *action)
     case DPERF_MPI_Waitall:
         dperf_ti_expect(ti, action, 0, 1, "[COUNT]");
         complete_all(ti, rank);
+        ti->counts[DPERF_TI_SHORT_WAITALL] += action->count && dperf_ti_amount(ti, action, 0) < ti->named.count;
         break;
     case DPERF_MPI_Start:
         found = dperf_ti_expect(ti, action, 0, 1, "[PARTNER]") && start(ti, action, &event);
