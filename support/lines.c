@@ -140,6 +140,15 @@ static char *skip_blanks(char *text)
     return text;
 }
 
+char *dperf_trim(char *text, char *end)
+{
+    for (size_t size = 1; size; end -= size) {
+        size = end > text && blank_size(end - 1) == 1 ? 1 : end - text >= 2 && blank_size(end - 2) == 2 ? 2 : 0;
+    }
+    *end = '\0';
+    return skip_blanks(text);
+}
+
 /* Where the next line ends, once all of it is in the buffer or it is too long. */
 static char *find_end(dperf_lines *lines)
 {
@@ -168,11 +177,7 @@ char *dperf_lines_next(dperf_lines *lines)
         dperf_lines_fail(lines, "this is not text; save the file as UTF-8");
     }
     lines->start += (size_t)(end - line) + !is_last;
-    while (end > line && blank_size(end - 1) == 1) {
-        end--;
-    }
-    *end = '\0';
-    return lines->failed ? NULL : skip_blanks(line);
+    return lines->failed ? NULL : dperf_trim(line, end);
 }
 
 void dperf_lines_split(dperf_lines *lines, char *line)

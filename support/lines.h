@@ -41,6 +41,9 @@ bool dperf_lines_next_words(dperf_lines *lines);
 /* Unless there was an earlier failure, fails with "NAME:LINE: " and the message. Returns false. */
 bool dperf_lines_fail(dperf_lines *lines, const char *format, ...) DPERF_PRINTF(2);
 
+/* Ends the text at `end`, and gives it without the blanks around it. */
+char *dperf_trim(char *text, char *end);
+
 /* Whether the whole word is such a number. */
 bool dperf_parse_count(const char *word, uint64_t most, uint64_t *count);
 bool dperf_parse_integer(const char *word, int32_t *integer);

@@ -92,6 +92,10 @@ expect_text smpi.prv '^3:'
 dperf predict smpi.paje --json >answer.json
 expect_warning 'lacks communicators'
 
+# A spreadsheet quotes each column together with the blank before it.
+sed 's/[^,]*/"&"/g' "$data/paje/dump.csv" >quoted.csv
+expect_near "compute" "$(dperf info quoted.csv --json | jq .compute_seconds)" 2.430564064 1e-6
+
 # Of nested states the innermost shows.
 dperf export "$data/paje/nested.paje" --format paraver -o nested
 expect_equal "states" "$(grep '^1:' nested.prv | cut -d: -f4,6- | sed 's/00000000//g' | xargs)" \

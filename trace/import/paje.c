@@ -1,6 +1,7 @@
 /* What the two forms of Paje share, and the reader of pj_dump's rows. */
 #include "trace/import/paje.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -39,24 +40,24 @@ int32_t dperf_paje_tag(const char *key)
     return end && *end == '_' && tag >= 0 && tag <= INT32_MAX ? (int32_t)tag : 0;
 }
 
-/* The length of a row's first column, if that is one of pj_dump's; otherwise 0. */
-static size_t row_kind(const char *line)
+/* What parts the columns of a row that is one of pj_dump's; otherwise 0. */
+static char separator_of(const char *line)
 {
     static const char *const kinds[] = {"Container", "State", "Link", "Event", "Variable"};
-    const bool quoted = *line == '"';
+    line += *line == '"';
     for (size_t i = 0; i < DPERF_COUNT(kinds); i++) {
-        const size_t length = strlen(kinds[i]) + 2U * quoted;
-        if (strncmp(line + quoted, kinds[i], strlen(kinds[i])) == 0 && strlen(line) > length &&
-            strchr(",;\t", line[length])) {
-            return length;
+        if (strncasecmp(line, kinds[i], strlen(kinds[i])) == 0) {
+            const char *const rest = line + strlen(kinds[i]);
+            const char mark = rest[strspn(rest, "\" ")];
+            return (char)(strchr(",;\t", mark) ? mark : '\0');
         }
     }
-    return 0;
+    return '\0';
 }
 
 bool dperf_is_paje(const char *line)
 {
-    return (*line == '%' && strstr(line, "EventDef")) || row_kind(line);
+    return (*line == '%' && strstr(line, "EventDef")) || separator_of(line);
 }
 
 /* Cuts a row into its columns, without their quotes and the blanks around them. */
@@ -64,7 +65,7 @@ static void split_row(dperf_words *columns, char *line, char separator)
 {
     columns->count = 0;
     for (bool more = true; more; line++) {
-        char *to = line += strspn(line, " ");
+        char *to = line;
         char *const column = to;
         for (bool quoted = false; *line && (quoted || *line != separator); line++) {
             quoted ^= *line == '"';
@@ -72,11 +73,7 @@ static void split_row(dperf_words *columns, char *line, char separator)
             to += *line != '"';
         }
         more = *line;
-        while (to > column && to[-1] == ' ') {
-            to--;
-        }
-        *to = '\0';
-        DPERF_PUSH(*columns, column);
+        DPERF_PUSH(*columns, dperf_trim(column, to));
     }
 }
 
@@ -101,15 +98,15 @@ static void read_state_row(dperf_paje *paje, char *const *columns)
 
 static void read_row(dperf_paje *paje, char *line)
 {
-    const size_t kind = row_kind(line);
-    if (!kind) {
+    const char separator = separator_of(line);
+    if (!separator) {
         dperf_lines_fail(&paje->lines, "a row starts with Container, State, Link, Event or Variable");
         return;
     }
-    split_row(&paje->lines.words, line, line[kind]);
+    split_row(&paje->lines.words, line, separator);
     char *const *const columns = paje->lines.words.items;
     const size_t count = paje->lines.words.count;
-    const char letter = *columns[0];
+    const char letter = (char)toupper((unsigned char)*columns[0]);
     if (count < (letter == 'S' ? STATE_COLUMNS : letter == 'L' ? LINK_COLUMNS : 0)) {
         dperf_lines_fail(&paje->lines, "this row has too few columns");
     } else if (letter == 'S') {

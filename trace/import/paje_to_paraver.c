@@ -1,4 +1,5 @@
-/* Draws what was read of a Paje trace as a Paraver one. Each container with a state or a link becomes a rank. */
+/* Draws what was read of a Paje trace as a Paraver one. Each container with states becomes a rank; if none has any,
+ * each with a link. */
 #include "trace/formats/paraver_export.h"
 #include "trace/import/paje.h"
 #include "trace/import/paraver.h"
@@ -102,8 +103,7 @@ static void number_ranks(dperf_paje *paje, dperf_strings *names)
         rank_of[state->container] = 1;
     }
     DPERF_EACH (link, paje->links) {
-        /* SimGrid also draws its platform as links, which take no time. */
-        if (link->end > 0) {
+        if (!paje->states.count) {
             rank_of[link->from] = rank_of[link->to] = 1;
         }
     }
@@ -228,6 +228,8 @@ static void draw_all(conversion *all)
             dperf_draw_message(&all->writer.canvas,
                                &(dperf_message){link->from, link->to, link->tag, link->bytes, link->begin, link->begin,
                                                 posting_time(&all->receives[link->to], link->end), link->end});
+        } else {
+            paje->open_links += link->end > 0; /* SimGrid draws its platform as links that take no time */
         }
     }
     for (uint32_t rank = 0; rank < ranks; rank++) {
@@ -253,7 +255,7 @@ static bool convert(conversion *all, const dperf_source *source, dperf_strings *
         all->writer.rank_names = names;
         draw_all(all);
         static const char *const texts[] = {"events and variables, which were dropped",
-                                            "links with one end, which were dropped",
+                                            "links that do not join two containers with states, which were dropped",
                                             "links without a size, which were taken to move nothing"};
         const uint64_t counts[] = {all->paje.dropped, all->paje.open_links,
                                    all->paje.has_sizes ? 0 : all->writer.canvas.messages};
