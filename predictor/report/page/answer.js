@@ -18,21 +18,21 @@ function assumptions(run) {
   const notRun = run.summary.estimated_fraction;
   const basis = notRun ? `${formats.share(1 - notRun)} of the compute was really run, and the rest estimated from it`
     : "all of the compute was really run";
-  return element("div", element("h3", "What this rests on"),
-    element("ul", [basis, ...run.notes].map((note) => element("li", note)),
-      run.warnings.map((warning) => element("li.warning", warning))));
+  return element("div.basis", element("h3", "What this rests on"),
+    element("ul", run.warnings.map((warning) => element("li.warning", warning)),
+      [basis, ...run.notes].map((note) => element("li", note))));
 }
 
 function answerCard(run) {
   const parts = meanParts(run, run.ranks);
   const whole = sum(Object.values(parts));
   const labels = Object.entries(partLabels(run)).map(([part, label]) =>
-    [part, `${label} ${formats.share(parts[part] / (whole || 1))} (${formats.seconds(parts[part])} a rank)`]);
+    [part, `${label} ${formats.share(parts[part] / (whole || 1))}, ${formats.seconds(parts[part])} a rank`]);
   const made = element("section", headline(run),
     element("div", element("h3", "Limited by"), element("p.verdict", run.efficiency.limit ?? "not known"),
       element("p", run.efficiency.advice)),
     assumptions(run),
-    element("div.whole", bar(parts, whole), legend(Object.fromEntries(labels))));
+    element("div.split", bar(parts, whole), legend(Object.fromEntries(labels))));
   made.id = "answer";
   return made;
 }

@@ -78,13 +78,14 @@ function sizesCard(run) {
 function matrixCard({ rows, ranks_per_row: group, bytes }, rankCount) {
   const most = largest(bytes);
   if (!most) return null;
-  const least = bytes.reduce((low, value) => (value ? Math.min(low, value) : low), most);
+  // The scale spans at least a decade, so that slight differences look slight.
+  const least = bytes.reduce((low, value) => (value ? Math.min(low, value) : low), most / 10);
   const canvas = Object.assign(element("canvas"), { width: rows, height: rows });
   const context = canvas.getContext("2d");
   context.fillStyle = colourOf("transfer");
   bytes.forEach((value, i) => {
     if (!value) return;
-    context.globalAlpha = most > least ? 0.25 + 0.75 * Math.log(value / least) / Math.log(most / least) : 1;
+    context.globalAlpha = 0.25 + 0.75 * Math.log(value / least) / Math.log(most / least);
     context.fillRect(i % rows, Math.floor(i / rows), 1, 1);
   });
   const name = (row) => (group > 1 ? `ranks ${row * group}–${Math.min(rankCount, (row + 1) * group) - 1}` : `rank ${row}`);
@@ -96,6 +97,5 @@ function matrixCard({ rows, ranks_per_row: group, bytes }, rankCount) {
   return card("matrix", "half", "Who sends to whom",
     `Point-to-point and one-sided bytes, from each row to each column${group > 1 ? ` of ${group} ranks` : ""}.`,
     plot(canvas, marks, marks),
-    most > least ? element("div.legend", formats.bytes(least), element("i"), formats.bytes(most))
-      : element("div.legend", `${formats.bytes(most)} in each cell`));
+    element("div.legend", formats.bytes(least), element("i"), formats.bytes(most)));
 }

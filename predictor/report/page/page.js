@@ -1,11 +1,21 @@
 // The tables, and the page as a whole.
 
+const MOST_UNFOLDED_ROWS = 10;
+
 // A card with a table, or nothing when there are no rows. The "chart" column draws `parts(row)`, on a common scale.
 function tableCard(id, width, title, explanation, rows, columns, parts) {
   if (!rows?.length) return null;
   const most = parts && largest(rows.map((row) => sum(Object.values(parts(row)))));
-  return card(id, width, title, explanation, table(rows, columns.map((column) =>
-    (column === "chart" ? ["", (row) => bar(parts(row), most), "chart"] : column))));
+  const listing = table(rows, columns.map((column) =>
+    (column === "chart" ? ["", (row) => bar(parts(row), most), "chart"] : column)));
+  if (rows.length > MOST_UNFOLDED_ROWS) {
+    listing.classList.add("folded");
+    listing.append(button(`Show all ${rows.length}`, (event) => {
+      listing.classList.remove("folded");
+      event.target.remove();
+    }));
+  }
+  return card(id, width, title, explanation, listing);
 }
 
 const TIME = ["Time", "seconds", "seconds"];

@@ -78,7 +78,8 @@ static bool search_scopes(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Files *fi
     for (int end = dwarf_child(parent, &scope); !end && depth < DEEPEST_SCOPE; end = dwarf_siblingof(&scope, &scope)) {
         const int tag = dwarf_tag(&scope);
         const bool holds = dwarf_haspc(&scope, address) > 0;
-        const bool may_nest = tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram;
+        const bool may_nest = tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+                              tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
         if ((holds || may_nest) && search_scopes(&scope, address, files, depth + 1, frames)) {
             return true;
         }

@@ -90,9 +90,23 @@ static dperf_times recorded(double compute_ns, uint64_t call_ns)
                          .transfer = (double)call_ns * 1e-9};
 }
 
+/* The run's clock starts after MPI_Init and stops before MPI_Finalize. */
+static uint64_t untimed_ns(const dperf_step *step)
+{
+    const dperf_call_kind kind = dperf_event_kind(&step->event);
+    return kind == DPERF_KIND_INIT || kind == DPERF_KIND_FINALIZE ? step->timing.call_ns : 0;
+}
+
 dperf_times dperf_recorded_times(const dperf_trace *trace, uint32_t rank)
 {
-    const dperf_totals totals = dperf_trace_totals(trace, rank);
+    dperf_totals totals = dperf_trace_totals(trace, rank);
+    dperf_cursor *const cursor = dperf_cursor_open(trace, rank);
+    totals.call_ns -= totals.steps > 0 ? untimed_ns(dperf_cursor_next(cursor)) : 0;
+    if (totals.steps > 1) {
+        dperf_cursor_seek(cursor, totals.steps - 1);
+        totals.call_ns -= untimed_ns(dperf_cursor_next(cursor));
+    }
+    dperf_cursor_close(cursor);
     return recorded((double)totals.compute_ns + totals.skipped_ns, totals.call_ns);
 }
 
@@ -174,7 +188,7 @@ dperf_times dperf_pace_step(dperf_pace *pace, const dperf_step *step, uint64_t i
     }
     const double compute_ns = (double)step->timing.compute_ns + dperf_skipped_ns(pace->info, &step->timing);
     if (!pace->steps) {
-        return recorded(compute_ns, step->timing.call_ns);
+        return recorded(compute_ns, step->timing.call_ns - untimed_ns(step));
     }
     dperf_times times = dperf_tally_at(&pace->alike, kind_of(&step->event))->times;
     dperf_times_add(&times, &pace->leftover);
