@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The HTML report in a real browser.
 source "$(dirname "$0")/common.bash"
+# shellcheck source=browser.bash
 source "$tests/e2e/browser.bash"
 needs mpicc.openmpi jq chromium "$DPERF_PREFIX/lib/dperf/dperf-replay"
 

@@ -83,31 +83,44 @@ void dperf_replayed_free(dperf_replayed *replayed)
     free(replayed->totals);
 }
 
-static dperf_times recorded(double compute_ns, uint64_t call_ns)
+dperf_times dperf_recorded_times(dperf_totals totals)
 {
-    return (dperf_times){.total = (compute_ns + (double)call_ns) * 1e-9,
-                         .compute = compute_ns * 1e-9,
-                         .transfer = (double)call_ns * 1e-9};
+    const double compute = ((double)totals.compute_ns + totals.skipped_ns) * 1e-9;
+    const double call = (double)totals.call_ns * 1e-9;
+    return (dperf_times){.total = compute + call, .compute = compute, .transfer = call};
 }
 
-/* The run's clock starts after MPI_Init and stops before MPI_Finalize. */
-static uint64_t untimed_ns(const dperf_step *step)
+dperf_totals dperf_timed_part(const dperf_rank_info *rank, const dperf_step *step)
 {
     const dperf_call_kind kind = dperf_event_kind(&step->event);
-    return kind == DPERF_KIND_INIT || kind == DPERF_KIND_FINALIZE ? step->timing.call_ns : 0;
+    const dperf_timing *const timing = &step->timing;
+    if (kind == DPERF_KIND_INIT) {
+        return (dperf_totals){.steps = 1};
+    }
+    return (dperf_totals){1, timing->compute_ns, kind == DPERF_KIND_FINALIZE ? 0 : timing->call_ns,
+                          dperf_skipped_ns(rank, timing)};
 }
 
-dperf_times dperf_recorded_times(const dperf_trace *trace, uint32_t rank)
+static void keep_timed_part(dperf_totals *totals, const dperf_rank_info *rank, const dperf_step *step)
+{
+    const dperf_totals timed = dperf_timed_part(rank, step);
+    totals->compute_ns -= step->timing.compute_ns - timed.compute_ns;
+    totals->call_ns -= step->timing.call_ns - timed.call_ns;
+}
+
+dperf_totals dperf_timed_totals(const dperf_trace *trace, uint32_t rank)
 {
     dperf_totals totals = dperf_trace_totals(trace, rank);
     dperf_cursor *const cursor = dperf_cursor_open(trace, rank);
-    totals.call_ns -= totals.steps > 0 ? untimed_ns(dperf_cursor_next(cursor)) : 0;
+    if (totals.steps > 0) {
+        keep_timed_part(&totals, dperf_trace_rank(trace, rank), dperf_cursor_next(cursor));
+    }
     if (totals.steps > 1) {
         dperf_cursor_seek(cursor, totals.steps - 1);
-        totals.call_ns -= untimed_ns(dperf_cursor_next(cursor));
+        keep_timed_part(&totals, dperf_trace_rank(trace, rank), dperf_cursor_next(cursor));
     }
     dperf_cursor_close(cursor);
-    return recorded((double)totals.compute_ns + totals.skipped_ns, totals.call_ns);
+    return totals;
 }
 
 static dperf_tally_key kind_of(const dperf_event *event)
@@ -164,7 +177,7 @@ dperf_pace dperf_pace_new(const dperf_trace *trace, uint32_t rank, const dperf_r
     const uint64_t jumped_steps = replayed ? dperf_trace_step_count(trace, rank) - pace.steps->count : 0;
     if (jumped_steps > 0) {
         const dperf_times *const totals = &replayed->totals[rank];
-        const double compute = dperf_recorded_times(trace, rank).compute;
+        const double compute = dperf_recorded_times(dperf_timed_totals(trace, rank)).compute;
         pace.slowdown = compute > 0 ? (totals->compute - totals->measured) / compute : 1;
         const dperf_times simulated = learn(&pace, trace, rank);
         share_out(&pace, offsetof(dperf_times, transfer), totals->transfer - simulated.transfer, jumped_steps);
@@ -186,13 +199,13 @@ dperf_times dperf_pace_step(dperf_pace *pace, const dperf_step *step, uint64_t i
         *simulated = &pace->steps->items[pace->next++];
         return (*simulated)->times;
     }
-    const double compute_ns = (double)step->timing.compute_ns + dperf_skipped_ns(pace->info, &step->timing);
+    const dperf_times recorded = dperf_recorded_times(dperf_timed_part(pace->info, step));
     if (!pace->steps) {
-        return recorded(compute_ns, step->timing.call_ns - untimed_ns(step));
+        return recorded;
     }
     dperf_times times = dperf_tally_at(&pace->alike, kind_of(&step->event))->times;
     dperf_times_add(&times, &pace->leftover);
-    times.compute = compute_ns * 1e-9 * pace->slowdown + times.measured;
+    times.compute = recorded.compute * pace->slowdown + times.measured;
     times.total = times.compute + times.transfer + times.waiting;
     return times;
 }

@@ -40,8 +40,12 @@ void dperf_replayed_add(void *context, const dperf_span *span);
 void dperf_replayed_close(dperf_replayed *replayed, const dperf_outcome *outcome);
 void dperf_replayed_free(dperf_replayed *replayed);
 
-/* The total, compute and transfer (which stands for all time in MPI) of a recorded rank. */
-dperf_times dperf_recorded_times(const dperf_trace *trace, uint32_t rank);
+/* What lies between leaving MPI_Init and entering MPI_Finalize, of one step and of all of a rank's. */
+dperf_totals dperf_timed_part(const dperf_rank_info *rank, const dperf_step *step);
+dperf_totals dperf_timed_totals(const dperf_trace *trace, uint32_t rank);
+
+/* In seconds, with all time in MPI as transfer. */
+dperf_times dperf_recorded_times(dperf_totals totals);
 
 typedef struct {
     const dperf_rank_info *info;

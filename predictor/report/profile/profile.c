@@ -108,8 +108,9 @@ static void count_totals(const walk *self, const visit *at)
     dperf_rank_profile *const rank = &profile->ranks[self->rank];
     const dperf_timing *const timing = &at->step->timing;
     dperf_times_add(&rank->times, &at->times);
-    rank->run_ns += (double)timing->compute_ns;
-    rank->skipped_ns += dperf_skipped_ns(self->info, timing);
+    const dperf_totals timed = dperf_timed_part(self->info, at->step);
+    rank->run_ns += (double)timed.compute_ns;
+    rank->skipped_ns += timed.skipped_ns;
     rank->sent += (double)at->traffic->sent;
     rank->received += (double)at->traffic->received;
     for (uint32_t i = 0; i < timing->counter_count && i < DPERF_MAX_COUNTERS; i++) {
@@ -191,8 +192,8 @@ static void walk_rank(dperf_profile *profile, const dperf_replayed *replayed, ui
 
 static dperf_rank_profile outline_rank(const dperf_trace *trace, const dperf_replayed *replayed, uint32_t rank)
 {
-    const dperf_totals totals = dperf_trace_totals(trace, rank);
-    return (dperf_rank_profile){.times = replayed ? replayed->totals[rank] : dperf_recorded_times(trace, rank),
+    const dperf_totals totals = dperf_timed_totals(trace, rank);
+    return (dperf_rank_profile){.times = replayed ? replayed->totals[rank] : dperf_recorded_times(totals),
                                 .run_ns = (double)totals.compute_ns,
                                 .skipped_ns = totals.skipped_ns};
 }
