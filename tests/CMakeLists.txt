@@ -22,6 +22,12 @@ foreach(source ${unit_tests})
     endif()
 endforeach()
 
+# scripts/fuzz-formats.sh builds this one; the target gives the linter its flags.
+if(TARGET dperf_predictor)
+    add_library(fuzz_formats OBJECT EXCLUDE_FROM_ALL fuzz/formats.c)
+    target_link_libraries(fuzz_formats PRIVATE dperf_predictor)
+endif()
+
 set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
 add_test(NAME install COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
