@@ -13,8 +13,10 @@ static const double measured_error = 0.5;
 const char *dperf_error_source_name(dperf_error_source source)
 {
     static const char *const names[DPERF_ERROR_COUNT] = {
-        [DPERF_ERROR_SPREAD] = "spread",   [DPERF_ERROR_SAMPLING] = "sampling", [DPERF_ERROR_CORE_SPEED] = "core_speed",
-        [DPERF_ERROR_NETWORK] = "network", [DPERF_ERROR_MEASURED] = "measured", [DPERF_ERROR_JUMPS] = "jumps"};
+        [DPERF_ERROR_SPREAD] = "spread",         [DPERF_ERROR_SAMPLING] = "sampling",
+        [DPERF_ERROR_CORE_SPEED] = "core_speed", [DPERF_ERROR_NETWORK] = "network",
+        [DPERF_ERROR_MEASURED] = "measured",     [DPERF_ERROR_JUMPS] = "jumps",
+        [DPERF_ERROR_CLUSTERING] = "clustering"};
     return names[source];
 }
 
@@ -63,7 +65,9 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_NETWORK] = times->transfer * network_error,
-            [DPERF_ERROR_MEASURED] = times->measured * measured_error};
+            [DPERF_ERROR_MEASURED] = times->measured * measured_error,
+            [DPERF_ERROR_CLUSTERING] =
+                dperf_trace_clustering_error_ns(trace, rank) * 1e-9 * scaling->cores[rank].slowdown};
         for (size_t source = 0; source < DPERF_ERROR_COUNT; source++) {
             errors[source] = fmax(errors[source], own[source]);
         }

@@ -11,6 +11,7 @@ typedef enum {
     DPERF_ERROR_NETWORK,    /* of the platform's model of a message */
     DPERF_ERROR_MEASURED,   /* of calls that keep their recorded time */
     DPERF_ERROR_JUMPS,      /* of repeats that were not simulated */
+    DPERF_ERROR_CLUSTERING, /* of times that the trace does not keep one by one */
     DPERF_ERROR_COUNT
 } dperf_error_source;
 

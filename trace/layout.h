@@ -25,14 +25,8 @@ enum {
     DPERF_FIRST_COUNTER
 };
 
-/* Noisy times need longer patterns, but all ranks must agree on the length. So a rank with some noise also offers its
- * series in more detail, and the merger takes the offers when the ranks are noisy on average. */
-#define DPERF_NOISE_TO_OFFER_DETAIL 0.02
-#define DPERF_NOISE_TO_TAKE_DETAIL 0.15
-#define DPERF_MORE_DETAIL 5
-
 /* A part is the rank, the number of ranks, whether it is complete, a section for each column, the share of noise in
- * its time, and a section that is empty or has the series in more detail. */
+ * its time, and a section for each form of its series (trace/clustering/detail.h), empty where the column serves. */
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part);
 
 #define DPERF_PART_SUFFIX ".rank"

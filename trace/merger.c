@@ -1,12 +1,20 @@
 /* Joins ranks into a trace, in which equal grammars, dictionaries and series are stored once. */
 #include "support/files.h"
 #include "support/hash.h"
+#include "trace/clustering/detail.h"
+#include "trace/clustering/rehearsal.h"
 #include "trace/container.h"
-#include "trace/layout.h"
+#include "trace/decoded.h"
 #include "trace/metadata_codec.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <string.h>
+
+/* How far clustering may move a rehearsal, as a share of its time. */
+#define TOLERANCE 0.006
+/* A trace that takes more memory than this to open is not rehearsed. */
+#define REHEARSAL_BYTES (UINT64_C(128) << 20)
 
 /* The distinct sections of one column. */
 typedef struct {
@@ -18,7 +26,7 @@ typedef struct {
     bool present;
     bool complete;
     uint32_t sections[DPERF_COLUMN_COUNT];
-    uint32_t detailed_series;
+    uint32_t series[DPERF_FORM_COUNT];
 } merged_rank;
 
 struct dperf_merger {
@@ -74,7 +82,11 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
         sections[column] = dperf_get_section(&input);
     }
     const double noise = dperf_get_double(&input);
-    const dperf_input detailed = dperf_get_section(&input);
+    dperf_input forms[DPERF_FORM_COUNT];
+    for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
+        const dperf_input offer = dperf_get_section(&input);
+        forms[form] = offer.at < offer.end ? offer : sections[DPERF_COLUMN_SERIES];
+    }
     if (!dperf_input_consumed(&input) || rank >= rank_count || rank_count > DPERF_MAX_RANKS) {
         return dperf_fail(error, "a trace of at most %d ranks cannot have rank %u of %u", DPERF_MAX_RANKS, rank,
                           rank_count);
@@ -90,8 +102,9 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         merger->ranks[rank].sections[column] = pool_section(&merger->pools[column], sections[column]);
     }
-    merger->ranks[rank].detailed_series = pool_section(
-        &merger->pools[DPERF_COLUMN_SERIES], detailed.at < detailed.end ? detailed : sections[DPERF_COLUMN_SERIES]);
+    for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
+        merger->ranks[rank].series[form] = pool_section(&merger->pools[DPERF_COLUMN_SERIES], forms[form]);
+    }
     merger->noise += noise;
     return true;
 }
@@ -163,18 +176,6 @@ static void account_for_ranks(dperf_merger *merger, dperf_run_info *run)
     }
 }
 
-static void choose_detail(dperf_merger *merger)
-{
-    if (merger->noise < DPERF_NOISE_TO_TAKE_DETAIL * merger->rank_count) {
-        return;
-    }
-    for (merged_rank *rank = merger->ranks; rank < merger->ranks + merger->rank_count; rank++) {
-        if (rank->present) {
-            rank->sections[DPERF_COLUMN_SERIES] = rank->detailed_series;
-        }
-    }
-}
-
 /* Each rank has 0 and a section, or how many ranks before it the same section was last used. */
 static void encode_column(const dperf_merger *merger, dperf_column column, dperf_bytes *encoded)
 {
@@ -201,11 +202,13 @@ static bool write_file(const char *path, bool replace, const dperf_bytes *file, 
     return dperf_output_commit(&output, error);
 }
 
-static void encode_pieces(dperf_merger *merger, dperf_run_info *run, dperf_bytes *pieces)
+static void encode_pieces(dperf_merger *merger, const dperf_run_info *run, dperf_form form, dperf_bytes *pieces)
 {
-    account_for_ranks(merger, run);
-    choose_detail(merger);
-
+    for (merged_rank *rank = merger->ranks; rank < merger->ranks + merger->rank_count; rank++) {
+        if (rank->present) {
+            rank->sections[DPERF_COLUMN_SERIES] = rank->series[form];
+        }
+    }
     dperf_bytes run_info = {0};
     dperf_run_info_encode(run, &run_info);
     dperf_put_section(&pieces[0], &run_info);
@@ -215,14 +218,67 @@ static void encode_pieces(dperf_merger *merger, dperf_run_info *run, dperf_bytes
     }
 }
 
-void dperf_merger_content(dperf_merger *merger, dperf_run_info *run, dperf_bytes *content)
+static void encode_content(dperf_merger *merger, const dperf_run_info *run, dperf_form form, dperf_bytes *content)
 {
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
-    encode_pieces(merger, run, pieces);
+    encode_pieces(merger, run, form, pieces);
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         dperf_bytes_add(content, pieces[column].items, pieces[column].count);
         free(pieces[column].items);
     }
+}
+
+typedef struct {
+    double ns; /* 0 when it cannot be rehearsed */
+    double error_ns;
+} rehearsal;
+
+static rehearsal rehearse_form(dperf_merger *merger, const dperf_run_info *run, dperf_form form)
+{
+    dperf_bytes content = {0};
+    encode_content(merger, run, form, &content);
+    dperf_error unused;
+    dperf_trace *const trace = dperf_trace_decode(content, REHEARSAL_BYTES, &unused);
+    rehearsal result = {.ns = trace ? dperf_rehearse(trace) : 0};
+    for (uint32_t rank = 0; trace && rank < merger->rank_count; rank++) {
+        result.error_ns = fmax(result.error_ns, dperf_trace_clustering_error_ns(trace, rank));
+    }
+    dperf_trace_close(trace);
+    return result;
+}
+
+static bool forms_differ(const dperf_merger *merger, dperf_form one, dperf_form other)
+{
+    for (const merged_rank *rank = merger->ranks; rank < merger->ranks + merger->rank_count; rank++) {
+        if (rank->series[one] != rank->series[other]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The smallest form whose rehearsal takes as long as the whole form's. That is no yardstick when the run was too long
+ * for the summaries to hold its values. */
+static dperf_form choose_form(dperf_merger *merger, const dperf_run_info *run)
+{
+    const bool offered = run->complete && forms_differ(merger, DPERF_FORM_USUAL, DPERF_FORM_WHOLE);
+    const rehearsal whole = offered ? rehearse_form(merger, run, DPERF_FORM_WHOLE) : (rehearsal){0};
+    if (whole.error_ns >= TOLERANCE / 2 * whole.ns) {
+        return dperf_form_for_noise(merger->noise / merger->rank_count);
+    }
+    for (dperf_form form = 0; form < DPERF_FORM_WHOLE; form++) {
+        const bool untried = form == 0 || forms_differ(merger, form, form - 1);
+        if (untried && fabs(rehearse_form(merger, run, form).ns - whole.ns) <= TOLERANCE * whole.ns) {
+            return form;
+        }
+    }
+    return DPERF_FORM_WHOLE;
+}
+
+void dperf_merger_content(dperf_merger *merger, dperf_run_info *run, dperf_bytes *content)
+{
+    account_for_ranks(merger, run);
+    encode_content(merger, run, choose_form(merger, run), content);
 }
 
 bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *path, bool replace, dperf_error *error)
@@ -235,7 +291,8 @@ bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *p
         merger->ranks = dperf_alloc(merger->rank_count, sizeof *merger->ranks);
     }
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
-    encode_pieces(merger, run, pieces);
+    account_for_ranks(merger, run);
+    encode_pieces(merger, run, choose_form(merger, run), pieces);
     dperf_bytes file = {0};
     const bool written = dperf_container_pack(DPERF_TRACE_SIGNATURE, pieces, DPERF_COLUMN_COUNT, true, &file, error) &&
                          write_file(path, replace, &file, error);

@@ -139,6 +139,14 @@ dperf_storage dperf_trace_storage(const dperf_trace *trace)
     return storage;
 }
 
+double dperf_trace_clustering_error_ns(const dperf_trace *trace, uint32_t rank)
+{
+    /* Totals are exact, so only time that is stored at another step than its own can move a prediction, and most of
+     * that cancels. The share that does not is measured: see docs/trace-format.md. */
+    static const double uncancelled = 0.1;
+    return uncancelled * (double)trace->ranks[rank].compute_error_ns;
+}
+
 double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing)
 {
     double ns = 0;

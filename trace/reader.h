@@ -56,6 +56,9 @@ typedef struct {
 
 dperf_storage dperf_trace_storage(const dperf_trace *trace);
 
+/* The standard error that clustering leaves in the time of a run that waits for this rank; 0 with exact times. */
+double dperf_trace_clustering_error_ns(const dperf_trace *trace, uint32_t rank);
+
 /* Nanoseconds that the work left out of a step would have taken on the recording machine. */
 double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing);
 

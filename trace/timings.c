@@ -7,8 +7,8 @@
 enum {
     MOST_PLACES = 1024, /* past this, new places are told apart by their call alone */
     MOST_EXACT_STEPS = 1000,
-    /* Stretches in a summary: 100 kB for a time that predictions use, and an eighth of that for the rest. */
-    FINE_STRETCHES = 256,
+    /* Stretches in a summary: 200 kB for a time that predictions use, and a sixteenth of that for the rest. */
+    FINE_STRETCHES = 512,
     COARSE_STRETCHES = 32
 };
 
@@ -110,7 +110,8 @@ static void encode_exactly(const dperf_timings *timings, dperf_bytes *encoded)
 }
 
 /* Returns the share of the noise in the rank's time. */
-static double encode_clustered(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded)
+static double encode_clustered(const dperf_timings *timings, double skipped_ns, dperf_detail detail,
+                               dperf_bytes *encoded)
 {
     const uint32_t channels = channel_count(timings);
     double totals[DPERF_FIRST_COUNTER + DPERF_MAX_COUNTERS] = {0};
@@ -121,6 +122,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
         predicted += i % channels == DPERF_CHANNEL_COMPUTE || series->is_file_time ? (double)series->summary.total : 0;
     }
     totals[DPERF_CHANNEL_CALL] += totals[DPERF_CHANNEL_COMPUTE];
+    const dperf_detail plain = {.length = 1, .slack = detail.slack};
     dperf_cluster_report compute = {0};
     for (size_t i = 0; i < timings->series.count; i++) {
         const dperf_timing_series *const series = &timings->series.items[i];
@@ -131,7 +133,8 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
         }
         dperf_put_unsigned(encoded, DPERF_SERIES_CLUSTERED);
         const double whole = is_compute || series->is_file_time ? predicted : REPORT_SLACK * totals[i % channels];
-        const dperf_cluster_report report = dperf_cluster(&series->summary, whole, is_compute ? detail : 1, encoded);
+        const dperf_cluster_report report =
+            dperf_cluster(&series->summary, whole, is_compute ? detail : plain, encoded);
         compute.noise += is_compute ? report.noise : 0;
         compute.error += is_compute ? report.error : 0;
     }
@@ -139,7 +142,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
     return compute.noise / predicted;
 }
 
-double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded)
+double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, dperf_detail detail, dperf_bytes *encoded)
 {
     dperf_put_unsigned(encoded, timings->counter_count);
     if (!is_exact(timings)) {

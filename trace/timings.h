@@ -4,6 +4,7 @@
 
 #include "support/bytes.h"
 #include "support/hash.h"
+#include "trace/clustering/detail.h"
 #include "trace/clustering/summary.h"
 #include "trace/event.h"
 
@@ -28,9 +29,9 @@ typedef struct {
 /* Returns the step's place. Places are numbered from 0 in the order in which they first appear. */
 uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step);
 
-/* `skipped_ns` is all the work that the rank left out, beside which its other times matter less; `detail` is that of
- * trace/clustering/clustering.h. Returns the share of the rank's time that is noise in clustered compute. */
-double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, double detail, dperf_bytes *encoded);
+/* `skipped_ns` is all the work that the rank left out, beside which its other times matter less. Returns the share of
+ * the rank's time that is noise in clustered compute. */
+double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, dperf_detail detail, dperf_bytes *encoded);
 void dperf_timings_free(dperf_timings *timings);
 
 #endif

@@ -7,8 +7,6 @@
 #include "trace/metadata_codec.h"
 #include "trace/timings.h"
 
-#include <math.h>
-
 struct dperf_writer {
     dperf_writer_options options;
     dperf_sequence events;
@@ -83,10 +81,22 @@ static double skipped_ns(const dperf_block_table *table)
     return ns;
 }
 
-/* The sampling errors of many ranks even out, so each needs a shorter pattern than one of few. */
-static double usual_detail(uint32_t ranks)
+static void encode_series(const dperf_writer *writer, double skipped, dperf_bytes *part)
 {
-    return fmax(0.5, fmin(2, sqrt(16.0 / ranks)));
+    const uint32_t ranks = writer->options.ranks;
+    const dperf_timings *const timings = &writer->timings;
+    dperf_bytes section = {0};
+    const double noise = dperf_timings_encode(timings, skipped, dperf_form_detail(DPERF_FORM_USUAL, ranks), &section);
+    dperf_put_section(part, &section);
+    dperf_put_double(part, noise);
+    for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
+        section.count = 0;
+        if (form != DPERF_FORM_USUAL && dperf_form_is_offered(form, ranks, timings->steps, noise)) {
+            dperf_timings_encode(timings, skipped, dperf_form_detail(form, ranks), &section);
+        }
+        dperf_put_section(part, &section);
+    }
+    free(section.items);
 }
 
 void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info, dperf_bytes *part)
@@ -99,17 +109,7 @@ void dperf_writer_encode(const dperf_writer *writer, const dperf_rank_info *info
     dperf_put_section(part, &section);
     dperf_sequence_encode(&writer->events, part);
     dperf_sequence_encode(&writer->places, part);
-    section.count = 0;
-    const double skipped = skipped_ns(&info->block_table);
-    const double detail = usual_detail(writer->options.ranks);
-    const double noise = dperf_timings_encode(&writer->timings, skipped, detail, &section);
-    dperf_put_section(part, &section);
-    dperf_put_double(part, noise);
-    section.count = 0;
-    if (noise >= DPERF_NOISE_TO_OFFER_DETAIL) {
-        dperf_timings_encode(&writer->timings, skipped, detail * DPERF_MORE_DETAIL, &section);
-    }
-    dperf_put_section(part, &section);
+    encode_series(writer, skipped_ns(&info->block_table), part);
     free(section.items);
 }
 

@@ -141,7 +141,8 @@ static const char *main_error(const dperf_interval *interval)
         [DPERF_ERROR_CORE_SPEED] = "the scale between the two kinds of core",
         [DPERF_ERROR_NETWORK] = "the model of the network",
         [DPERF_ERROR_MEASURED] = "calls that keep their recorded time",
-        [DPERF_ERROR_JUMPS] = "the repeats that were not simulated"};
+        [DPERF_ERROR_JUMPS] = "the repeats that were not simulated",
+        [DPERF_ERROR_CLUSTERING] = "the clustering of times in the trace"};
     dperf_error_source largest = 0;
     for (dperf_error_source source = 0; source < DPERF_ERROR_COUNT; source++) {
         largest = interval->errors[source] > interval->errors[largest] ? source : largest;

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MEAN_NS 100000.0
+#define MOST_REHEARSED_VALUES 30720
 
 /* Uniform in (0, 1), fixed by its arguments. Rank SHARED gives what all ranks have in common. */
 enum {
@@ -100,6 +101,13 @@ static double own_slow_phases(moment now)
     return chance(now.rank, now.step / 137, 3) < 0.1 ? 1.5 : 1;
 }
 
+/* The whole node speeds up and slows down, and each rank feels it a little differently. */
+static double shared_wander(moment now)
+{
+    const double node = 0.5 * chance(SHARED, now.step / 310, 3) + 0.3 * chance(SHARED, now.step / 47, 4);
+    return 1 + node * (1 + 0.2 * chance(now.rank, now.step / 1000, 5));
+}
+
 static double noisy_then_long(moment now)
 {
     return now.step < now.steps * 2 / 5 ? 0.01 * uniform(now) : 2;
@@ -161,15 +169,22 @@ static void check_scenario(scenario run)
         }
         dperf_cursor_close(cursor);
     }
+    double stated_ns = 0;
+    for (uint32_t rank = 0; rank < run.size.ranks; rank++) {
+        stated_ns = fmax(stated_ns, dperf_trace_clustering_error_ns(trace, rank));
+    }
     /* The longer interval stands for ranks that are loosely coupled. */
     for (uint64_t interval = 1; interval <= 100; interval *= 100) {
-        const double error =
-            time_with_barriers(stored, run.size, interval) / time_with_barriers(measured, run.size, interval) - 1;
-        if (fabs(error) > run.tolerance) {
-            printf("%s on %u ranks, barriers %" PRIu64 " steps apart: off by %.2f%%\n", run.name, run.size.ranks,
-                   interval, 100 * error);
+        const double true_time = time_with_barriers(measured, run.size, interval);
+        const double error = time_with_barriers(stored, run.size, interval) / true_time - 1;
+        const bool rehearsed = interval == 1 && run.size.steps <= MOST_REHEARSED_VALUES;
+        const bool small = fabs(error) <= (rehearsed ? fmin(run.tolerance, 0.007) : run.tolerance);
+        const bool stated = fabs(error) <= 0.002 + 2 * stated_ns / true_time;
+        if (!small || !stated) {
+            printf("%s on %u ranks, barriers %" PRIu64 " steps apart: off by %.2f%%, with %.2f%% stated\n", run.name,
+                   run.size.ranks, interval, 100 * error, 100 * stated_ns / true_time);
         }
-        CU_ASSERT(fabs(error) <= run.tolerance);
+        CU_ASSERT(small && stated);
     }
     CU_ASSERT_DOUBLE_EQUAL(dperf_trace_storage(trace).compute_error_ns, misplaced, 0.1 * misplaced);
     free(measured);
@@ -194,6 +209,7 @@ static void predictions_survive(void)
                        LOAD(travelling_load, 0.01),
                        LOAD(shared_slow_phases, 0.015),
                        LOAD(own_slow_phases, 0.025),
+                       LOAD(shared_wander, 0.025),
                        LOAD(noisy_then_long, 0.02)};
     static const moment sizes[] = {
         {.ranks = 2, .steps = 3000}, {.ranks = 16, .steps = 10000}, {.ranks = 3, .steps = 50000}};

@@ -56,7 +56,7 @@ static size_t heap_in_use(void)
 static void the_steady_state_allocates_nothing(void)
 {
     dperf_writer *const writer = dperf_writer_new(&(dperf_writer_options){.ranks = 16});
-    halo(writer, 0, &(program_size){.ranks = 16, .steps = 20000});
+    halo(writer, 0, &(program_size){.ranks = 16, .steps = 40000});
     const size_t warm = heap_in_use();
     halo(writer, 0, &(program_size){.ranks = 16, .steps = 200000});
     CU_ASSERT_EQUAL(heap_in_use(), warm);

@@ -62,10 +62,12 @@ static double absolute_error(const dperf_fit *fit)
     return error;
 }
 
-dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, double detail, dperf_bytes *encoded)
+dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, dperf_detail detail,
+                                   dperf_bytes *encoded)
 {
     dperf_fit fit = {.summary = summary,
-                     .whole = fmax(whole, 1),
+                     .detail = detail,
+                     .whole = fmax(whole, 1) * detail.slack,
                      .length = dperf_stretch_length(summary),
                      .stretch_count = summary->stretches.count,
                      .stretches = dperf_alloc(summary->stretches.count, sizeof(dperf_fitted_stretch))};
@@ -79,7 +81,7 @@ dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, d
     /* The rounding errors of many series add up like noise. */
     fit.step = DPERF_FINEST_STEP * sqrt(fit.whole / fmax(fit.total, 1));
     dperf_fit_levels(&fit);
-    dperf_cluster_report report = {.noise = dperf_fit_pattern(&fit, detail)};
+    dperf_cluster_report report = {.noise = dperf_fit_pattern(&fit)};
 
     dperf_put_unsigned(encoded, summary->total);
     dperf_encode_pattern(&fit, encoded);

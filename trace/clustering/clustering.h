@@ -3,6 +3,7 @@
 #define DPERF_TRACE_CLUSTERING_CLUSTERING_H
 
 #include "support/bytes.h"
+#include "trace/clustering/detail.h"
 #include "trace/clustering/summary.h"
 
 /* Sums over all values, in their unit. */
@@ -11,8 +12,9 @@ typedef struct {
     double error; /* of their distances from the values that are stored */
 } dperf_cluster_report;
 
-/* `whole` is what errors are measured against, such as all of a rank's time. `detail` multiplies the length of the
- * pattern; only ranks with the same detail keep the same steps. */
-dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, double detail, dperf_bytes *encoded);
+/* `whole` is what errors are measured against, such as all of a rank's time. Only ranks with the same detail keep the
+ * same steps. */
+dperf_cluster_report dperf_cluster(const dperf_summary *summary, double whole, dperf_detail detail,
+                                   dperf_bytes *encoded);
 
 #endif

@@ -4,6 +4,7 @@
 #define DPERF_TRACE_CLUSTERING_FIT_H
 
 #include "support/bytes.h"
+#include "trace/clustering/detail.h"
 #include "trace/clustering/summary.h"
 
 /* Noise or outliers that are less than this share of the whole are averaged away. */
@@ -30,7 +31,8 @@ typedef struct {
 
 typedef struct {
     const dperf_summary *summary;
-    double whole;
+    dperf_detail detail;
+    double whole;    /* times the slack */
     uint64_t length; /* of a stretch */
     size_t stretch_count;
     dperf_fitted_stretch *stretches;
@@ -61,7 +63,7 @@ static inline const dperf_point *dperf_samples_of(const dperf_fit *fit, size_t s
 void dperf_fit_outliers(dperf_fit *fit);
 void dperf_fit_levels(dperf_fit *fit);
 /* Returns the sum of all values' distances from their levels. */
-double dperf_fit_pattern(dperf_fit *fit, double detail);
+double dperf_fit_pattern(dperf_fit *fit);
 
 void dperf_encode_outliers(const dperf_fit *fit, dperf_bytes *encoded);
 void dperf_encode_levels(const dperf_fit *fit, dperf_bytes *encoded);

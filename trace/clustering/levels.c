@@ -7,6 +7,7 @@
 /* In variances. It is far above chance: slight changes are better left in the pattern, where they stay with the noise
  * that came with them, than made levels that each rank would place differently. */
 #define SIGNIFICANT 100.0
+#define SIGNIFICANT_DRIFT 2.0
 
 /* A level may change at each twelfth of a stretch. */
 enum {
@@ -50,11 +51,11 @@ static double variance_between_stretches(const dperf_fit *fit)
 }
 
 /* Below 1 when the difference between two runs may be chance, or moves too little time to matter. */
-static double join_cost(const run *left, const run *right, double variance, double negligible)
+static double join_cost(const run *left, const run *right, double significant, double negligible)
 {
     const double difference = fabs(left->sum / left->count - right->sum / right->count);
     const double moved = difference * left->count * right->count / (left->count + right->count);
-    const double surprise = moved * difference / (SIGNIFICANT * variance);
+    const double surprise = moved * difference / significant;
     return surprise < moved / negligible ? surprise : moved / negligible;
 }
 
@@ -62,11 +63,12 @@ static double join_cost(const run *left, const run *right, double variance, doub
 static void join_runs(const dperf_fit *fit, run *runs)
 {
     const double variance = fmax(fmin(variance_in_blocks(fit), 2 * variance_between_stretches(fit)), 1e-9);
+    const double significant = variance * (fit->detail.drifting ? SIGNIFICANT_DRIFT : SIGNIFICANT);
     for (;;) {
         run *cheapest = NULL;
         double least = 1;
         for (run *left = runs, *right; (right = left + left->stretches) < runs + fit->stretch_count; left = right) {
-            const double cost = join_cost(left, right, variance, DPERF_NEGLIGIBLE / 4 * fit->whole);
+            const double cost = join_cost(left, right, significant, DPERF_NEGLIGIBLE / 4 * fit->whole);
             if (cost < least) {
                 least = cost;
                 cheapest = left;

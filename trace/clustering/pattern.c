@@ -1,5 +1,4 @@
 /* The pattern is a sample of the noise around the levels, in blocks of consecutive steps. */
-#include "support/hash.h"
 #include "trace/clustering/fit.h"
 #include "trace/series.h"
 
@@ -9,6 +8,7 @@
 #define MINOR 2e-2
 /* Standard deviations by which the hits in a band may fall short by chance. */
 #define CHANCE 6
+#define GOLDEN_SECTION 0.6180339887
 
 enum {
     LONG_PATTERN_BLOCKS = 12,
@@ -74,20 +74,21 @@ static void match_spread(dperf_fit *fit, spread wanted)
     }
 }
 
-/* Takes one block from each of `blocks` equal parts of the series. */
+/* Each block comes from one of the cycles of the pattern, spread evenly over the series, and keeps its place in the
+ * cycle: where the summary holds every value, it is then replayed once at its true steps. */
 static void sample_blocks(dperf_fit *fit, size_t blocks)
 {
     const size_t available = fit->sample_count / DPERF_BLOCK_SIZE;
     for (size_t part = 0; part < blocks; part++) {
-        const size_t first = part * available / blocks;
-        const size_t block = first + dperf_hash_mix(1, part) % ((part + 1) * available / blocks - first);
+        const size_t cycles = (available - part + blocks - 1) / blocks;
+        const size_t block = part + blocks * (size_t)(fmod(0.5 + (double)part * GOLDEN_SECTION, 1) * (double)cycles);
         for (size_t i = 0; i < DPERF_BLOCK_SIZE; i++) {
             DPERF_PUSH(fit->pattern, deviation_of(fit, &fit->points.items[block * DPERF_BLOCK_SIZE + i]));
         }
     }
 }
 
-double dperf_fit_pattern(dperf_fit *fit, double detail)
+double dperf_fit_pattern(dperf_fit *fit)
 {
     spread wanted = {0};
     double noise = 0;
@@ -100,11 +101,14 @@ double dperf_fit_pattern(dperf_fit *fit, double detail)
     if (noise <= DPERF_NEGLIGIBLE * fit->whole) {
         return noise;
     }
-    const bool minor = noise * sqrt(detail) < MINOR * fit->whole;
-    const size_t blocks = minor ? 1 : (size_t)((LONG_PATTERN_BLOCKS + 3 * fit->summary->doublings) * detail);
+    const bool minor = noise * sqrt(fit->detail.length) * fit->detail.slack < MINOR * fit->whole;
+    const size_t blocks =
+        minor ? 1 : (size_t)((LONG_PATTERN_BLOCKS + 3 * fit->summary->doublings) * fit->detail.length);
     if (fit->sample_count / DPERF_BLOCK_SIZE > blocks) {
         sample_blocks(fit, blocks);
-        match_spread(fit, wanted);
+        if (!fit->detail.drifting) {
+            match_spread(fit, wanted);
+        }
     } else {
         for (size_t i = 0; i < fit->sample_count; i++) {
             DPERF_PUSH(fit->pattern, deviation_of(fit, &fit->points.items[i]));
