@@ -106,7 +106,7 @@ static bool read_environment(machine_file *file, dperf_error *error)
         return fail(file, error,
                     "the environment has 7 fields, with the number of nodes fourth and the bandwidth fifth");
     }
-    if (file->nodes) {
+    if (file->nodes > 0) {
         return fail(file, error, "dperf reads a file with one machine, and this is a second");
     }
     file->nodes = fields[3];
@@ -185,7 +185,7 @@ static bool read_records(machine_file *file, dperf_error *error)
     }
     file->record = file->at;
     return sound &&
-           ((file->nodes && file->has_node) ||
+           ((file->nodes > 0 && file->has_node) ||
             fail(file, error, "there is no \"environment information\" or no \"node information\" with values"));
 }
 

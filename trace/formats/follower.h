@@ -13,13 +13,13 @@ uint64_t dperf_follower_finish(dperf_follower *follower);
 /* The step that the rank is in or comes to next, or NULL after its last. */
 const dperf_step *dperf_follower_step(const dperf_follower *follower, uint32_t rank);
 
-/* A rank enters and leaves each of its calls in turn. Times are put off by a nanosecond where that keeps them apart,
- * since readers tie messages to calls by time alone. Both give the time that they used. */
-uint64_t dperf_follower_enter(dperf_follower *follower, uint32_t rank, uint64_t time);
-uint64_t dperf_follower_leave(dperf_follower *follower, uint32_t rank, uint64_t time);
+/* The rank `number` enters and leaves each of its calls in turn. Times are put off by a nanosecond where that keeps
+ * them apart, since readers tie messages to calls by time alone. Both give the time that they used. */
+uint64_t dperf_follower_enter(dperf_follower *follower, uint32_t number, uint64_t time);
+uint64_t dperf_follower_leave(dperf_follower *follower, uint32_t number, uint64_t time);
 
 /* Whether all that the rank's call waits for has begun. Raises `time` to the last such beginning. */
-bool dperf_follower_may_leave(const dperf_follower *follower, uint32_t rank, uint64_t *time);
+bool dperf_follower_may_leave(const dperf_follower *follower, uint32_t number, uint64_t *time);
 
 /* Draws the run that `options` choose: the recorded or the predicted one. */
 bool dperf_draw_run(const dperf_trace *trace, const dperf_export_options *options, dperf_canvas *canvas,

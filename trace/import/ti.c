@@ -7,12 +7,12 @@
 
 static const char *const count_texts[DPERF_TI_COUNTS] = {
     [DPERF_TI_COLLECTIVE] =
-        "the format names no communicators, so the prediction is wrong if a collective was not over "
-        "all ranks; collectives",
+        ("the format names no communicators, so the prediction is wrong if a collective was not over "
+         "all ranks; collectives"),
     [DPERF_TI_COMMUNICATOR] = "calls that make communicators, which were left out",
     [DPERF_TI_ANY_SENDER] =
-        "receives with a wildcard, which were given the message that would come first over a network "
-        "that takes no time",
+        ("receives with a wildcard, which were given the message that would come first over a network "
+         "that takes no time"),
     [DPERF_TI_REVERSED_WAIT] = "waits that name their two ranks the wrong way round, which were turned",
     [DPERF_TI_SHORT_WAITALL] = "waitalls for fewer requests than were open, which were taken to wait for all",
     [DPERF_TI_EMPTY_SHARES] =
