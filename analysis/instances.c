@@ -196,7 +196,10 @@ void dperf_call(dperf_graph *graph, dperf_site call, uint32_t global)
     const uint32_t instance = enter(graph, call, global);
     for (uint32_t i = bind_parameters(graph, instance, &call, DPERF_NONE) + 1;
          i < dperf_value_at(graph, call)->operand_count; i++) {
-        dperf_pass_value(graph, dperf_operand_node(graph, call, i), graph->instances.items[instance].extra_arguments);
+        const uint32_t extra = graph->instances.items[instance].extra_arguments;
+        dperf_pass_value(graph, dperf_operand_node(graph, call, i), extra);
+        /* A large struct is passed by its address, and taken from the va_list by value. */
+        dperf_read_memory(graph, dperf_operand_node(graph, call, i), DPERF_REST, DPERF_DATA_ANY, extra);
     }
     dperf_pass_value(graph, graph->instances.items[instance].result, dperf_node_at(graph, call));
 }

@@ -129,6 +129,10 @@ static void describe_argument(const call *at, uint32_t position)
     if (strchr("rwmpo", letter) && !is_pointer) {
         letter = 'v';
     }
+    /* A mathematical function is given a large value by its address. */
+    if (is_pointer && at->model->kind == DPERF_MODEL_PURE && strcmp(at->model->arguments, "v") == 0) {
+        letter = 'r';
+    }
     if (strchr("rmpo", letter)) {
         read_input(at, position);
     }
@@ -166,6 +170,9 @@ static void describe_result(const call *at)
         break;
     case 'i':
         dperf_pass_value(graph, somewhere_in_first_argument(at), at->result);
+        break;
+    case 'j':
+        dperf_add_use(graph, argument(at, 0), (dperf_use){DPERF_USE_ANY_ELEMENT, .node = at->result, .size = 1});
         break;
     case 'x':
         dperf_pass_value(graph, graph->unknown, at->result);

@@ -156,6 +156,10 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     }
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, false);
     connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, true);
+    /* A reduction of pairs, such as MPI_MAXLOC, derives their integers from their floats. */
+    if (sends && type.size == 0 && strchr(model->arguments, 'O')) {
+        dperf_add_edge(graph, way.all, way.unpacked);
+    }
     if (sends && ((graph->unseen_effects & DPERF_UNSEEN_MPI) ||
                   (state->has_own_reductions && !label && strchr(model->arguments, 'O')))) {
         dperf_add_sink(graph, way.all, DPERF_REASON_UNSEEN_CODE,

@@ -28,7 +28,7 @@ static bool lists(const char *patterns, const char *name)
     while (*patterns) {
         const size_t length = strcspn(patterns, " ");
         const size_t literal = strcspn(patterns, " *?[");
-        char pattern[128] = {0};
+        char pattern[160] = {0};
         if (strncmp(patterns, name, literal) == 0 && length < sizeof pattern &&
             fnmatch(memcpy(pattern, patterns, length), name, 0) == 0) {
             return true;

@@ -48,7 +48,8 @@ typedef enum {
  *   S n t, D N T  a message's buffer, count and type, sent and received;  B  a buffer that is both
  *   g G  its tag, sent and received  O  its reduction
  *
- * `result` is v (the mix), c (never stale), 0 (the first argument), i (points into it), x (the library's own memory) or
+ * `result` is v (the mix), c (never stale), 0 (the first argument), i (points into it, where the mix says), j (the
+ * same, never stale), x (the library's own memory) or
  * n (new memory). */
 typedef struct {
     const char *names; /* patterns for fnmatch, separated by spaces */

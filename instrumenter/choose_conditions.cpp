@@ -37,6 +37,7 @@ class ConditionChooser
             function->isExternallyVisible() && (function->isInlined() || function->isTemplateInstantiation());
         const bool is_cold = function->isMain() || effects.mpi || (effects.unknown_calls && effects.prints && !is_hot);
         may_hook_loops = !is_hot || is_shared;
+        is_template = function->isTemplateInstantiation();
         visit(function->getBody(),
               is_cold                           ? Choice::all
               : effects.loops && may_hook_loops ? Choice::convergence
@@ -72,7 +73,8 @@ class ConditionChooser
         const bool compares = binary && binary->isComparisonOp() && binary->getLHS()->getType()->isArithmeticType();
         const bool is_flag =
             is_test && !is_logical && !(binary && binary->isComparisonOp()) && expression->getType()->isIntegerType();
-        if (expression->getType()->isScalarType() &&
+        // In another instance of a template, the same text may have a type that a hook would change.
+        if (expression->getType()->isScalarType() && (is_test || !is_template) &&
             (is_flag ||
              (compares && (choice == Choice::all || binary->getLHS()->getType()->isFloatingType() || !is_test)))) {
             add(expression, TO_FALSE | TO_TRUE, exit);
@@ -169,6 +171,10 @@ class ConditionChooser
             !syntax.is_users(statement->getBeginLoc())) {
             return;
         }
+        if (!isa<Expr>(statement) &&
+            llvm::any_of(pragmas_before(syntax, syntax.offset(statement->getBeginLoc())), seals)) {
+            return;
+        }
         if (loop_body(statement) && sites.loops.count(syntax.offset(statement->getBeginLoc())) > 0) {
             visit_loop(statement, choice, hints_before(statement));
         } else if (const auto *test = dyn_cast<clang::IfStmt>(statement)) {
@@ -206,6 +212,7 @@ class ConditionChooser
     Sites &sites;
     std::vector<uint32_t> hooked;
     bool may_hook_loops = false;
+    bool is_template = false;
 };
 
 } // namespace

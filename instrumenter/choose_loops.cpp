@@ -52,8 +52,7 @@ bool adopt_pragmas(const Syntax &syntax, dperf_loop_site &site)
         if (is_parallel || words.starts_with("omp simd")) {
             site.is_openmp = true;
             site.is_parallel = is_parallel;
-            is_free = is_free && !words.contains("ordered") && !words.contains("linear") && !words.contains("inscan") &&
-                      !words.contains("default");
+            is_free = is_free && !words.contains("ordered") && !words.contains("linear") && !words.contains("inscan");
         } else if (starts_with(words, {"omp for", "omp do", "omp loop", "omp task", "omp target", "omp teams",
                                        "omp distribute", "omp tile", "omp unroll", "omp parallel loop",
                                        "omp master task", "omp parallel master", "acc "})) {
@@ -89,8 +88,7 @@ class LoopChooser
         }
         if (!isa<Expr>(statement) && syntax.is_users(statement->getBeginLoc())) {
             for (const Pragma &pragma : pragmas_before(syntax, syntax.offset(statement->getBeginLoc()))) {
-                scope.imposed =
-                    starts_with(pragma.words, {"omp target", "acc "}) ? DPERF_REASON_DIRECTIVE : scope.imposed;
+                scope.imposed = seals(pragma) ? DPERF_REASON_DIRECTIVE : scope.imposed;
             }
         }
         const auto *attributed = dyn_cast<clang::AttributedStmt>(statement);
@@ -220,6 +218,14 @@ bool is_element_loop(Syntax &syntax, const Stmt *loop)
 }
 
 } // namespace
+
+bool seals(const Pragma &pragma)
+{
+    const llvm::StringRef words = pragma.words;
+    const bool lists_variables = words.starts_with("omp ") && words.contains("default") &&
+                                 !words.split("default").second.ltrim(" (").starts_with("shared");
+    return lists_variables || starts_with(words, {"omp target", "acc "});
+}
 
 bool leaves(const Stmt *body, bool breaks_count)
 {

@@ -9,6 +9,19 @@ namespace
 
 constexpr size_t MOST_KEYS = 12;
 
+// The pointer or array that an expression reads through, other than `this`, or null.
+const Expr *pointer_read_by(const Stmt *statement)
+{
+    const auto *member = dyn_cast<clang::MemberExpr>(statement);
+    const auto *element = dyn_cast<clang::ArraySubscriptExpr>(statement);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(statement);
+    const Expr *pointer = stripped(member && member->isArrow()                      ? member->getBase()
+                                   : element                                        ? element->getBase()
+                                   : unary && unary->getOpcode() == clang::UO_Deref ? unary->getSubExpr()
+                                                                                    : nullptr);
+    return isa_and_nonnull<clang::CXXThisExpr>(pointer) ? nullptr : pointer;
+}
+
 class KeyFinder
 {
   public:
@@ -61,10 +74,10 @@ class KeyFinder
     void note_safe_pointers(const Stmt *statement)
     {
         walk(statement, [&](const Stmt *each) {
-            const auto *member = dyn_cast<clang::MemberExpr>(each);
             const auto *binary = dyn_cast<clang::BinaryOperator>(each);
-            if (member && member->isArrow()) {
-                safe_pointers.insert(variable_of(member->getBase()));
+            if (const Expr *pointer = pointer_read_by(each)) {
+                safe_pointers.insert(syntax.text(pointer));
+                safe_reads.insert(syntax.text(each));
             }
             return !isa<clang::AbstractConditionalOperator, clang::UnaryExprOrTypeTraitExpr, clang::StmtExpr,
                         clang::LambdaExpr>(each) &&
@@ -83,24 +96,27 @@ class KeyFinder
                        (declared > syntax.offset(loop_body(loop)->getBeginLoc()) &&
                         declared < syntax.offset(loop->getEndLoc()));
             }
-            if (const auto *member = dyn_cast<clang::MemberExpr>(each)) {
-                const VarDecl *base = variable_of(member->getBase());
-                return member->isArrow() && !isa<clang::CXXThisExpr>(stripped(member->getBase())) &&
-                       (!base || safe_pointers.count(base) == 0);
+            if (const Expr *pointer = pointer_read_by(each)) {
+                const auto *element = dyn_cast<clang::ArraySubscriptExpr>(each);
+                const bool is_valid =
+                    pointer->getType()->isConstantArrayType() || safe_pointers.count(syntax.text(pointer)) > 0;
+                return element && !syntax.constant(element->getIdx()) ? safe_reads.count(syntax.text(each)) == 0
+                                                                      : !is_valid;
             }
             if (const auto *binary = dyn_cast<clang::BinaryOperator>(each)) {
                 const bool divides = binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem;
                 return binary->isAssignmentOp() || (divides && syntax.constant(binary->getRHS()).value_or(0) <= 0);
             }
             if (const auto *unary = dyn_cast<clang::UnaryOperator>(each)) {
-                return unary->isIncrementDecrementOp() || unary->getOpcode() == clang::UO_Deref;
+                return unary->isIncrementDecrementOp();
             }
             if (const auto *call = dyn_cast<clang::CXXMemberCallExpr>(each)) {
                 return !call->getMethodDecl() || !call->getMethodDecl()->getIdentifier() ||
                        call->getMethodDecl()->getName() != "size" || !syntax.is_pure(call);
             }
-            return !isa<clang::ParenExpr, clang::ImplicitCastExpr, clang::IntegerLiteral, clang::FloatingLiteral,
-                        clang::CharacterLiteral, clang::ConditionalOperator, clang::CXXThisExpr>(each);
+            return !isa<clang::MemberExpr, clang::ParenExpr, clang::ImplicitCastExpr, clang::IntegerLiteral,
+                        clang::FloatingLiteral, clang::CharacterLiteral, clang::ConditionalOperator,
+                        clang::CXXThisExpr>(each);
         });
     }
 
@@ -154,6 +170,31 @@ class KeyFinder
         }
     }
 
+    // The global integers that bound the loops of a function and of those that it calls.
+    void add_globals_of(const FunctionDecl *callee)
+    {
+        if (!callee || !callee->hasBody(callee) || !syntax.is_users(callee->getLocation()) ||
+            !callees.insert(callee).second) {
+            return;
+        }
+        walk(callee->getBody(), [&](const Stmt *statement) {
+            const auto *call = dyn_cast<clang::CallExpr>(statement);
+            add_globals_of(call ? call->getDirectCallee() : nullptr);
+            walk(isa<clang::DeclStmt>(statement) ? statement : loop_condition(statement), [&](const Stmt *each) {
+                const auto *reference = dyn_cast<clang::DeclRefExpr>(each);
+                const VarDecl *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
+                if (variable && variable->getDeclContext()->isTranslationUnit() &&
+                    variable->getType()->isIntegerType() && !variable->getType().isConstQualified() &&
+                    changing.count(variable) == 0 &&
+                    syntax.offset(variable->getFirstDecl()->getLocation()) < syntax.offset(loop->getBeginLoc())) {
+                    keys.insert(variable->getName().str());
+                }
+                return true;
+            });
+            return true;
+        });
+    }
+
     void visit(const Stmt *statement)
     {
         if (const auto *inner = dyn_cast<clang::ForStmt>(statement)) {
@@ -175,6 +216,7 @@ class KeyFinder
         } else if (const auto *call = dyn_cast<clang::CallExpr>(statement)) {
             const Effects effects = syntax.effects(call);
             const FunctionDecl *callee = call->getDirectCallee();
+            add_globals_of(effects.loops ? callee : nullptr);
             const bool moves_memory = callee && callee->getMemoryFunctionKind() != 0;
             for (const Expr *argument : call->arguments()) {
                 add(effects.loops || effects.unknown_calls || (moves_memory && argument->getType()->isIntegerType())
@@ -188,7 +230,9 @@ class KeyFinder
     const Stmt *loop;
     const Variables &inductions;
     Variables changing;
-    Variables safe_pointers;
+    std::set<std::string> safe_pointers; // that are followed whenever the loop runs, and what is read through them
+    std::set<std::string> safe_reads;
+    std::set<const FunctionDecl *> callees;
     Variables followed;
     std::multimap<const VarDecl *, const Expr *> sources;
     std::set<std::string> keys;

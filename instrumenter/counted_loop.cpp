@@ -86,6 +86,21 @@ Step step_of(const Expr *expression)
                                                                                          : Step{};
 }
 
+// Whether an expression may read a variable through a call or a pointer.
+bool may_read_unnamed(const Expr *expression, const VarDecl *variable)
+{
+    const auto *owner = dyn_cast<FunctionDecl>(variable->getDeclContext());
+    const bool is_reachable = !owner || !variable->hasLocalStorage() || any(owner->getBody(), [&](const Stmt *each) {
+        const auto *unary = dyn_cast<clang::UnaryOperator>(each);
+        return unary && unary->getOpcode() == clang::UO_AddrOf && variable_of(unary->getSubExpr()) == variable;
+    });
+    return is_reachable && any(expression, [](const Stmt *each) {
+               const auto *unary = dyn_cast<clang::UnaryOperator>(each);
+               return isa<clang::CallExpr, clang::ArraySubscriptExpr>(each) ||
+                      (unary && unary->getOpcode() == clang::UO_Deref);
+           });
+}
+
 // The rewritten loop runs its setup more than once.
 bool can_repeat_setup(Syntax &syntax, const Stmt *setup)
 {
@@ -103,7 +118,7 @@ bool can_repeat_setup(Syntax &syntax, const Stmt *setup)
         const VarDecl *variable = variable_of(assignment.left);
         set_from_here_on.insert(variable);
         if (assignment.kind != clang::OO_Equal || !variable || !syntax.is_pure(assignment.right) ||
-            mentions(assignment.right, set_from_here_on)) {
+            mentions(assignment.right, set_from_here_on) || may_read_unnamed(assignment.right, variable)) {
             return false;
         }
     }

@@ -22,6 +22,9 @@ struct Pragma {
 // The pragmas directly before a position, nearest last.
 std::vector<Pragma> pragmas_before(const Syntax &syntax, uint32_t position);
 
+// Whether the statement under a pragma may name no variable of ours, as under `default(none)` or on a device.
+bool seals(const Pragma &pragma);
+
 // The functions that are called for each element of some loop, where even a test would slow the program.
 std::set<const FunctionDecl *> find_hot_functions(Syntax &syntax, const std::vector<const FunctionDecl *> &functions);
 

@@ -86,15 +86,18 @@ static double share_by_counter(const dperf_trace *trace, uint32_t rank, size_t c
     return misses * LINE_BYTES / bandwidth * 1e9 / fmax(1, (double)dperf_trace_totals(trace, rank).compute_ns);
 }
 
-/* A block follows the memory for as long as its bytes take at the recording's bandwidth. */
+/* A block follows the memory for as long as its bytes take at the recording's bandwidth. Negative when
+ * every loop was too brief to be weighed. */
 static double share_by_blocks(const dperf_block_table *table, double total_ns, double bandwidth)
 {
     double ns = 0;
+    bool is_known = false;
     DPERF_EACH (block, table->blocks) {
+        is_known |= block->weighed || block->bytes > 0;
         const double whole = fmax(1, (double)block->iterations / fmax(1, (double)block->iterations_run));
-        ns += fmin((double)block->run_ns * whole, fmax(0, block->bytes) / bandwidth * 1e9);
+        ns += fmin((double)block->run_ns * whole, block->bytes / bandwidth * 1e9);
     }
-    return ns / fmax(1, total_ns);
+    return is_known ? ns / fmax(1, total_ns) : -1;
 }
 
 /* Of the rank's compute; negative when the trace does not tell. Counters see only the work that was run. */

@@ -18,9 +18,10 @@
 enum {
     DEEPEST_NEST = 16,
     TINY_EVIDENCE = 3,
+    STRETCHES_BETWEEN_ASKING = 64,
     WEIGHED_SAMPLE = 3,
     /* A loop is weighed once it has taken this many times what weighing does. */
-    WEIGHING_RETURN = 100,
+    WEIGHING_RETURN = 50,
     CLOCK_TRIALS = 32,
     /* A kind that no window has met for this many gaps is timed by itself. */
     MOST_MISSED_GAPS = 4
@@ -208,6 +209,14 @@ static void note_length(struct dperf_loop *record, uint64_t trips, double ns)
     }
 }
 
+/* Their calls may have grown. */
+static void ask_tiny_loops_again(void)
+{
+    while (calls.tiny.count) {
+        calls.tiny.items[--calls.tiny.count]->least_trips = 1;
+    }
+}
+
 static void credit_outer_loop(double ns)
 {
     if (calls.depth > 0 && ns >= TINY_CALL_NS) {
@@ -337,8 +346,8 @@ static bool may_skip(dperf_loop_cost *loop, const dperf_kind_cost *kind, uint64_
     dperf_windows *const windows = &dperf_sampling_state.windows;
     const bool was_open = windows->is_open;
     if (dperf_window_is_open(windows, &loop->progress)) {
-        while (!was_open && calls.tiny.count) {
-            calls.tiny.items[--calls.tiny.count]->least_trips = 1;
+        if (!was_open) {
+            ask_tiny_loops_again();
         }
         return false;
     }
@@ -414,6 +423,9 @@ void dperf_attach_loop(struct dperf_loop *record, dperf_loop_cost *loop)
 
 void dperf_sampling_interrupt(void)
 {
+    if (dperf_sampling_state.ledger.stretch % STRETCHES_BETWEEN_ASKING == 0) {
+        ask_tiny_loops_again();
+    }
     for (uint32_t i = 0; i < calls.depth; i++) {
         calls.frames[i].was_interrupted = true;
     }

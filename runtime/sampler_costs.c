@@ -180,5 +180,6 @@ void dperf_settle_loop(dperf_ledger *ledger, dperf_loop_cost *loop)
     const double sampled = fmax(of_mean, fmin(of_one_timing, MOST_LASTING_NOISE));
     loop->block.bytes =
         loop->weighed_bytes * ((double)loop->block.run_ns + loop->skipped_ns) / fmax(1, loop->weighed_ns);
+    loop->block.weighed = loop->is_weighed;
     loop->block.relative_error = hypot(sampled, loop->met_denormals ? DENORMAL_ERROR : 0);
 }

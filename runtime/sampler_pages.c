@@ -1,6 +1,7 @@
 #include "runtime/sampler_pages.h"
 
 #include "support/files.h"
+#include "support/system_facts.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -196,8 +197,8 @@ double dperf_footprint_end(uint32_t ranks_on_node)
     if (can_see_footprint) {
         use_all_pages();
     }
-    const double own_cache = (double)sysconf(_SC_LEVEL2_CACHE_SIZE);
-    const double shared_cache = (double)sysconf(_SC_LEVEL3_CACHE_SIZE) / ranks_on_node;
+    const double own_cache = (double)dperf_cache_bytes(2);
+    const double shared_cache = (double)dperf_cache_bytes(3) / ranks_on_node;
     return used > own_cache && held > fmax(own_cache, shared_cache) ? used : 0;
 }
 

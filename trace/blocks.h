@@ -17,7 +17,8 @@ typedef struct {
     uint64_t iterations_run; /* that were made */
     uint64_t run_ns;         /* spent on those */
     double relative_error;   /* standard error of the time of all its skipped work, over that time */
-    double bytes; /* that a full run moves to or from main memory, by the pages that it touches; 0 if few or unknown */
+    double bytes;            /* that a full run moves to or from main memory, by the pages that it touches; 0 if few */
+    uint32_t weighed;        /* 0 for a loop too brief for `bytes` to be measured */
 } dperf_block;
 
 /* The cost of one unit of skipped work: an iteration or a whole call, over a stretch of the run. */

@@ -28,6 +28,7 @@ static const dperf_field block_fields[] = {
     FIELD(8, NUMBER64, dperf_block, run_ns),
     FIELD(9, REAL, dperf_block, relative_error),
     FIELD(10, REAL, dperf_block, bytes),
+    FIELD(12, NUMBER32, dperf_block, weighed),
     FIELD(11, TEXT, dperf_block, reason),
     {0},
 };

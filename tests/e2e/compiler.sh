@@ -73,5 +73,14 @@ dperf record -o threads.dperf -- ./threads >/dev/null 2>&1
 dperf info --json threads.dperf >info.json
 expect_json info.json '.estimated_fraction > 0'
 
+# Code that a rewrite could break: a region that lists its variables, and a setup that reads its own index.
+printf '%s\n' 'int i = 3; static int next(void) { return i + 1; }' 'int main(int n, char **a) { int sum = 0;' \
+    '#pragma omp parallel default(none) shared(n) reduction(+: sum) num_threads(1)' 'for (int k = 0; k < 40 * n; k++) sum++;' \
+    'for (i = next(); i < 30 * n; i++) sum++;' 'return sum + !a; }' >fragile.c
+dperf-cc -fopenmp -o fragile fragile.c
+expect_equal "iterations" "$(./fragile; echo $?)" 66
+dperf loops --json fragile >loops.json
+expect_json loops.json '.not_rewritten == []'
+
 expect_failure 1 "cannot run absent-cc" env DPERF_CC=absent-cc dperf-cc -c warned.c
 expect_failure 1 "calls dperf-cc again" env DPERF_CC=dperf-cc dperf-cc -c warned.c

@@ -157,6 +157,19 @@ static void order_of_collectives(void)
     MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, (int)received % 100, MPI_COMM_WORLD);
 }
 
+static void located_maximum(void)
+{
+    struct {
+        double value;
+        int rank;
+    } best = {0, rank};
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        best.value += rank;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, best.rank, MPI_COMM_WORLD);
+}
+
 static void shapes(void)
 {
     double *const a = fresh();
@@ -236,6 +249,7 @@ int main(int argc, char **argv)
     cost_and_work();
     other_sinks();
     packed_buffer();
+    located_maximum();
     shapes();
     const int errors = checks();
     MPI_Finalize();

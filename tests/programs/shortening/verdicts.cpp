@@ -77,6 +77,18 @@ static void steer(int n)
     for (int i = 0; i < n; i++) { /* mpi_argument */
         by_growth += i & 1;
     }
+    int by_length = 0;
+    int by_bytes = 0;
+    for (int i = 0; i < n; i++) { /* size */
+        by_length += i & 1;
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        by_bytes += i & 1;
+    }
+    std::cout << std::string(static_cast<std::size_t>(by_length % 50), '#').c_str() << '\n';
+    std::string bytes(100, ' ');
+    bytes[static_cast<std::size_t>(n % 7) + 40] = static_cast<char>(by_bytes % 100);
+    send(bytes.data()[40]);
     std::ostringstream text;
     text << by_stream;
     send(std::stoi(text.str()));
