@@ -5,7 +5,7 @@
 # Usage: memory.sh [MEGABYTES [SWEEPS [TURNS]]]      dperf, dperf-cc and mpirun are those on PATH
 set -euo pipefail
 bench=$(cd "$(dirname "$0")" && pwd)
-stream=(./stream "${1:-480}" "${2:-80}")
+stream=(./stream "${1:-480}" "${2:-150}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -17,7 +17,7 @@ dperf record -n 2 -o nbody.dperf -- ./nbody 3000 20 >/dev/null 2>&1
 
 # real_seconds RANKS
 real_seconds() {
-    mpirun -n "$1" "${stream[@]}" | sed -n 's/.*time: \(.*\) s/\1/p' | jq -s max
+    mpirun -n "$1" "${stream[@]}" </dev/null | sed -n 's/.*time: \(.*\) s/\1/p' | jq -s max
 }
 
 for ((turn = 0; turn < ${3:-3}; turn++)); do

@@ -1,6 +1,7 @@
 # The comparison of validation.sh as SVG: a row for each program, and a mark at its error on each link.
 (map(.name) | unique) as $names
-| ([10, (map(.error | fabs) | max * 20 | ceil * 5)] | max) as $reach
+| (map(.error | fabs) | max * 4 | floor * 5 + 5) as $step
+| (5 * $step) as $reach
 | (20 + 50 * ($names | length)) as $bottom
 | {"100mbit": "#0072b2", "400mbit": "#d55e00", "1gbit": "#009e73"} as $colours
 | def x: 390 + 300 * . / $reach | round;
@@ -12,7 +13,7 @@
   (map(.link) | unique) as $links
 | "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='\($bottom + 80)' font-family='sans-serif' font-size='12'>",
   "<rect width='100%' height='100%' fill='white'/>",
-  (range(-$reach; $reach + 1; 5)
+  (range(-$reach; $reach + 1; $step)
       | "<path d='M\(x) 20V\($bottom)' stroke='\(if . == 0 then "#444" else "#ddd" end)'/>",
         "<text x='\(x)' y='\($bottom + 16)' text-anchor='middle'>\(.)%</text>"),
   "<text x='390' y='\($bottom + 36)' text-anchor='middle'>predicted time over real time, less 1</text>",
