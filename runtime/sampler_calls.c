@@ -104,6 +104,13 @@ static void note_float_flags(dperf_loop_cost *loop)
 #endif
 }
 
+/* Whether the piece runs as written, after work before it was left out. */
+static bool may_be_stale(const frame *top)
+{
+    return top->is_plain && (dperf_sampling_state.windows.board->has_skipped ||
+                             (top->mode == CHUNKED && top->chunks.phase != DPERF_IN_ORDER));
+}
+
 static void note_first_skip(void)
 {
     const uint64_t start = dperf_compute_ns();
@@ -167,7 +174,7 @@ static int run_piece(frame *top, uint64_t since)
     if (top->is_weighed) {
         dperf_footprint_start();
     }
-    if (top->is_plain && dperf_sampling_state.windows.board->has_skipped) {
+    if (may_be_stale(top)) {
         clear_float_flags();
     }
     top->start_ns = dperf_compute_ns();
@@ -180,7 +187,7 @@ static dperf_piece_cost end_piece(frame *top, uint64_t now)
     dperf_loop_cost *const loop = top->record->state;
     const double real_ns =
         fmax(1, (double)(now - top->start_ns) - calls.clock_ns - (dperf_sampling_state.own_ns - top->own_ns));
-    if (top->is_plain && dperf_sampling_state.windows.board->has_skipped) {
+    if (may_be_stale(top)) {
         note_float_flags(loop);
     }
     unmute(top);
