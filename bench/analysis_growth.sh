@@ -47,7 +47,7 @@ for lines in "${sizes[@]}"; do
         objects+=("$file.o")
     done
     {
-        write_file 0 | head -3
+        write_file 0 | sed -n 1,3p
         echo "void *allocate(size_t bytes) { return calloc(bytes, 1); }
 double norm(const struct field *f) { double s = 0; for (int i = 0; i < f->size; i++) s += f->now[i]; return s; }
 int main(int n, char **words) { struct field shared = {n, 0, allocate(n * 8), 0, 0}; MPI_Init(&n, &words);"
