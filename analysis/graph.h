@@ -149,10 +149,11 @@ typedef struct {
     bool *is_shared;         /* for each global: one instance serves all its calls */
     uint64_t most_nodes;     /* past which every function is shared */
 
-    uint32_t clock;   /* nodes: stale as soon as any loop is shortened */
-    uint32_t random;  /* the state of rand and its kin */
-    uint32_t outside; /* what unseen code is given */
-    uint32_t unknown; /* what it gives back */
+    uint32_t clock;       /* nodes: stale as soon as any loop is shortened */
+    uint32_t random;      /* the state of rand and its kin */
+    uint32_t outside;     /* what unseen code is given */
+    uint32_t unknown;     /* what it gives back */
+    uint64_t check_steps; /* spent on long searches for self-checks */
     uint32_t unseen_effects;
     dperf_site unseen_call; /* one such call */
 

@@ -6,7 +6,10 @@
 
 enum {
     MOST_FACTS = 24,
-    MOST_STEPS = 200000
+    /* Most checks fail within a few steps. Longer searches share a budget, so that the work stays linear. */
+    FEW_STEPS = 200,
+    MOST_STEPS = 200000,
+    MOST_STEPS_IN_ALL = 20000000
 };
 
 /* Stands for any number above 0. */
@@ -34,6 +37,7 @@ typedef struct {
     dperf_map point_at;
     dperf_indexes pending;
     uint32_t steps;
+    uint32_t most_steps;
     bool may_end_well;
 } search;
 
@@ -430,7 +434,7 @@ static void follow(search *state, dperf_site site, facts known)
     const dperf_control *const control = state->graph->instances.items[site.instance].control;
     const uint32_t block = control->block_of[site.value];
     for (; site.value < control->blocks[block].end; site.value++) {
-        state->may_end_well |= ++state->steps > MOST_STEPS;
+        state->may_end_well |= ++state->steps > state->most_steps;
         if (!step(state, &known, site)) {
             return;
         }
@@ -440,9 +444,9 @@ static void follow(search *state, dperf_site site, facts known)
     }
 }
 
-static bool always_fails(dperf_graph *graph, dperf_site condition, int64_t value)
+static bool always_fails(dperf_graph *graph, dperf_site condition, int64_t value, uint32_t most_steps)
 {
-    search state = {.graph = graph};
+    search state = {.graph = graph, .most_steps = most_steps};
     facts known = {0};
     learn(&known, dperf_node_at(graph, condition), &value);
     resume_after(&state, &known, condition);
@@ -455,11 +459,18 @@ static bool always_fails(dperf_graph *graph, dperf_site condition, int64_t value
     free(state.points.items);
     free(state.pending.items);
     dperf_map_free(&state.point_at);
+    graph->check_steps += most_steps > FEW_STEPS ? state.steps : 0;
     return !state.may_end_well;
 }
 
 bool dperf_is_self_check(dperf_graph *graph, dperf_site site, bool *passing)
 {
-    *passing = always_fails(graph, site, 0);
-    return *passing != always_fails(graph, site, 1);
+    /* Should the other value fail too, the full run does, and nothing is promised. */
+    for (uint32_t attempt = 0; attempt < (graph->check_steps < MOST_STEPS_IN_ALL ? 4U : 2U); attempt++) {
+        *passing = attempt % 2;
+        if (always_fails(graph, site, !*passing, attempt < 2 ? FEW_STEPS : MOST_STEPS)) {
+            return true;
+        }
+    }
+    return false;
 }
