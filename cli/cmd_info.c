@@ -17,9 +17,9 @@ static double share(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static double estimated_fraction(const dperf_statistics *statistics)
+static double estimated_fraction(const dperf_trace *trace, const dperf_statistics *statistics)
 {
-    return share(statistics->skipped_ns, statistics->compute_ns);
+    return dperf_trace_run(trace)->extrapolated ? 1 : share(statistics->skipped_ns, statistics->compute_ns);
 }
 
 static double compression_ratio(const dperf_storage *storage)
@@ -90,6 +90,7 @@ static void print_json(const dperf_trace *trace, const dperf_statistics *statist
         {"complete", json_boolean(run->complete)},
         {"failure", json_optional_text(run->failure)},
         {"mode", json_string(dperf_mode_name(run->mode))},
+        {"extrapolated", json_boolean(run->extrapolated)},
         {"epsilon", json_real(run->epsilon)},
         {"command", dperf_json_texts(&run->command)},
         {"parameters", dperf_json_texts(&run->parameters)},
@@ -99,7 +100,7 @@ static void print_json(const dperf_trace *trace, const dperf_statistics *statist
         {"hosts", json_count(statistics->hosts)},
         {"steps", json_count(statistics->steps)},
         {"compute_seconds", json_real(statistics->compute_ns / 1e9)},
-        {"estimated_fraction", json_real(estimated_fraction(statistics))},
+        {"estimated_fraction", json_real(estimated_fraction(trace, statistics))},
         {"mpi_seconds", json_real(statistics->call_ns / 1e9)},
         {"calls", json_calls(statistics)},
         {"blocks", json_blocks(statistics)},
@@ -189,7 +190,7 @@ static void print_totals(const dperf_trace *trace, const dperf_statistics *stati
 {
     print_label("Compute");
     printf("%.4g s over all ranks, %.1f%% of it estimated", statistics->compute_ns / 1e9,
-           100 * estimated_fraction(statistics));
+           100 * estimated_fraction(trace, statistics));
     if (dperf_trace_run(trace)->ranks > 1) {
         printf("; %.4g to %.4g s a rank", statistics->least_compute_ns / 1e9, statistics->most_compute_ns / 1e9);
     }

@@ -16,7 +16,7 @@ const char *dperf_error_source_name(dperf_error_source source)
         [DPERF_ERROR_SPREAD] = "spread",         [DPERF_ERROR_SAMPLING] = "sampling",
         [DPERF_ERROR_CORE_SPEED] = "core_speed", [DPERF_ERROR_NETWORK] = "network",
         [DPERF_ERROR_MEASURED] = "measured",     [DPERF_ERROR_JUMPS] = "jumps",
-        [DPERF_ERROR_CLUSTERING] = "clustering"};
+        [DPERF_ERROR_CLUSTERING] = "clustering", [DPERF_ERROR_EXTRAPOLATION] = "extrapolation"};
     return names[source];
 }
 
@@ -53,6 +53,7 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     const double network_error = stated_error(platform, "dperf/network-error", usual_network_error);
     const double spread = seconds * stated_error(platform, "dperf/spread", usual_spread);
     const double compute_spread = stated_error(platform, "dperf/compute-spread", 0);
+    const dperf_run_info *const run = dperf_trace_run(trace);
     dperf_interval interval = {0};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
@@ -66,6 +67,8 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_NETWORK] = times->transfer * network_error,
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,
+            [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
+                                                (times->transfer + times->waiting) * run->extrapolated_message_error),
             [DPERF_ERROR_CLUSTERING] =
                 dperf_trace_clustering_error_ns(trace, rank) * 1e-9 * scaling->cores[rank].slowdown};
         for (size_t source = 0; source < DPERF_ERROR_COUNT; source++) {

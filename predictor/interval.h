@@ -5,13 +5,14 @@
 #include "predictor/cores.h"
 
 typedef enum {
-    DPERF_ERROR_SPREAD,     /* between runs, of which the recording is one */
-    DPERF_ERROR_SAMPLING,   /* of the work that shortened loops left out */
-    DPERF_ERROR_CORE_SPEED, /* of the scale between the recording core and the platform's */
-    DPERF_ERROR_NETWORK,    /* of the platform's model of a message */
-    DPERF_ERROR_MEASURED,   /* of calls that keep their recorded time */
-    DPERF_ERROR_JUMPS,      /* of repeats that were not simulated */
-    DPERF_ERROR_CLUSTERING, /* of times that the trace does not keep one by one */
+    DPERF_ERROR_SPREAD,        /* between runs, of which the recording is one */
+    DPERF_ERROR_SAMPLING,      /* of the work that shortened loops left out */
+    DPERF_ERROR_CORE_SPEED,    /* of the scale between the recording core and the platform's */
+    DPERF_ERROR_NETWORK,       /* of the platform's model of a message */
+    DPERF_ERROR_MEASURED,      /* of calls that keep their recorded time */
+    DPERF_ERROR_JUMPS,         /* of repeats that were not simulated */
+    DPERF_ERROR_CLUSTERING,    /* of times that the trace does not keep one by one */
+    DPERF_ERROR_EXTRAPOLATION, /* of a trace that was derived from smaller runs */
     DPERF_ERROR_COUNT
 } dperf_error_source;
 

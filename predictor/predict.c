@@ -87,7 +87,7 @@ static void summarise(dperf_prediction *prediction, const dperf_trace *trace, co
     }
     prediction->seconds = dperf_outcome_seconds(&prediction->outcome);
     prediction->nodes = machine->placement.nodes;
-    prediction->estimated_fraction = skipped_ns > 0 ? skipped_ns / (run_ns + skipped_ns) : 0;
+    prediction->estimated_fraction = dperf_estimated_fraction(dperf_trace_run(trace), run_ns, skipped_ns);
 }
 
 static void add_all(dperf_strings *to, const dperf_strings *from)

@@ -63,14 +63,25 @@ const dperf_field dperf_rank_fields[] = {
 };
 
 const dperf_field dperf_run_fields[] = {
-    FIELD(1, NUMBER32, dperf_run_info, ranks),      FIELD(2, NUMBER32, dperf_run_info, mode),
-    FIELD(3, REAL, dperf_run_info, epsilon),        FIELD(4, TEXTS, dperf_run_info, command),
-    FIELD(5, TEXTS, dperf_run_info, parameters),    FIELD(6, TEXT, dperf_run_info, mpi_library),
-    FIELD(7, FLAG, dperf_run_info, uses_mpi),       FIELD(30, FLAG, dperf_run_info, counts_flops),
-    FIELD(8, NUMBER64, dperf_run_info, start_date), FIELD(9, NUMBER64, dperf_run_info, stop_date),
-    FIELD(10, FLAG, dperf_run_info, complete),      FIELD(11, TEXT, dperf_run_info, failure),
-    FIELD(12, TEXTS, dperf_run_info, notes),        FIELD(13, TEXTS, dperf_run_info, warnings),
-    FIELD(14, TEXTS, dperf_run_info, hints),        {0},
+    FIELD(1, NUMBER32, dperf_run_info, ranks),
+    FIELD(2, NUMBER32, dperf_run_info, mode),
+    FIELD(3, REAL, dperf_run_info, epsilon),
+    FIELD(4, TEXTS, dperf_run_info, command),
+    FIELD(5, TEXTS, dperf_run_info, parameters),
+    FIELD(6, TEXT, dperf_run_info, mpi_library),
+    FIELD(7, FLAG, dperf_run_info, uses_mpi),
+    FIELD(30, FLAG, dperf_run_info, counts_flops),
+    FIELD(8, NUMBER64, dperf_run_info, start_date),
+    FIELD(9, NUMBER64, dperf_run_info, stop_date),
+    FIELD(10, FLAG, dperf_run_info, complete),
+    FIELD(11, TEXT, dperf_run_info, failure),
+    FIELD(12, TEXTS, dperf_run_info, notes),
+    FIELD(13, TEXTS, dperf_run_info, warnings),
+    FIELD(14, TEXTS, dperf_run_info, hints),
+    FIELD(50, FLAG, dperf_run_info, extrapolated),
+    FIELD(51, REAL, dperf_run_info, extrapolated_compute_error),
+    FIELD(52, REAL, dperf_run_info, extrapolated_message_error),
+    {0},
 };
 
 bool dperf_field_is_list(const dperf_field *member)

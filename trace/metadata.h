@@ -33,6 +33,10 @@ typedef struct {
     dperf_strings notes;    /* for `dperf info` */
     dperf_strings warnings; /* that every prediction must repeat */
     dperf_strings hints;    /* that the recording relied on */
+    /* A run that was never made, but derived from smaller ones, has these relative standard errors. */
+    bool extrapolated;
+    double extrapolated_compute_error;
+    double extrapolated_message_error;
 } dperf_run_info;
 
 /* Where a call was made: the return address, as an offset in a program or shared library. */
@@ -63,6 +67,12 @@ typedef struct {
     dperf_strings warnings; /* that every prediction must repeat */
     bool complete;          /* it reached MPI_Finalize */
 } dperf_rank_info;
+
+/* The share of a run's compute that was not run. */
+static inline double dperf_estimated_fraction(const dperf_run_info *run, double run_ns, double skipped_ns)
+{
+    return run->extrapolated ? 1 : skipped_ns > 0 ? skipped_ns / (run_ns + skipped_ns) : 0;
+}
 
 void dperf_run_info_free(dperf_run_info *run);
 void dperf_rank_info_free(dperf_rank_info *rank);

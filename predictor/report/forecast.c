@@ -62,7 +62,8 @@ static void narrow_to_region(dperf_prediction *prediction, const dperf_profile *
     const dperf_rank_profile sum = dperf_profile_sum(profile);
     prediction->mean = (dperf_times){sum.times.total / ranks, sum.times.compute / ranks, sum.times.transfer / ranks,
                                      sum.times.waiting / ranks, sum.times.measured / ranks};
-    prediction->estimated_fraction = sum.skipped_ns > 0 ? sum.skipped_ns / (sum.run_ns + sum.skipped_ns) : 0;
+    prediction->estimated_fraction =
+        dperf_estimated_fraction(dperf_trace_run(profile->trace), sum.run_ns, sum.skipped_ns);
     for (uint32_t rank = 0; rank < profile->rank_count; rank++) {
         prediction->outcome.ranks.items[rank] = profile->ranks[rank].times;
     }

@@ -16,7 +16,8 @@ function headline(run) {
 
 function assumptions(run) {
   const notRun = run.summary.estimated_fraction;
-  const basis = notRun ? `${formats.share(1 - notRun)} of the compute was really run, and the rest estimated from it`
+  const basis = notRun === 1 ? "none of the compute was run at this size"
+    : notRun ? `${formats.share(1 - notRun)} of the compute was really run, and the rest estimated from it`
     : "all of the compute was really run";
   return element("div.basis", element("h3", "What this rests on"),
     element("ul", run.warnings.map((warning) => element("li.warning", warning)),

@@ -59,8 +59,9 @@ static void put_times(dperf_table *table, const dperf_view *view)
     }
     dperf_cell_share(table, "communication_share", "Communication", dperf_mpi_seconds(&sum.times), sum.times.total);
     dperf_mark_estimate(table, is_extrapolated);
-    if (sum.skipped_ns > 0) {
-        dperf_cell_share(table, "estimated_fraction", "Compute not run", sum.skipped_ns, sum.run_ns + sum.skipped_ns);
+    const double not_run = dperf_estimated_fraction(dperf_trace_run(profile->trace), sum.run_ns, sum.skipped_ns);
+    if (not_run > 0) {
+        dperf_cell_share(table, "estimated_fraction", "Compute not run", not_run, 1);
     }
 }
 
