@@ -1,23 +1,23 @@
 #!/usr/bin/env bash
 # Fuzzes the readers of text formats with libFuzzer, under ASan and UBSan. Needs clang-19 and libclang-rt-19-dev.
 #
-#     scripts/fuzz-formats.sh [SECONDS [paraver|ti|text|paje|dimemas|hostfile]...]
+#     scripts/fuzz-formats.sh [SECONDS [paraver|ti|index|text|paje|platform|dimemas|hostfile|hints]...]
 #
 # Each reader gets that long. Its seeds are in tests/data/formats/, and its corpus stays in build-fuzz/.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 seconds=${1:-600}
 formats=("${@:2}")
-((${#formats[@]})) || formats=(paraver ti text paje dimemas hostfile)
+((${#formats[@]})) || formats=(paraver ti index text paje platform dimemas hostfile hints)
 work=$root/build-fuzz
 mkdir -p "$work/objects"
 
 flags=(-std=c11 -O1 -g -D_GNU_SOURCE -DDPERF_HAVE_ZLIB -I"$root" "-fsanitize=fuzzer,address,undefined"
     -fno-sanitize-recover=all)
 read -ra xml_flags <<<"$(pkg-config --cflags libxml-2.0)"
-newest_header=$(find "$root"/{trace,support,predictor/platform} -name '*.h' -printf '%T@ %p\n' | sort -n | tail -1)
+newest_header=$(find "$root"/{analysis,trace,support,predictor/platform} -name '*.h' -printf '%T@ %p\n' | sort -n | tail -1)
 objects=()
-for source in "$root"/tests/fuzz/formats.c "$root"/trace/{,*/}*.c "$root"/predictor/platform/{dimemas,hostfile}.c \
+for source in "$root"/tests/fuzz/formats.c "$root"/trace/{,*/}*.c "$root"/predictor/platform/*.c "$root"/analysis/hints.c \
     "$root"/support/{bytes,error,files,hash,heap,lines,memory,paths,sorter,spill,text_file}.c; do
     name=${source#"$root"/}
     object=$work/objects/${name//\//-}.o

@@ -1,0 +1,1 @@
+../../calibration/version-1.xml
