@@ -1,16 +1,14 @@
-/* Reads the plan, switches on the records that it names, and hands the results to the recorder. */
+/* Sets the sampler to work on the plan, and hands the results to the recorder. */
 #include "runtime/sampler.h"
 
 #include "runtime/plan.h"
+#include "runtime/plan_reader.h"
 #include "runtime/sampler_calls.h"
-#include "support/elf_file.h"
-#include "support/files.h"
 #include "support/paths.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <math.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,50 +16,12 @@
 static const double SHARE_TIMES_EPSILON = 0.03 * 0.02;
 static const double LEAST_SHARE = 0.005;
 
-typedef struct {
-    unsigned long value;
-    unsigned long iterations;
-    bool by_hint;
-} forcing;
-
 static struct {
     double own_ns_taken;
     const volatile int *checks_are_armed;
-    dperf_strings files;
-    DPERF_ARRAY(dperf_loop_cost) loops;
-    DPERF_ARRAY(forcing) forcings;
-    dperf_map by_id; /* loops and conditions */
+    dperf_plan plan;
+    DPERF_ARRAY(dperf_loop_cost) loops; /* beside the plan's */
 } sampler;
-
-static const volatile int always = 1;
-
-static bool read_plan(dperf_input input)
-{
-    dperf_sampling_state.ledger.epsilon = dperf_get_double(&input);
-    dperf_get_unsigned(&input);
-    for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
-        dperf_strings_add(&sampler.files, dperf_get_string(&input));
-    }
-    for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
-        dperf_loop_cost loop = {.block.loop_id = dperf_get_unsigned(&input),
-                                .progress.index = (uint32_t)sampler.loops.count};
-        loop.flags = dperf_get_index(&input, UINT32_MAX);
-        loop.block.file = dperf_copy_string(dperf_get_string(&input));
-        loop.block.line = dperf_get_index(&input, UINT32_MAX);
-        loop.block.reason = dperf_copy_string(dperf_get_string(&input));
-        loop.block.shortened = (loop.flags & DPERF_PLAN_SHORTEN) != 0;
-        dperf_map_put(&sampler.by_id, loop.block.loop_id, loop.progress.index);
-        DPERF_PUSH(sampler.loops, loop);
-    }
-    for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
-        dperf_map_put(&sampler.by_id, dperf_get_unsigned(&input), (uint32_t)sampler.forcings.count);
-        forcing forced = {.value = dperf_get_unsigned(&input)};
-        forced.iterations = dperf_get_unsigned(&input);
-        forced.by_hint = dperf_get_unsigned(&input);
-        DPERF_PUSH(sampler.forcings, forced);
-    }
-    return !input.failed;
-}
 
 /* A rank that cannot share the board samples by itself. */
 static dperf_node_board *open_board(const char *run_folder, bool *is_shared)
@@ -82,35 +42,9 @@ static dperf_node_board *open_board(const char *run_folder, bool *is_shared)
     return *is_shared ? board : &own;
 }
 
-/* Where a section of a loaded file is in memory, and how many records it holds. */
-static void *records_in(const dperf_elf *elf, const char *name, uintptr_t base, size_t size, size_t *count)
+static void attach_loop(struct dperf_loop *record, uint32_t index)
 {
-    const Elf64_Shdr *const section = dperf_elf_section(elf, name);
-    *count = section ? section->sh_size / size : 0;
-    return section ? (void *)(base + section->sh_addr) : NULL; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static void attach_records(const dperf_elf *elf, uintptr_t base)
-{
-    size_t count = 0;
-    struct dperf_loop *const loops = records_in(elf, DPERF_LOOP_SECTION, base, sizeof *loops, &count);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *const index = dperf_map_find(&sampler.by_id, loops[i].id);
-        if (index) {
-            dperf_attach_loop(&loops[i], &sampler.loops.items[*index]);
-        }
-    }
-    struct dperf_condition *const conditions =
-        records_in(elf, DPERF_CONDITION_SECTION, base, sizeof *conditions, &count);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *const index = dperf_map_find(&sampler.by_id, conditions[i].id);
-        const forcing *const forced = index ? &sampler.forcings.items[*index] : NULL;
-        if (forced) {
-            conditions[i].value = forced->value != 0;
-            conditions[i].limit = forced->iterations ? forced->iterations : ~0UL;
-            conditions[i].armed = forced->by_hint ? &always : sampler.checks_are_armed;
-        }
-    }
+    dperf_attach_loop(record, &sampler.loops.items[index]);
 }
 
 static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
@@ -118,12 +52,10 @@ static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
     (void)size;
     (void)unused;
     char *const path = realpath(*loaded->dlpi_name ? loaded->dlpi_name : "/proc/self/exe", NULL);
-    DPERF_EACH (analysed, sampler.files) {
-        dperf_elf elf;
-        if (path && strcmp(path, *analysed) == 0 && dperf_elf_open(&elf, path)) {
-            attach_records(&elf, loaded->dlpi_addr);
-            dperf_elf_close(&elf);
-        }
+    dperf_elf elf;
+    if (path && dperf_plan_covers(&sampler.plan, path) && dperf_elf_open(&elf, path)) {
+        dperf_plan_attach(&sampler.plan, &elf, loaded->dlpi_addr, sampler.checks_are_armed, attach_loop);
+        dperf_elf_close(&elf);
     }
     free(path);
     return 0;
@@ -131,17 +63,16 @@ static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
 
 void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, uint32_t ranks_on_node)
 {
-    char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
-    dperf_bytes plan = {0};
-    dperf_error ignored; /* an exact run has no plan */
-    const bool has_plan =
-        dperf_read_file(path, SIZE_MAX, &plan, &ignored) && read_plan(dperf_input_over(plan.items, plan.count));
-    free(plan.items);
-    free(path);
-    if (!has_plan) {
+    if (!dperf_plan_read(run_folder, &sampler.plan)) {
         return;
     }
+    DPERF_EACH (loop, sampler.plan.loops) {
+        DPERF_PUSH(sampler.loops, (dperf_loop_cost){.block = loop->block,
+                                                    .progress.index = (uint32_t)sampler.loops.count,
+                                                    .flags = loop->flags});
+    }
     dperf_sampling *const state = &dperf_sampling_state;
+    state->ledger.epsilon = sampler.plan.epsilon;
     bool is_shared = false;
     dperf_node_board *const board = open_board(run_folder, &is_shared);
     dperf_windows_start(&state->windows, board, fmin(1, fmax(LEAST_SHARE, SHARE_TIMES_EPSILON / state->ledger.epsilon)),
@@ -149,7 +80,7 @@ void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, 
     state->ranks_on_node = ranks_on_node ? ranks_on_node : 1;
     state->skipped_path = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
     /* Until something is skipped the program's checks are its own, and catch its real failures. */
-    sampler.checks_are_armed = ranks_on_node == ranks && is_shared ? &board->has_skipped : &always;
+    sampler.checks_are_armed = ranks_on_node == ranks && is_shared ? &board->has_skipped : NULL;
     dperf_sampling_begin();
     dl_iterate_phdr(attach_file, NULL);
 }

@@ -1,6 +1,7 @@
 #include "runtime/sampler_calls.h"
 
 #include "runtime/clock.h"
+#include "runtime/float_flags.h"
 #include "runtime/inside.h"
 #include "runtime/plan.h"
 #include "runtime/sampler_chunks.h"
@@ -8,12 +9,8 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <fenv.h>
 #include <math.h>
 #include <unistd.h>
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
 
 enum {
     DEEPEST_NEST = 16,
@@ -82,27 +79,6 @@ static struct {
     DPERF_ARRAY(muted_loop) muted;         /* until the piece around them ends */
     DPERF_ARRAY(struct dperf_loop *) tiny; /* until the next window */
 } calls;
-
-/* Stale values can turn into NaNs and denormals, which a full run may not have met. */
-static void clear_float_flags(void)
-{
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() & ~(unsigned)(_MM_EXCEPT_INVALID | _MM_EXCEPT_DENORM));
-#else
-    feclearexcept(FE_INVALID | FE_UNDERFLOW);
-#endif
-}
-
-static void note_float_flags(dperf_loop_cost *loop)
-{
-#if defined(__x86_64__)
-    loop->met_nans |= (_mm_getcsr() & _MM_EXCEPT_INVALID) != 0;
-    loop->met_denormals |= (_mm_getcsr() & _MM_EXCEPT_DENORM) != 0;
-#else
-    loop->met_nans |= fetestexcept(FE_INVALID) != 0;
-    loop->met_denormals |= fetestexcept(FE_UNDERFLOW) != 0;
-#endif
-}
 
 /* Whether the piece runs as written, after work before it was left out. */
 static bool may_be_stale(const frame *top)
@@ -175,7 +151,7 @@ static int run_piece(frame *top, uint64_t since)
         dperf_footprint_start();
     }
     if (may_be_stale(top)) {
-        clear_float_flags();
+        dperf_clear_float_flags();
     }
     top->start_ns = dperf_compute_ns();
     top->own_ns = dperf_sampling_state.own_ns += (double)(top->start_ns - since) + calls.clock_ns;
@@ -188,7 +164,7 @@ static dperf_piece_cost end_piece(frame *top, uint64_t now)
     const double real_ns =
         fmax(1, (double)(now - top->start_ns) - calls.clock_ns - (dperf_sampling_state.own_ns - top->own_ns));
     if (may_be_stale(top)) {
-        note_float_flags(loop);
+        dperf_note_float_flags(&loop->met_nans, &loop->met_denormals);
     }
     unmute(top);
     if (top->is_weighed) {
