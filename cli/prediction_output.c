@@ -6,6 +6,8 @@
 #include <string.h>
 
 /* Four digits, in a unit that suits `scale`, so that related times share one. */
+static const double notable_contention = 0.08;
+
 static void print_seconds(double seconds, double scale)
 {
     const bool in_seconds = scale >= 0.1 || scale <= 0;
@@ -75,6 +77,11 @@ void dperf_print_prediction(const dperf_question *question, const dperf_predicti
         printf("All of the compute was really run.\n");
     }
     const dperf_run_info *const run = dperf_trace_run(question->trace);
+    if (prediction->interval.contention > notable_contention) {
+        printf("Note: other hardware threads, such as another virtual machine's, shared the recording's cores. Compute "
+               "may be about %.0f%% too long for that, and the interval is wider.\n",
+               100 * prediction->interval.contention);
+    }
     print_list("Note", &run->notes);
     print_list("Hint relied on", &run->hints);
     print_list("Warning", &prediction->warnings);
@@ -125,6 +132,7 @@ json_t *dperf_prediction_json(const dperf_question *question, const dperf_predic
         {"compute_scale", json_real(prediction->slowdown)},
         {"mean", times_json(&prediction->mean)},
         {"standard_errors_seconds", errors_json(&prediction->interval)},
+        {"contention", json_real(prediction->interval.contention)},
         {"simulated_steps", json_integer((json_int_t)prediction->outcome.simulated_steps)},
         {"jumped_steps", json_integer((json_int_t)prediction->outcome.jumped_steps)},
         {"notes", dperf_json_texts(&run->notes)},

@@ -1,5 +1,7 @@
 #include "predictor/interval.h"
 
+#include "support/hash.h"
+
 #include <math.h>
 
 static const double z_90 = 1.645;
@@ -7,8 +9,16 @@ static const double z_90 = 1.645;
 /* Relative standard errors, where neither the trace nor the platform knows better. */
 static const double usual_spread = 0.03;
 static const double usual_network_error = 0.1;
-static const double sampling_bias = 0.03; /* a block's own error cannot see caches or neighbours in another state */
+/* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
+static const double sampling_bias = 0.05;
 static const double measured_error = 0.5;
+
+/* Code slows by up to 1.3 times as much as the probe does. And where any contention is seen, the next run may meet far
+ * more. */
+static const double error_per_contention = 0.65;
+static const double spread_per_contention = 4;
+static const double most_contention_spread = 0.1;
+static const double probe_noise = 0.05; /* between the lowest levels of two ranks */
 
 const char *dperf_error_source_name(dperf_error_source source)
 {
@@ -16,7 +26,8 @@ const char *dperf_error_source_name(dperf_error_source source)
         [DPERF_ERROR_SPREAD] = "spread",         [DPERF_ERROR_SAMPLING] = "sampling",
         [DPERF_ERROR_CORE_SPEED] = "core_speed", [DPERF_ERROR_NETWORK] = "network",
         [DPERF_ERROR_MEASURED] = "measured",     [DPERF_ERROR_JUMPS] = "jumps",
-        [DPERF_ERROR_CLUSTERING] = "clustering", [DPERF_ERROR_EXTRAPOLATION] = "extrapolation"};
+        [DPERF_ERROR_CLUSTERING] = "clustering", [DPERF_ERROR_EXTRAPOLATION] = "extrapolation",
+        [DPERF_ERROR_CONTENTION] = "contention"};
     return names[source];
 }
 
@@ -46,15 +57,43 @@ static double relative_sampling_error(const dperf_block_table *table)
     return hypot(skipped > 0 ? sqrt(variance) / skipped : worst, sampling_bias);
 }
 
+/* On the worst rank. One that was never alone on its core learns the lowest level from others of its CPU model. */
+static double recorded_contention(const dperf_trace *trace)
+{
+    dperf_map lowest_of_model = {0};
+    double worst = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t rank = 0; rank < dperf_trace_run(trace)->ranks; rank++) {
+            const dperf_rank_info *const info = dperf_trace_rank(trace, rank);
+            const uint64_t model = dperf_hash_string(info->cpu_model ? info->cpu_model : "");
+            if (info->probe_alone > 0) {
+                const uint32_t lowest = dperf_map_intern(&lowest_of_model, model, info->probe_alone);
+                dperf_map_put(&lowest_of_model, model, info->probe_alone < lowest ? info->probe_alone : lowest);
+                worst = fmax(worst, info->probe_mean / fmin(info->probe_alone, lowest * (1 + probe_noise)) - 1);
+            }
+        }
+    }
+    dperf_map_free(&lowest_of_model);
+    return worst;
+}
+
+/* Errors of time are factors, so the interval reaches further up than down, and never to 0. */
+static double reach(double seconds, double error)
+{
+    return seconds > 0 ? exp(z_90 * fmin(error / seconds, 3)) : 1;
+}
+
 dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_platform *platform,
                                        const dperf_scaling *scaling, const dperf_outcome *outcome)
 {
     const double seconds = dperf_outcome_seconds(outcome);
     const double network_error = stated_error(platform, "dperf/network-error", usual_network_error);
     const double spread = seconds * stated_error(platform, "dperf/spread", usual_spread);
-    const double compute_spread = stated_error(platform, "dperf/compute-spread", 0);
+    const double contention = recorded_contention(trace);
+    const double compute_spread = fmax(stated_error(platform, "dperf/compute-spread", 0),
+                                       fmin(spread_per_contention * contention, most_contention_spread));
     const dperf_run_info *const run = dperf_trace_run(trace);
-    dperf_interval interval = {0};
+    dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
     /* Ranks run the same code on the same model, so their errors do not average out: the largest counts. */
@@ -65,6 +104,7 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_SPREAD] = hypot(spread, times->compute * compute_spread),
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
+            [DPERF_ERROR_CONTENTION] = times->compute * error_per_contention * contention / (1 + contention),
             [DPERF_ERROR_NETWORK] = times->transfer * network_error,
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,
             [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
@@ -77,11 +117,9 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     }
     double total = 0;
     for (size_t source = 0; source < DPERF_ERROR_COUNT; source++) {
-        total = hypot(total, errors[source]);
+        total = hypot(total, source == DPERF_ERROR_CONTENTION ? 0 : errors[source]);
     }
-    /* Errors of time are factors, so the interval reaches further up than down, and never to 0. */
-    const double factor = seconds > 0 ? exp(z_90 * fmin(total / seconds, 3)) : 1;
-    interval.low = seconds / factor;
-    interval.high = seconds * factor;
+    interval.low = seconds / reach(seconds, hypot(total, errors[DPERF_ERROR_CONTENTION]));
+    interval.high = seconds * reach(seconds, total);
     return interval;
 }

@@ -13,6 +13,7 @@ typedef enum {
     DPERF_ERROR_JUMPS,         /* of repeats that were not simulated */
     DPERF_ERROR_CLUSTERING,    /* of times that the trace does not keep one by one */
     DPERF_ERROR_EXTRAPOLATION, /* of a trace that was derived from smaller runs */
+    DPERF_ERROR_CONTENTION,    /* of compute that others on the recording core slowed; it only lowers the interval */
     DPERF_ERROR_COUNT
 } dperf_error_source;
 
@@ -22,6 +23,7 @@ const char *dperf_error_source_name(dperf_error_source source);
 typedef struct {
     double low;
     double high;
+    double contention; /* by how much others on its core slowed the probe of runtime/contention.h: 0.3 for 30% */
     double errors[DPERF_ERROR_COUNT]; /* standard errors in seconds, taken as independent */
 } dperf_interval;
 

@@ -1,6 +1,7 @@
 #include "runtime/part.h"
 
 #include "runtime/clock.h"
+#include "runtime/contention.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
 #include "runtime/protocol.h"
@@ -74,6 +75,7 @@ static void checkpoint(uint64_t now_ns)
 void dperf_part_append(const dperf_step *step, uint64_t now_ns)
 {
     dperf_writer_append(part.writer, step);
+    dperf_contention_look(now_ns);
     if (now_ns >= part.checkpoint_ns) {
         checkpoint(now_ns);
     }
@@ -92,6 +94,7 @@ void dperf_part_warn(const char *warning)
 bool dperf_part_close(bool complete, dperf_error *error)
 {
     dperf_sampler_finish(&dperf_part_info.block_table, &dperf_part_info.warnings);
+    dperf_contention_describe(&dperf_part_info);
     dperf_part_info.complete = complete;
     if (complete) {
         dperf_part_info.core_flops = dperf_measure_core_speed();

@@ -1,9 +1,11 @@
 #include "runtime/sampler_calls.h"
 
 #include "runtime/clock.h"
+#include "runtime/contention.h"
 #include "runtime/float_flags.h"
 #include "runtime/inside.h"
 #include "runtime/plan.h"
+#include "runtime/recorder.h"
 #include "runtime/sampler_chunks.h"
 #include "runtime/sampler_pages.h"
 
@@ -267,6 +269,9 @@ static int leave(struct dperf_loop *record)
     frame *const top = &calls.frames[calls.depth - 1];
     dperf_loop_cost *const loop = record->state;
     const dperf_piece_cost cost = end_piece(top, now);
+    if (!dperf_calls_may_overlap) {
+        dperf_contention_look(dperf_wall_ns());
+    }
     if (top->mode == CHUNKED && dperf_chunks_next(&top->chunks, cost)) {
         if (top->chunks.phase != DPERF_IN_ORDER && top->chunks.total.pages > 0 && top->page_map.count == 0) {
             dperf_page_map_take(&top->page_map);

@@ -59,6 +59,8 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(15, NUMBER64, dperf_rank_info, peak_memory_bytes),
     FIELD(16, REAL, dperf_rank_info, core_flops),
     FIELD(25, REAL, dperf_rank_info, memory_bandwidth),
+    FIELD(26, NUMBER32, dperf_rank_info, probe_alone),
+    FIELD(27, NUMBER32, dperf_rank_info, probe_mean),
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "trace/blocks.h"
 
 #define DPERF_COUNTED_FLOPS 1e9
+#define DPERF_PROBE_UNIT 1000
 
 typedef enum {
     DPERF_MODE_EXACT,
@@ -52,6 +53,8 @@ typedef struct {
     char *cpu_model;
     double core_flops;       /* as dperf_measure_core_speed found it */
     double memory_bandwidth; /* as dperf_measure_memory_speed found it, with the host's other ranks busy */
+    uint32_t probe_alone;    /* runtime/contention.h: its lowest level, and its mean, in DPERF_PROBE_UNIT */
+    uint32_t probe_mean;
     uint32_t host_cores;
     uint32_t host_ranks;
     uint32_t threads;

@@ -162,9 +162,30 @@ static void skipped_work_is_priced_and_widens_the_interval(void)
 {
     ASSERT_NEAR(predict_scene(skipped_work, 2), 1 + 9, 1e-9);
     ASSERT_NEAR(result.estimated_fraction, 0.9, 1e-9);
-    ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * 0.2, 0.02);
-    ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 1.645 * 9 * 0.2, 0.05);
+    ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * hypot(0.2, 0.05), 1e-6);
+    ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 1.645 * 9 * 0.2, 0.07);
     CU_ASSERT(result.warnings.count == 1 && warns("denormal"));
+}
+
+/* Rank 1 never has its core to itself, so only rank 0 shows the probe's true level. */
+static void contended_core(actor *self)
+{
+    self->info->probe_alone = self->info->probe_mean = self->rank == 0 ? 1000 : 1500;
+    work(self, self->rank == 0 ? 1 : 1.5);
+}
+
+static void lone_cores(actor *self)
+{
+    self->info->probe_alone = self->info->probe_mean = self->rank == 0 ? 1000 : 1020;
+    work(self, 1.5);
+}
+
+static void the_interval_reaches_down_to_an_uncontended_run(void)
+{
+    ASSERT_NEAR(predict_scene(contended_core, 2), 1.5, 1e-9);
+    CU_ASSERT(result.interval.low < 1.05 && result.interval.high < 1.5 * 1.2);
+    ASSERT_NEAR(predict_scene(lone_cores, 2), 1.5, 1e-9);
+    CU_ASSERT(result.interval.contention == 0 && result.interval.low > 1.4);
 }
 
 static void spawn(actor *self)
@@ -243,6 +264,7 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_message_costs_latency_plus_size_over_ban
                             UNIT_TEST(messages_match_as_they_did_when_recorded),
                             UNIT_TEST(collectives_follow_their_closed_forms),
                             UNIT_TEST(skipped_work_is_priced_and_widens_the_interval),
+                            UNIT_TEST(the_interval_reaches_down_to_an_uncontended_run),
                             UNIT_TEST(threads_never_block_and_files_keep_their_time),
                             UNIT_TEST(faults_are_named),
                             CU_TEST_INFO_NULL};
