@@ -255,7 +255,9 @@ static void write_chunks(const writer *state, size_t index, const char *record)
     PRINT("for (%s = dperf_from%zu; %s%s %c dperf_stop%zu; %s)", first->name, index, first->name,
           header->steps_in_test ? "--" : "", first->descends ? '>' : '<', index, header->increment);
     write_body(state, site, PLAIN);
-    PRINT("} } while ((dperf_way%zu = %s.next(&%s)) != 0); }", index, record, record);
+    /* Taken for a loop, this would make each level's copies seem ten times hotter than the last, and get them the
+     * registers. */
+    PRINT("} } while (__builtin_expect((dperf_way%zu = %s.next(&%s)) != 0, 0)); }", index, record, record);
 }
 
 static void write_loop(const writer *state, size_t index, style how)
