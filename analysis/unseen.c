@@ -18,9 +18,9 @@ typedef struct {
 /* The system's and MPI's own libraries use clocks and MPI only in the functions that have models. */
 static bool is_platform_library(const dperf_program_file *file)
 {
-    static const char *const prefixes[] = {"libc.",     "libm.",    "libm-",   "libmvec.",    "libstdc++.",
-                                           "libgcc_s.", "libdl.",   "librt.",  "libpthread.", "ld-linux",
-                                           "libmpi",    "libgomp.", "libomp.", "libopen-",    "libatomic."};
+    static const char *const prefixes[] = {
+        "libc.",       "libm.",    "libm-",  "libmvec.", "libstdc++.", "libgcc_s.", "libdl.",     "librt.",
+        "libpthread.", "ld-linux", "libmpi", "libgomp.", "libomp.",    "libopen-",  "libatomic.", "libsimgrid."};
     for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
         if (strncmp(dperf_base_name(file->path), prefixes[i], strlen(prefixes[i])) == 0) {
             return file->summary_count == 0;

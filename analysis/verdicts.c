@@ -1,5 +1,6 @@
 #include "analysis/verdicts.h"
 
+#include "analysis/inert_arrays.h"
 #include "analysis/paths.h"
 #include "support/paths.h"
 
@@ -378,6 +379,29 @@ static void list_forced(solver *state)
     }
 }
 
+/* What ranks share is stale from the start, so it may reach no sink, nor a condition that is left to the program. */
+static void list_inert_arrays(solver *state)
+{
+    dperf_indexes starts = {0};
+    DPERF_EACH (sink, state->graph.sinks) {
+        DPERF_PUSH(starts, sink->node);
+    }
+    bool *const is_forced = dperf_alloc(state->graph.nodes.count, sizeof *is_forced);
+    DPERF_EACH (forced, state->verdicts->forced) {
+        const uint32_t index = *dperf_map_find(&state->condition_by_id, forced->condition->id);
+        DPERF_EACH (node, state->conditions.items[index].nodes) {
+            is_forced[*node] = true;
+        }
+    }
+    dperf_adjacency backward = dperf_adjacency_new(&state->graph, true);
+    uint32_t *const toward_sink = dperf_search(&state->graph, &backward, &starts, is_forced);
+    dperf_find_inert_arrays(&state->graph, toward_sink, state->verdicts);
+    free(toward_sink);
+    dperf_adjacency_free(&backward);
+    free(is_forced);
+    free(starts.items);
+}
+
 static void solve(solver *state, const dperf_program *program)
 {
     dperf_graph_build(&state->graph, program);
@@ -388,6 +412,7 @@ static void solve(solver *state, const dperf_program *program)
     judge_loops(state);
     keep_outer_loops_whole(state);
     list_forced(state);
+    list_inert_arrays(state);
     free(state->blocked);
     dperf_adjacency_free(&state->forward);
     dperf_graph_free(&state->graph);
@@ -436,6 +461,7 @@ void dperf_verdicts_free(dperf_verdicts *verdicts)
     }
     free(verdicts->loops.items);
     free(verdicts->forced.items);
+    free(verdicts->allocating_lines.items);
     dperf_strings_free(&verdicts->hints);
     dperf_strings_free(&verdicts->problems);
     *verdicts = (dperf_verdicts){0};

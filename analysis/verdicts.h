@@ -28,10 +28,19 @@ typedef struct {
     bool by_hint;        /* rather than as a check that the full run passes */
 } dperf_forced_condition;
 
+/* A line whose calls may allocate an inert array: one whose content steers nothing, whatever it is. */
+typedef struct {
+    uint32_t context; /* the calls that led to its function; 0 for none */
+    dperf_place place;
+    bool is_inert;   /* all that it may allocate is so */
+    uint32_t inside; /* the context in the function that it calls, or DPERF_NONE */
+} dperf_allocating_line;
+
 /* It borrows from the program. */
 typedef struct {
     DPERF_ARRAY(dperf_verdict) loops; /* by file and line */
     DPERF_ARRAY(dperf_forced_condition) forced;
+    DPERF_ARRAY(dperf_allocating_line) allocating_lines;
     dperf_strings hints;    /* those that the verdicts rest on */
     dperf_strings problems; /* files that were compiled as they are */
 } dperf_verdicts;

@@ -133,6 +133,9 @@ static _Noreturn void become_launcher(const dperf_job *job, const dperf_terminal
         *value = '\0';
         setenv(*setting, value + 1, 0);
     }
+    DPERF_EACH (setting, job->settings) {
+        putenv(*setting);
+    }
     execvp(job->words.items[0], job->words.items);
     fprintf(stderr, "dperf: cannot run %s: %s\n", job->words.items[0], strerror(errno));
     _exit(EXIT_CANNOT_RUN);

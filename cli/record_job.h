@@ -9,6 +9,7 @@
 typedef struct {
     dperf_strings words;
     dperf_strings defaults; /* NAME=VALUE, for variables that are not set */
+    dperf_strings settings; /* NAME=VALUE */
     bool output_to_stderr;
     const char *progress;
 } dperf_job;

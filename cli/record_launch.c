@@ -1,5 +1,6 @@
 #include "cli/record_launch.h"
 
+#include "runtime/protocol.h"
 #include "support/paths.h"
 
 #include <glob.h>
@@ -138,8 +139,32 @@ bool dperf_launcher_command(const dperf_launch *launch, dperf_strings *words, dp
     return true;
 }
 
-bool dperf_launch_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults, dperf_error *error)
+/* runtime/smpi/main.c describes this command. */
+static bool add_smpi(const dperf_launch *launch, dperf_job *job, dperf_error *error)
 {
-    return (launch->mpi == &dperf_no_mpi || dperf_launcher_command(launch, words, defaults, error)) &&
-           add_program(launch, words, error);
+    if (!add_part("lib/dperf/dperf-smpi", &job->words)) {
+        return dperf_fail(error, "this dperf cannot record under SMPI; install SimGrid and libdw, and build it again");
+    }
+    for (char *const *argument = launch->program; *argument; argument++) {
+        dperf_strings_add(&job->words, *argument);
+    }
+    DPERF_EACH (setting, launch->settings) {
+        /* Thousands of ranks would each save every second. */
+        if (strcmp(*setting, DPERF_ENV_CHECKPOINTS "=1") != 0) {
+            dperf_strings_add(&job->settings, *setting);
+        }
+    }
+    const char *const others = getenv("LD_LIBRARY_PATH");
+    dperf_strings_addf(&job->settings, "LD_LIBRARY_PATH=%s%s%s", launch->run_folder, others && *others ? ":" : "",
+                       others ? others : "");
+    return true;
+}
+
+bool dperf_launch_command(const dperf_launch *launch, dperf_job *job, dperf_error *error)
+{
+    if (launch->mpi == &dperf_smpi) {
+        return add_smpi(launch, job, error);
+    }
+    return (launch->mpi == &dperf_no_mpi || dperf_launcher_command(launch, &job->words, &job->defaults, error)) &&
+           add_program(launch, &job->words, error);
 }

@@ -2,6 +2,7 @@
 #ifndef DPERF_CLI_RECORD_LAUNCH_H
 #define DPERF_CLI_RECORD_LAUNCH_H
 
+#include "cli/record_job.h"
 #include "cli/record_target.h"
 
 #include <stdint.h>
@@ -12,16 +13,17 @@ typedef struct {
     dperf_strings launcher;  /* the user's words, or none */
     uint32_t ranks;          /* 0 leaves it to the launcher */
     dperf_strings settings;  /* NAME=VALUE for the ranks */
+    const char *run_folder;
     char *const *program;
 } dperf_launch;
 
 /* Whether a batch system has given this process its nodes. */
 bool dperf_in_batch_job(void);
 
-/* Fills in the words to run, and NAME=VALUE for variables that the launcher gets unless the user has set them. */
-bool dperf_launch_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
-                          dperf_error *error);
-/* The same up to the program, for a launch with MPI. */
+/* Fills in the job's words and environment. */
+bool dperf_launch_command(const dperf_launch *launch, dperf_job *job, dperf_error *error);
+/* The words up to the program, for a launch with a launcher, and NAME=VALUE for variables that it gets unless the user
+ * has set them. */
 bool dperf_launcher_command(const dperf_launch *launch, dperf_strings *words, dperf_strings *defaults,
                             dperf_error *error);
 

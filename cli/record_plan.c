@@ -132,11 +132,31 @@ static int write_plan(const dperf_arguments *arguments, const dperf_analysis *an
     return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
 }
 
+static int write_allocations(const dperf_verdicts *verdicts, const char *run_folder)
+{
+    dperf_bytes lines = {0};
+    DPERF_EACH (line, verdicts->allocating_lines) {
+        dperf_put_unsigned(&lines, DPERF_OUTERMOST_CONTEXT + line->context);
+        dperf_put_string(&lines, line->place.file);
+        dperf_put_unsigned(&lines, line->place.line);
+        dperf_put_unsigned(&lines, line->is_inert);
+        dperf_put_unsigned(&lines,
+                           line->inside == DPERF_NONE ? DPERF_NO_CONTEXT : DPERF_OUTERMOST_CONTEXT + line->inside);
+    }
+    char *const path = dperf_format("%s/" DPERF_ALLOCATIONS_FILE, run_folder);
+    dperf_error error;
+    const bool written = lines.count == 0 || dperf_write_file(path, lines.items, lines.count, &error);
+    free(path);
+    free(lines.items);
+    return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
+}
+
 int dperf_plan_run(const dperf_arguments *arguments, const char *program, const char *run_folder, dperf_run_info *run)
 {
     dperf_analysis analysis;
     int status = dperf_analyse(arguments, program, &analysis);
     status = status == DPERF_EXIT_OK ? write_plan(arguments, &analysis, run_folder, run) : status;
+    status = status == DPERF_EXIT_OK ? write_allocations(&analysis.verdicts, run_folder) : status;
     dperf_analysis_free(&analysis);
     return status;
 }

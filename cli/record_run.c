@@ -38,15 +38,16 @@ static bool launch(dperf_record_settings *settings, const dperf_record_request *
                    dperf_job_end *end, dperf_error *error)
 {
     dperf_strings_addf(&settings->launch.settings, DPERF_ENV_RUN "=%s", run_folder);
+    settings->launch.run_folder = run_folder;
     char *const progress = dperf_format("recording %s in %s mode", dperf_base_name(settings->target.binary),
                                         dperf_mode_name(settings->run.mode));
     dperf_job job = {.output_to_stderr = request->output_to_stderr, .progress = progress};
     settings->run.start_date = (uint64_t)time(NULL);
-    const bool ran =
-        dperf_launch_command(&settings->launch, &job.words, &job.defaults, error) && dperf_job_run(&job, end, error);
+    const bool ran = dperf_launch_command(&settings->launch, &job, error) && dperf_job_run(&job, end, error);
     settings->run.stop_date = (uint64_t)time(NULL);
     dperf_strings_free(&job.words);
     dperf_strings_free(&job.defaults);
+    dperf_strings_free(&job.settings);
     free(progress);
     return ran;
 }

@@ -97,6 +97,10 @@ static int check_words(const dperf_arguments *arguments, const char *mode)
         return dperf_usage_error(arguments, "name the program to run after --, as in: -n 4 -- ./app");
     }
     const char *const name = dperf_base_name(arguments->program[0]);
+    if (strcmp(name, "smpirun") == 0) {
+        return dperf_usage_error(arguments,
+                                 "dperf runs SMPI itself: give the ranks with -n, and only the program after --");
+    }
     if (strncmp(name, "mpirun", strlen("mpirun")) == 0 || strncmp(name, "mpiexec", strlen("mpiexec")) == 0 ||
         strcmp(name, "srun") == 0) {
         return dperf_usage_error(arguments,
@@ -133,6 +137,20 @@ static const dperf_mpi *guess_mpi(const dperf_target *target, const dperf_launch
     return mpi;
 }
 
+static int check_smpi(const dperf_arguments *arguments, const dperf_target *target)
+{
+    if (target->mpi != &dperf_smpi || !is_direct(target)) {
+        dperf_note("under SMPI, the first word after -- must be a program that smpicc built, with no script around it");
+    } else if (dperf_option_value(arguments, "launcher")) {
+        dperf_note("%s was built by smpicc, so dperf runs all its ranks itself; leave --launcher out", target->binary);
+    } else if (dperf_option_value(arguments, "counters")) {
+        dperf_note("--counters needs a process for each rank; build %s with mpicc, or leave it out", target->binary);
+    } else {
+        return DPERF_EXIT_OK;
+    }
+    return DPERF_EXIT_FAILURE;
+}
+
 static int choose_mpi(const dperf_arguments *arguments, const dperf_target *target, dperf_launch *launch)
 {
     const char *const name = dperf_option_value(arguments, "mpi");
@@ -142,13 +160,17 @@ static int choose_mpi(const dperf_arguments *arguments, const dperf_target *targ
                    target->mpi->title, name);
         return DPERF_EXIT_FAILURE;
     }
+    if (launch->mpi == &dperf_smpi && check_smpi(arguments, target)) {
+        return DPERF_EXIT_FAILURE;
+    }
     launch->mpi_library = launch->mpi == target->mpi ? target->mpi_library : NULL;
     if (launch->mpi == &dperf_no_mpi) {
         if (launch->ranks > 1 || launch->launcher.count > 0) {
             dperf_note("%s uses no MPI, so it runs once, here", launch->program[0]);
         }
         launch->ranks = 1;
-    } else if (launch->ranks == 0 && launch->launcher.count == 0 && !dperf_in_batch_job()) {
+    } else if (launch->ranks == 0 && launch->launcher.count == 0 &&
+               (launch->mpi == &dperf_smpi || !dperf_in_batch_job())) {
         dperf_note("running one rank; -n RANKS asks for more");
         launch->ranks = 1;
     }

@@ -15,11 +15,12 @@ enum {
 
 const dperf_mpi dperf_open_mpi = {"openmpi", "Open MPI"};
 const dperf_mpi dperf_mpich = {"mpich", "MPICH"};
+const dperf_mpi dperf_smpi = {"smpi", "SMPI"};
 const dperf_mpi dperf_no_mpi = {"none", "programs without MPI"};
 
 const dperf_mpi *dperf_mpi_named(const char *name)
 {
-    const dperf_mpi *const all[] = {&dperf_open_mpi, &dperf_mpich, &dperf_no_mpi};
+    const dperf_mpi *const all[] = {&dperf_open_mpi, &dperf_mpich, &dperf_smpi, &dperf_no_mpi};
     for (size_t i = 0; i < DPERF_COUNT(all); i++) {
         if (strcmp(name, all[i]->name) == 0) {
             return all[i];
@@ -182,8 +183,67 @@ static bool has_mpi_inside(const dperf_elf *elf)
     return holds_text(elf, ".rodata", "help-mpi-runtime.txt") || holds_text(elf, ".rodata", "MPIR_Err_create_code");
 }
 
+typedef struct {
+    bool has_main;
+    bool has_fortran_main;
+    const char *simulated_work; /* a function of SMPI's that stands for compute */
+} smpi_symbols;
+
+static void note_smpi_symbol(void *context, const char *name, bool defined)
+{
+    smpi_symbols *const found = context;
+    found->has_main |= defined && strcmp(name, "main") == 0;
+    found->has_fortran_main |= defined && strcmp(name, "user_main_") == 0;
+    if (!defined && MATCHES(name, "smpi_execute*", "smpi_sample_*", "smpi_shared_malloc_partial")) {
+        found->simulated_work = name;
+    }
+}
+
+/* smpicc builds a program as a shared object. */
+static bool inspect_shared_object(const dperf_elf *elf, dperf_target *target, dperf_error *error)
+{
+    smpi_symbols found = {0};
+    dperf_elf_dynamic_symbols(elf, note_smpi_symbol, &found);
+    if (found.has_fortran_main) {
+        return dperf_fail(error,
+                          "%s is a Fortran program for SMPI, where dperf records only C and C++; build it with mpifort",
+                          target->program);
+    }
+    if (!found.has_main) {
+        return dperf_fail(error,
+                          "%s is a shared object that shows no main; if smpicc built it as a program, build it without "
+                          "-fvisibility=hidden",
+                          target->program);
+    }
+    if (found.simulated_work) {
+        return dperf_fail(
+            error,
+            "%s calls %s, which leaves work to SMPI where dperf cannot time it; build it without SMPI's own macros",
+            target->program, found.simulated_work);
+    }
+    target->mpi = &dperf_smpi;
+    return true;
+}
+
+static void note_any_import(void *has_imports, const char *name, bool defined)
+{
+    (void)name;
+    *(bool *)has_imports |= !defined;
+}
+
+/* An executable that is linked statically has no loader either, but imports nothing. */
+static bool is_shared_object(const dperf_elf *elf)
+{
+    bool has_imports = false;
+    dperf_elf_dynamic_symbols(elf, note_any_import, &has_imports);
+    return has_imports && !dperf_elf_section(elf, ".interp");
+}
+
 static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_error *error)
 {
+    if (is_shared_object(elf)) {
+        return inspect_shared_object(elf, target, error);
+    }
     if (dperf_elf_section(elf, ".text") && !dperf_elf_section(elf, ".interp")) {
         return dperf_fail(error,
                           "%s is linked statically, so dperf cannot load its runtime into it; link it without "

@@ -9,7 +9,7 @@ typedef struct {
     const char *title;
 } dperf_mpi;
 
-extern const dperf_mpi dperf_open_mpi, dperf_mpich, dperf_no_mpi;
+extern const dperf_mpi dperf_open_mpi, dperf_mpich, dperf_smpi, dperf_no_mpi;
 
 /* NULL for an unknown name. */
 const dperf_mpi *dperf_mpi_named(const char *name);

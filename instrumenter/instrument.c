@@ -196,10 +196,31 @@ void dperf_prepare(const dperf_job *job)
     }
 }
 
+static bool has_flag(const dperf_job *job, const char *prefix)
+{
+    DPERF_EACH (word, job->line->words) {
+        if (strncmp(*word, prefix, strlen(prefix)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* smpicc makes a shared object of a program, whose functions must be inlined as an executable's are. Its line tables
+ * tell the runtime which allocation is being made. */
+static void choose_smpi_flags(const dperf_job *job, const dperf_bytes *text, const char *flags[2])
+{
+    const bool is_for_smpi = strstr(text->items, "smpi_helpers.h") != NULL;
+    flags[0] = is_for_smpi ? "-fno-semantic-interposition" : NULL;
+    flags[1] = is_for_smpi && !has_flag(job, "-g") ? "-g1" : NULL;
+}
+
 static bool compile_text(const dperf_job *job, dperf_bytes *text, const dperf_bytes *summary, const char *object,
                          dperf_error *error)
 {
     const size_t code_size = text->count;
+    const char *flags[2];
+    choose_smpi_flags(job, text, flags);
     bool done = false;
     for (int retain = 1; retain >= 0 && !done; retain--) {
         text->count = code_size;
@@ -207,7 +228,7 @@ static bool compile_text(const dperf_job *job, dperf_bytes *text, const dperf_by
         done = save(job, "final", text, error) &&
                run_compiler(job,
                             (const char *[]){"-c", "-x", is_cxx(job) ? "c++-cpp-output" : "cpp-output",
-                                             file_of(job, "final"), "-o", object, NULL},
+                                             file_of(job, "final"), "-o", object, flags[0], flags[1], NULL},
                             error);
     }
     return done;

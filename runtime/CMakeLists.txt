@@ -61,3 +61,5 @@ if(NOT found)
     message(FATAL_ERROR "No MPI was found. Install Open MPI or MPICH, or set DPERF_MPI_COMPILERS to an mpicc.")
 endif()
 message(STATUS "dperf will record programs of: ${found}")
+
+add_subdirectory(smpi)

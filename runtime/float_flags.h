@@ -2,6 +2,8 @@
 #ifndef DPERF_RUNTIME_FLOAT_FLAGS_H
 #define DPERF_RUNTIME_FLOAT_FLAGS_H
 
+#include "trace/blocks.h"
+
 #include <fenv.h>
 #include <stdbool.h>
 #if defined(__x86_64__)
@@ -28,5 +30,8 @@ static inline void dperf_note_float_flags(bool *met_nans, bool *met_denormals)
     *met_denormals |= fetestexcept(FE_UNDERFLOW) != 0;
 #endif
 }
+
+/* Adds a warning if a loop met either. */
+void dperf_warn_of_odd_values(const dperf_block *loop, bool met_nans, bool met_denormals, dperf_strings *warnings);
 
 #endif

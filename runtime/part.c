@@ -4,6 +4,7 @@
 #include "runtime/contention.h"
 #include "runtime/counters.h"
 #include "runtime/host.h"
+#include "runtime/inside.h"
 #include "runtime/protocol.h"
 #include "runtime/sampler.h"
 #include "runtime/status.h"
@@ -18,9 +19,9 @@ enum {
     RUN_PER_CHECKPOINT = 1000 /* at least this many times the cost of one passes before the next */
 };
 
-dperf_rank_info dperf_part_info;
+DPERF_RANK_LOCAL dperf_rank_info dperf_part_info;
 
-static struct {
+static DPERF_RANK_LOCAL struct {
     dperf_writer *writer;
     char *run_folder;
     uint32_t rank;
@@ -97,7 +98,8 @@ bool dperf_part_close(bool complete, dperf_error *error)
     dperf_contention_describe(&dperf_part_info);
     dperf_part_info.complete = complete;
     if (complete) {
-        dperf_part_info.core_flops = dperf_measure_core_speed();
+        static double core_flops; /* once for the ranks of a process */
+        dperf_part_info.core_flops = core_flops = core_flops > 0 ? core_flops : dperf_measure_core_speed();
     }
     return save(error);
 }

@@ -9,6 +9,13 @@
 #define DPERF_RUNTIME_PLAN_H
 
 #define DPERF_PLAN_FILE "plan"
+/* The lines that lead to arrays which ranks in one process may share. For each: its calling context, file and line,
+ * whether all that it allocates may be shared, and else the context inside its call, or DPERF_NO_CONTEXT. */
+#define DPERF_ALLOCATIONS_FILE "allocations"
+enum {
+    DPERF_NO_CONTEXT,
+    DPERF_OUTERMOST_CONTEXT
+};
 /* Exists once any rank has skipped work. */
 #define DPERF_SKIPPED_FILE "skipped"
 /* Followed by a number. Each holds the path of a file that the run wrote, a NUL, and where the old one is kept. */

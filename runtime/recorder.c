@@ -25,7 +25,7 @@ bool dperf_calls_may_overlap;
 
 static DPERF_THREAD_LOCAL const dperf_frame *current_frame;
 
-static struct {
+static DPERF_RANK_LOCAL struct {
     atomic_bool is_recording;
     pid_t process;
     uint64_t started_ns;

@@ -1,10 +1,10 @@
 /* Sets the sampler to work on the plan, and hands the results to the recorder. */
 #include "runtime/sampler.h"
 
+#include "runtime/float_flags.h"
 #include "runtime/plan.h"
 #include "runtime/plan_reader.h"
 #include "runtime/sampler_calls.h"
-#include "support/paths.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -98,25 +98,15 @@ void dperf_sampler_end_stretch(dperf_timing *timing)
     dperf_sampling_interrupt();
 }
 
-static void warn_of_values(const dperf_loop_cost *loop, dperf_strings *warnings)
-{
-    if (loop->skipped_ns > 0 && (loop->met_denormals || loop->met_nans)) {
-        dperf_strings_addf(warnings,
-                           "the loop at %s:%u met %s while it was timed on stale values, so its time may differ from a "
-                           "full run's%s; 'dperf check' measures that",
-                           dperf_base_name(loop->block.file), loop->block.line,
-                           loop->met_denormals ? "denormal numbers" : "NaNs",
-                           loop->met_denormals ? ", and the interval is wider" : "");
-    }
-}
-
 void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
 {
     dperf_ledger *const ledger = &dperf_sampling_state.ledger;
     uint32_t *const block_of = dperf_alloc(sampler.loops.count, sizeof *block_of);
     DPERF_EACH (loop, sampler.loops) {
         dperf_settle_loop(ledger, loop);
-        warn_of_values(loop, warnings);
+        if (loop->skipped_ns > 0) {
+            dperf_warn_of_odd_values(&loop->block, loop->met_nans, loop->met_denormals, warnings);
+        }
         if (loop->block.calls > 0 && !loop->holds_mpi) {
             block_of[loop->progress.index] = (uint32_t)table->blocks.count;
             dperf_block block = loop->block;

@@ -1,7 +1,14 @@
 #include "runtime/sites.h"
 
+#include "runtime/inside.h"
 #include "runtime/protocol.h"
 #include "support/hash.h"
+
+#ifdef DPERF_SMPI
+#include "runtime/smpi/images.h"
+#else
+#define dperf_original_address(address) (address)
+#endif
 
 #include <execinfo.h>
 #include <link.h>
@@ -16,7 +23,7 @@ typedef struct {
     dperf_site site;
 } search;
 
-static dperf_map known;
+static DPERF_RANK_LOCAL dperf_map known;
 
 static uint64_t hash_build_id(const struct dl_phdr_info *module)
 {
@@ -58,7 +65,7 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *context
 /* Code that no file holds, such as a JIT compiler's, has no site. */
 static uint32_t add_site(uintptr_t address, uint32_t caller, dperf_rank_info *info)
 {
-    search wanted = {.address = address};
+    search wanted = {.address = dperf_original_address(address)};
     if (!dl_iterate_phdr(search_module, &wanted)) {
         return 0;
     }

@@ -1,15 +1,17 @@
 #include "runtime/status.h"
 
+#include "runtime/inside.h"
+#include "support/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
-static char path[PATH_MAX];
-static dperf_rank_status status;
+static DPERF_RANK_LOCAL char *path;
+static DPERF_RANK_LOCAL dperf_rank_status status;
 
 struct sigaction dperf_ignore_file_limit(void)
 {
@@ -50,7 +52,7 @@ static void report(dperf_rank_state state, int exit_status, const char *format, 
 
 bool dperf_status_open(const char *run_folder, uint32_t rank, const char *mpi_library)
 {
-    snprintf(path, sizeof path, "%s/" DPERF_STATUS_PREFIX "%u", run_folder, rank);
+    path = dperf_format("%s/" DPERF_STATUS_PREFIX "%u", run_folder, rank);
     status.state = DPERF_RANK_RUNNING;
     snprintf(status.mpi_library, sizeof status.mpi_library, "%s", mpi_library ? mpi_library : "");
     errno = 0;
@@ -67,7 +69,7 @@ void dperf_status_set(dperf_rank_state state, int exit_status, const char *forma
 
 void dperf_status_refuse(const char *run_folder, const char *format, ...)
 {
-    snprintf(path, sizeof path, "%s/" DPERF_STATUS_PREFIX "refused", run_folder);
+    path = dperf_format("%s/" DPERF_STATUS_PREFIX "refused", run_folder);
     va_list values;
     va_start(values, format);
     report(DPERF_RANK_REFUSED, 0, format, values);

@@ -98,7 +98,12 @@ void dperf_elf_libraries(const char *program, dperf_strings *paths)
     if (!dperf_elf_open(&elf, program)) {
         return;
     }
-    dperf_input interpreter = dperf_elf_content(&elf, dperf_elf_section(&elf, ".interp"));
+    /* What smpicc builds is a shared object, which names no loader. */
+    dperf_elf own = {0};
+    const bool borrows_loader = !dperf_elf_section(&elf, ".interp") && dperf_elf_section(&elf, ".dynamic") &&
+                                dperf_elf_open(&own, "/proc/self/exe");
+    const dperf_elf *const named = borrows_loader ? &own : &elf;
+    dperf_input interpreter = dperf_elf_content(named, dperf_elf_section(named, ".interp"));
     char *const loader = (char *)dperf_get_string(&interpreter);
     /* Resolved, since the loader takes $ORIGIN from the name that it is given. */
     char *const resolved = realpath(program, NULL);
@@ -118,5 +123,6 @@ void dperf_elf_libraries(const char *program, dperf_strings *paths)
     }
     free(listing.items);
     free(resolved);
+    dperf_elf_close(&own);
     dperf_elf_close(&elf);
 }

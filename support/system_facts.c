@@ -53,3 +53,25 @@ double dperf_cache_bytes(int level)
     }
     return 0;
 }
+
+static unsigned count_cpus(int index)
+{
+    char mask[1024];
+    unsigned count = 0;
+    for (const char *digit = read_cache_fact(index, "shared_cpu_map", mask, sizeof mask) ? mask : ""; *digit; digit++) {
+        count += (unsigned)__builtin_popcountl(strtoul((char[]){*digit, '\0'}, NULL, 16));
+    }
+    return count ? count : 1;
+}
+
+/* The first cache is one core's, and so tells how many of the kernel's CPUs make a core. */
+unsigned dperf_cache_sharers(int level)
+{
+    char line[32];
+    for (int index = 0; read_cache_fact(index, "level", line, sizeof line); index++) {
+        if (strtol(line, NULL, 10) == level && count_cpus(index) > count_cpus(0)) {
+            return count_cpus(index) / count_cpus(0);
+        }
+    }
+    return 1;
+}

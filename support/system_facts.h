@@ -14,5 +14,7 @@ char *dperf_cpu_model(void);
 /* The size of the data cache at a level that the first core reaches, or 0. On AMD, sysconf gives the third level of a
  * whole socket, many times what one core can use. */
 double dperf_cache_bytes(int level);
+/* How many cores share that cache; at least 1. */
+unsigned dperf_cache_sharers(int level);
 
 #endif

@@ -1,10 +1,11 @@
 #include "runtime/id_pool.h"
+#include "runtime/inside.h"
 #include "runtime/mpi/handles.h"
 #include "support/hash.h"
 
 #include <string.h>
 
-static struct {
+static DPERF_RANK_LOCAL struct {
     dperf_id_pool ids;
     DPERF_ARRAY(dperf_comm) by_id; /* windows use only the id */
     dperf_map comms;               /* ids by handle */

@@ -49,7 +49,7 @@ dperf_side dperf_side_from_status(const MPI_Status *status)
     PMPI_Get_count(status, MPI_BYTE, &narrow);
     MPI_Count bytes = narrow;
     if (narrow == MPI_UNDEFINED) {
-        PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+        PMPI_Get_elements_x((MPI_Status *)status, MPI_BYTE, &bytes);
     }
     return (dperf_side){status->MPI_SOURCE, status->MPI_TAG, (uint64_t)bytes};
 }

@@ -179,6 +179,12 @@
 #define TARGET_ARGUMENTS target, offset, target_count, target_type
 #define BYTES(count, type) (target == MPI_PROC_NULL ? 0 : dperf_bytes_of(count, type))
 
+#ifdef DPERF_SMPI
+#define COMPARED_VALUE void
+#else
+#define COMPARED_VALUE const void
+#endif
+
 #define FORM_new_win(row, COUNT, OFFSET) WRAPPER(row, \
     (void *base, MPI_Aint size, OFFSET unit, MPI_Info info, MPI_Comm comm, MPI_Win *made), \
     (base, size, unit, info, comm, made), (), (dperf_describe_new_window(frame, comm, *made)))
@@ -212,7 +218,7 @@
     (data, in, type, target, offset, op, win), (), \
     (dperf_describe_access(frame, win, target, BYTES(op != MPI_NO_OP, type), BYTES(1, type))))
 #define FORM_compare_and_swap(row, COUNT, OFFSET) WRAPPER(row, \
-    (const void *data, const void *expected, void *in, MPI_Datatype type, int target, MPI_Aint offset, MPI_Win win), \
+    (const void *data, COMPARED_VALUE *expected, void *in, MPI_Datatype type, int target, MPI_Aint offset, MPI_Win win), \
     (data, expected, in, type, target, offset, win), (), \
     (dperf_describe_access(frame, win, target, BYTES(2, type), BYTES(1, type))))
 

@@ -65,6 +65,13 @@ static void finish_mark(dperf_frame *frame, int level, given_name name)
     dperf_frame_leave(frame);
 }
 
+#ifdef DPERF_SMPI
+/* SMPI ends the run on this call. */
+#define PASS_ON(next, level, name) ((void)(next), MPI_SUCCESS)
+#else
+#define PASS_ON(next, level, name) next(level, name)
+#endif
+
 #define C_WRAPPER(symbol)                                                                                              \
     DPERF_INTERPOSER int symbol(const int level, ...)                                                                  \
     {                                                                                                                  \
@@ -75,7 +82,7 @@ static void finish_mark(dperf_frame *frame, int level, given_name name)
         va_end(rest);                                                                                                  \
         dperf_frame frame;                                                                                             \
         const bool is_recorded = dperf_frame_enter(&frame, DPERF_MPI_Pcontrol, CALLER);                                \
-        const int result = next(level, name);                                                                          \
+        const int result = PASS_ON(next, level, name);                                                                 \
         if (is_recorded) {                                                                                             \
             finish_mark(&frame, level, (given_name){name, LONGEST_NAME});                                              \
         }                                                                                                              \

@@ -1,12 +1,14 @@
 #include "runtime/mpi/point_to_point.h"
 
+#include "runtime/inside.h"
+
 typedef struct {
     MPI_Message handle;
     uint32_t comm;
     dperf_side envelope;
 } probed_message;
 
-static DPERF_ARRAY(probed_message) probed;
+static DPERF_RANK_LOCAL DPERF_ARRAY(probed_message) probed;
 
 void dperf_describe_send(dperf_frame *frame, MPI_Count count, MPI_Datatype type, int to, int tag, MPI_Comm comm)
 {

@@ -24,7 +24,7 @@ typedef struct {
     bool was_cancelled;
 } request;
 
-static struct {
+static DPERF_RANK_LOCAL struct {
     dperf_id_pool ids;
     DPERF_ARRAY(request) by_id;
     dperf_map oldest;                    /* ids by handle */

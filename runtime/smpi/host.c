@@ -1,0 +1,29 @@
+/* runtime/host.h, where the ranks share a process. */
+#include "runtime/host.h"
+
+#include "runtime/smpi/timeline.h"
+#include "support/system_facts.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+void dperf_host_describe(dperf_rank_info *info)
+{
+    static char name[HOST_NAME_MAX + 1];
+    static char *cpu_model;
+    static uint32_t cores;
+    if (cores == 0) {
+        gethostname(name, sizeof name - 1);
+        cpu_model = dperf_cpu_model();
+        cores = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
+    }
+    info->host = name;
+    info->cpu_model = cpu_model;
+    info->host_cores = cores;
+}
+
+/* The process's time and memory are no rank's own. A rank's run is as long as its steps, and the rest stays unknown. */
+void dperf_host_read_usage(dperf_rank_info *info)
+{
+    info->wall_ns = dperf_rank_traced_ns();
+}
