@@ -32,6 +32,10 @@ void choose_loops(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sit
 // After choose_loops.
 void choose_conditions(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
 
+// After choose_loops. Adds where the functions start that must be inlined, in order.
+void choose_inlined(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions,
+                    const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_indexes &starts);
+
 // Whether a break, return or goto in `body` leaves it.
 bool leaves(const Stmt *body, bool breaks_count = true);
 

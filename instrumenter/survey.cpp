@@ -87,36 +87,6 @@ class FunctionFinder
     std::set<const clang::Decl *> seen;
 };
 
-// A compiler inlines a static function that is called once, but would not once that call has been copied.
-void find_inlined(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions,
-                  const std::set<const FunctionDecl *> &hot, dperf_survey &survey)
-{
-    std::map<const clang::Decl *, uint32_t> uses;
-    for (const FunctionDecl *function : functions) {
-        walk(function->getBody(), [&](const Stmt *each) {
-            if (const auto *reference = dyn_cast<clang::DeclRefExpr>(each)) {
-                uses[reference->getDecl()->getCanonicalDecl()]++;
-            }
-            return true;
-        });
-    }
-    for (const FunctionDecl *function : functions) {
-        const bool is_plain = !function->isExternallyVisible() && !isa<clang::CXXMethodDecl>(function) &&
-                              !function->isTemplateInstantiation() && !function->isVariadic() && !function->hasAttrs();
-        const bool can_move = !any(function->getBody(), [](const Stmt *each) {
-            const auto *call = dyn_cast<clang::CallExpr>(each);
-            const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
-            return isa<clang::AddrLabelExpr>(each) ||
-                   (callee && callee->getIdentifier() &&
-                    (callee->getName().contains("jmp") || callee->getName().contains("alloca")));
-        });
-        if (hot.count(function) > 0 && is_plain && can_move && uses[function->getCanonicalDecl()] == 1) {
-            DPERF_PUSH(survey.inlined, syntax.offset(function->getBeginLoc()));
-        }
-    }
-    std::sort(survey.inlined.items, survey.inlined.items + survey.inlined.count);
-}
-
 void hand_over(const Sites &sites, dperf_survey &survey)
 {
     std::map<uint32_t, uint32_t> index_of = {{DPERF_NONE, DPERF_NONE}};
@@ -168,7 +138,7 @@ bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *clang_f
     }
     dperf::hand_over(sites, *survey);
     if (flat->inlines) {
-        dperf::find_inlined(syntax, finder.functions, hot, *survey);
+        dperf::choose_inlined(syntax, finder.functions, hot, sites, survey->inlined);
     }
     return true;
 }

@@ -14,7 +14,7 @@ gcc -O2 -o plain "$programs/shortening/product.c"
 gcc -O2 -I"$tests/.." -c "$programs/shortening/one_chunk.c"
 DPERF_CC=gcc dperf-cc -O2 -o instrumented "$programs/shortening/product.c" one_chunk.o
 read -r plain_instructions plain_accesses < <(counts ./plain)
-for depth in 0 1; do
+for depth in 1 2; do
     DEPTH=$depth ./instrumented 200 || fail "no chunk ran at depth $depth"
     read -r instructions accesses < <(DEPTH=$depth counts ./instrumented)
     expect_near "instructions at depth $depth" "$instructions" "$plain_instructions" 0.03
