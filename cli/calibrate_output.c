@@ -35,6 +35,11 @@ static void print_protocol(const dperf_network_model *model)
     } else {
         printf("  directions    both at once carry %.2f times what one does\n", model->duplex);
     }
+    const dperf_transport *const transport = &model->transport;
+    if (transport->head_bytes > 0 || transport->buffer_bytes > 0 || transport->clearance_queues) {
+        printf("  rendezvous    %.0f bytes leave early, %.0f are buffered; its handshake %s\n", transport->head_bytes,
+               transport->buffer_bytes, transport->clearance_queues ? "waits behind data" : "was not seen to wait");
+    }
     if (model->burst > 0) {
         printf("  burst         %.0f bytes pass at once after a pause\n", model->burst);
     }

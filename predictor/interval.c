@@ -12,6 +12,8 @@ static const double usual_network_error = 0.1;
 /* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
 static const double sampling_bias = 0.05;
 static const double measured_error = 0.5;
+/* Whether a clearance meets data in its way turns on microseconds. */
+static const double queueing_error = 0.5;
 
 /* Code slows by up to 1.3 times as much as the probe does. And where any contention is seen, the next run may meet far
  * more. */
@@ -93,6 +95,8 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     const double compute_spread = fmax(stated_error(platform, "dperf/compute-spread", 0),
                                        fmin(spread_per_contention * contention, most_contention_spread));
     const dperf_run_info *const run = dperf_trace_run(trace);
+    const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
+    const double queued = fmin(seconds, outcome->queued_seconds * steps / fmax(1, (double)outcome->simulated_steps));
     dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
@@ -105,7 +109,7 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_CONTENTION] = times->compute * error_per_contention * contention / (1 + contention),
-            [DPERF_ERROR_NETWORK] = times->transfer * network_error,
+            [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error, queued * queueing_error),
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,
             [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
                                                 (times->transfer + times->waiting) * run->extrapolated_message_error),

@@ -55,6 +55,7 @@ void dperf_outcome_encode(const dperf_outcome *outcome, dperf_bytes *bytes)
     dperf_put_unsigned(bytes, outcome->simulated_steps);
     dperf_put_unsigned(bytes, outcome->jumped_steps);
     dperf_put_double(bytes, outcome->jump_error);
+    dperf_put_double(bytes, outcome->queued_seconds);
 }
 
 bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes)
@@ -78,6 +79,7 @@ bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes)
     outcome->simulated_steps = dperf_get_unsigned(&input);
     outcome->jumped_steps = dperf_get_unsigned(&input);
     outcome->jump_error = dperf_get_double(&input);
+    outcome->queued_seconds = dperf_get_double(&input);
     return !input.failed;
 }
 

@@ -41,22 +41,18 @@ bool dperf_parse_stalls(const char *text, dperf_stalls *stalls, dperf_error *err
                                text, dperf_quantity_units(DPERF_LATENCY));
 }
 
+/* The replayer is of the same build, and on the same machine. */
 void dperf_link_effects_encode(const dperf_link_effects *effects, dperf_bytes *bytes)
 {
-    dperf_put_double(bytes, effects->burst_bytes);
-    dperf_put_unsigned(bytes, effects->burst_is_shared);
-    dperf_put_double(bytes, effects->stalls.probability);
-    dperf_put_double(bytes, effects->stalls.timeout);
-    dperf_put_unsigned(bytes, effects->stalls.seed);
+    dperf_bytes_add(bytes, effects, sizeof *effects);
 }
 
 dperf_link_effects dperf_link_effects_decode(dperf_input *input)
 {
-    dperf_link_effects effects;
-    effects.burst_bytes = dperf_get_double(input);
-    effects.burst_is_shared = dperf_get_unsigned(input);
-    effects.stalls.probability = dperf_get_double(input);
-    effects.stalls.timeout = dperf_get_double(input);
-    effects.stalls.seed = dperf_get_unsigned(input);
+    dperf_link_effects effects = {0};
+    const void *const stored = dperf_get_bytes(input, sizeof effects);
+    if (stored) {
+        memcpy(&effects, stored, sizeof effects);
+    }
     return effects;
 }

@@ -1,8 +1,8 @@
-/* What links do beyond SimGrid's model: bursts after a pause, and stalls. replay/links.c applies them. */
+/* What links do beyond SimGrid's model: bursts after a pause and stalls, which replay/links.c applies, and more. */
 #ifndef DPERF_PREDICTOR_LINK_EFFECTS_H
 #define DPERF_PREDICTOR_LINK_EFFECTS_H
 
-#include "support/bytes.h"
+#include "predictor/transport.h"
 
 /* A message between nodes waits for a retransmission now and then, as after a lost TCP segment. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     double burst_bytes;   /* the depth of a token bucket, which fills at the link's rate */
     bool burst_is_shared; /* a node's two directions draw on one bucket */
     dperf_stalls stalls;
+    dperf_transport transport;
 } dperf_link_effects;
 
 /* Reads PROBABILITY[:TIMEOUT[:SEED]]. */

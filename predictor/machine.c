@@ -76,8 +76,10 @@ static bool read_link_effects(dperf_machine *machine, const dperf_scenario *scen
         (dperf_link_effects){.burst_bytes = burst ? strtod(burst, NULL) : 0,
                              .burst_is_shared = dperf_platform_says(platform, "dperf/burst-shared", "yes"),
                              .stalls = scenario->stalls};
-    return !burst || !burst[strspn(burst, "0123456789")] ||
-           dperf_fail(error, "%s: dperf/burst is a whole number of bytes, not '%s'", platform->path, burst);
+    if (burst && burst[strspn(burst, "0123456789")]) {
+        return dperf_fail(error, "%s: dperf/burst is a whole number of bytes, not '%s'", platform->path, burst);
+    }
+    return scenario->ideal_network || dperf_transport_read(&machine->link_effects.transport, platform, error);
 }
 
 bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)

@@ -24,10 +24,19 @@ typedef struct {
 static slot find_slot(dperf_measurements *measured, const char *scope, const char *name)
 {
     dperf_link_readings *const link = strcmp(scope, "far") == 0 ? &measured->far : &measured->near;
-    const slot of_link[] = {
-        {"one-way", .list = &link->one_way}, {"send", .list = &link->send},         {"isend", .list = &link->isend},
-        {"receive", .list = &link->receive}, {"exchange", .list = &link->exchange}, {"eager", .single = &link->eager},
-        {"burst", .single = &link->burst},   {"lost", .single = &link->lost},       {0}};
+    const slot of_link[] = {{"one-way", .list = &link->one_way},
+                            {"send", .list = &link->send},
+                            {"isend", .list = &link->isend},
+                            {"receive", .list = &link->receive},
+                            {"exchange", .list = &link->exchange},
+                            {"eager", .single = &link->eager},
+                            {"burst", .single = &link->burst},
+                            {"drained", .single = &link->drained},
+                            {"lost", .single = &link->lost},
+                            {"large-send", .single = &link->large_send},
+                            {"large-receive", .single = &link->large_receive},
+                            {"exchange-train", .single = &link->exchange_train},
+                            {0}};
     const slot of_node[] = {{"memory", .list = &measured->memory},
                             {"cores", .single = &measured->cores},
                             {"hidden-cores", .single = &measured->hidden_cores},

@@ -22,8 +22,12 @@ typedef struct {
     dperf_readings isend;
     dperf_readings receive;
     dperf_readings exchange;
+    dperf_reading large_send;
+    dperf_reading large_receive;
+    dperf_reading exchange_train;
     dperf_reading eager;
     dperf_reading burst;
+    dperf_reading drained;
     dperf_reading lost;
 } dperf_link_readings;
 

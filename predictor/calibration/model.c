@@ -19,6 +19,8 @@ static const double least_noise = 0.005;
 static const double most_noise = 0.02;
 static const double pattern_error = 0.03;    /* programs send in other patterns than the probe */
 static const double lasting_noise = 1.0 / 3; /* of the scatter of short trials, that does not average out in a run */
+static const double clearly_slower = 1.25;
+static const double largest_headers = 200;
 static const double tolerable_noise = 0.15;
 static const double tolerable_loss = 0.1;
 static const double tolerable_misfit = 0.1;
@@ -177,6 +179,40 @@ static void judge(const dperf_network_model *model, const link_view *link, dperf
     path->quality = quality;
 }
 
+static void fit_calls(dperf_network_model *model, const dperf_link_readings *link)
+{
+    dperf_transport *const transport = &model->transport;
+    DPERF_EACH (send, link->send) {
+        if (transport->size_count < DPERF_MOST_CALL_SIZES) {
+            transport->calls[transport->size_count++] = (dperf_call_costs){
+                send->size, send->value, dperf_readings_at(&link->receive, send->size), overheads(model, send->size)};
+        }
+    }
+}
+
+/* Where headers do not slow empty messages, their size cannot be told, and does not matter. */
+static double fit_packet(const dperf_network_model *model, const link_view *link)
+{
+    const double drained = link->readings->drained.value;
+    const double bytes = drained * link->bandwidth / (dperf_directions_share(model) ? 2 : 1);
+    return drained > clearly_slower * 2 * one_way(link, 0) && bytes <= largest_headers ? bytes : 0;
+}
+
+/* Each trait shows as a time that is shorter or longer than a whole transfer by much, or not at all. */
+static void fit_rendezvous(dperf_transport *transport, const link_view *link)
+{
+    const dperf_link_readings *const own = link->readings;
+    if (own->exchange_train.value == 0) {
+        return;
+    }
+    const double on_the_wire = own->large_receive.size / link->bandwidth;
+    transport->head_bytes = own->large_receive.value < on_the_wire / 2 ? own->large_receive.size : 0;
+    const double unsent = (one_way(link, own->large_send.size) - own->large_send.value) * link->bandwidth;
+    transport->buffer_bytes = unsent > own->large_send.size / 10 ? fmin(unsent, own->large_send.size) : 0;
+    transport->clearance_queues =
+        own->exchange_train.value > clearly_slower * dperf_readings_at(&own->exchange, own->exchange_train.size);
+}
+
 static double duplex_at(const link_view *link, const dperf_reading *both)
 {
     return 2 * one_way(link, both->size) / (both->value + time_saved(link, both->size));
@@ -265,6 +301,11 @@ dperf_network_model dperf_fit_network(const dperf_measurements *measured)
                                  .burst = has_far ? readings->burst.value : 0,
                                  .duplex = fit_duplex(&link)};
     fit_transfer(&model, &link);
+    if (has_far) {
+        fit_calls(&model, readings);
+        model.transport.packet_bytes = fit_packet(&model, &link);
+        fit_rendezvous(&model.transport, &link);
+    }
     judge(&model, &link, &model.far);
     model.near = has_far ? assumed_near : model.far;
     if (has_far && measured->near.one_way.count > 0) {

@@ -4,6 +4,7 @@
 
 #include "predictor/calibration/measurements.h"
 #include "predictor/calibration/pieces.h"
+#include "predictor/transport.h"
 
 /* Relative errors of the model's one-way times, over the sizes that were measured. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     dperf_pieces send;
     dperf_pieces isend;
     dperf_pieces receive;
+    dperf_transport transport;
     double eager_limit;
     double burst;
     double duplex;         /* both directions at once carry so many times the bandwidth: 1 to 2 */

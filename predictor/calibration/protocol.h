@@ -4,9 +4,12 @@
  *   far, near      between nodes, and inside one
  *     one-way SIZE   a message, on a link that has had time to rest
  *     send, isend, receive SIZE   the call itself, with the partner ready or the message already there
+ *     large-send, large-receive SIZE   the same calls from the eager limit on
  *     exchange SIZE  a message each way at once
+ *     exchange-train SIZE   one of several such, without a pause between them
  *     eager          the size from which a send waits for its receiver
  *     burst          the bytes that a rested link lets through ahead of its rate
+ *     drained        the round trip of empty messages that leave such a link no rest
  *     lost           the share of the time that went to trials far slower than their median
  *   node
  *     cores, hidden-cores, packages, memory-nodes, speed

@@ -26,14 +26,18 @@ static void point_to_point(dperf_rank *rank, const dperf_event *event)
         dperf_send(rank, address_of(rank, &event->send), event->send.bytes, dperf_calls[event->call].trait);
     } else {
         dperf_request *const request = dperf_request_open(rank, DPERF_NO_ID);
+        const bool abandons_send = event->flags & DPERF_CONCURRENT;
+        if (receives && !abandons_send) { /* first, as libraries do */
+            dperf_start_receive(rank, address_of(rank, &event->receive), &request->transfers);
+        }
         if (sends) {
             dperf_start_send(rank, address_of(rank, &event->send), event->send.bytes, DPERF_TRAIT_NONE,
                              &request->transfers);
         }
-        if (event->flags & DPERF_CONCURRENT) {
+        if (abandons_send) {
             dperf_abandon_transfers(rank, &request->transfers);
         }
-        if (receives) {
+        if (receives && abandons_send) {
             dperf_start_receive(rank, address_of(rank, &event->receive), &request->transfers);
         }
         dperf_request_complete(rank, request);

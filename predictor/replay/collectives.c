@@ -2,6 +2,7 @@
 
 #include "predictor/replay/links.h"
 #include "predictor/replay/meetings.h"
+#include "predictor/replay/streams.h"
 
 /* A call in SMPI's terms. All sizes are bytes. */
 typedef struct {
@@ -53,9 +54,17 @@ void dperf_collectives_prepare(void)
     }
 }
 
+/* Between two members any algorithm comes down to direct messages, to which a transport applies. */
+static bool is_pair_on_transport(const dperf_comm *comm)
+{
+    return comm->size == 2 && !dperf_comm_is_inter(comm) && !dperf_replay.job.picked_collectives &&
+           dperf_uses_transport(&dperf_replay.ranks[comm->members[0]], (uint32_t)comm->members[1]);
+}
+
 bool dperf_has_algorithm(const dperf_event *event, const dperf_comm *comm)
 {
-    return is_selectable(event) && (!dperf_comm_is_inter(comm) || event->call == DPERF_MPI_Barrier) &&
+    return is_selectable(event) && !is_pair_on_transport(comm) &&
+           (!dperf_comm_is_inter(comm) || event->call == DPERF_MPI_Barrier) &&
            !(event->call == DPERF_MPI_Alltoallv && has_huge_alltoallv);
 }
 

@@ -29,23 +29,25 @@ static bucket *refilled_bucket(sg_host_t host, double rate)
 static double take_tokens(sg_host_t host, double rate, double bytes)
 {
     bucket *const source = refilled_bucket(host, rate);
-    const double tokens = fmax(0, dperf_replay.job.link_effects.burst_bytes - source->used);
+    const dperf_link_effects *const effects = &dperf_replay.job.link_effects;
+    const double tokens = fmax(0, effects->burst_bytes + effects->transport.packet_bytes - source->used);
     source->used += bytes;
     return tokens;
 }
 
-uint64_t dperf_take_burst(const dperf_rank *from, uint32_t to, uint64_t bytes)
+uint64_t dperf_bytes_after_burst(const dperf_rank *from, uint32_t to, uint64_t bytes)
 {
     sg_host_t target = dperf_replay.ranks[to].host;
     if (dperf_replay.job.link_effects.burst_bytes == 0 || from->host == target) {
-        return 0;
+        return bytes;
     }
+    bytes += (uint64_t)dperf_replay.job.link_effects.transport.packet_bytes;
     const double rate = sg_host_get_route_bandwidth(from->host, target);
     double tokens = take_tokens(from->host, rate, (double)bytes);
     if (dperf_replay.job.link_effects.burst_is_shared) {
         tokens = fmin(tokens, take_tokens(target, rate, (double)bytes));
     }
-    return (uint64_t)fmin(tokens, (double)bytes);
+    return bytes - (uint64_t)fmin(tokens, (double)bytes);
 }
 
 static bool any_stalls(const dperf_rank *rank, double messages)

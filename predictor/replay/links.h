@@ -4,8 +4,8 @@
 
 #include "predictor/replay/communicators.h"
 
-/* Takes a message's tokens, and returns how many of its bytes the bucket lets through at once. */
-uint64_t dperf_take_burst(const dperf_rank *from, uint32_t to, uint64_t bytes);
+/* Takes a message's tokens, and returns the bytes that the bucket does not let through at once. */
+uint64_t dperf_bytes_after_burst(const dperf_rank *from, uint32_t to, uint64_t bytes);
 
 /* Draws whether a message stalls. If so, returns the least time from its start to its arrival, and otherwise 0. */
 double dperf_draw_stall(const dperf_rank *from, uint32_t to, uint64_t bytes);

@@ -1,6 +1,7 @@
 #include "predictor/replay/messages.h"
 
 #include "predictor/replay/links.h"
+#include "predictor/replay/streams.h"
 
 #include <limits.h>
 #include <math.h>
@@ -18,7 +19,8 @@ typedef struct {
     dperf_arrival sent; /* each time is negative until that end is posted */
     dperf_arrival received;
     uint64_t bytes;
-    double stalled; /* see dperf_draw_stall */
+    double stalled;       /* see dperf_draw_stall */
+    dperf_parcel *parcel; /* its payload, where SMPI carries only the envelope */
     uint32_t from;
     uint32_t to;
     int32_t tag;
@@ -123,15 +125,22 @@ static void close_end(uint32_t index)
 {
     message *const closed = &post.messages.items[index];
     if (--closed->open_ends == 0) {
+        free(closed->parcel);
         DPERF_PUSH(post.pairs.items[closed->pair].unused, closed->smpi_tag);
         closed->next = post.first_free;
         post.first_free = index;
     }
 }
 
-static void complete(dperf_rank *rank, const dperf_transfer *transfer)
+/* Returns the seconds for which the message keeps the core busy. */
+static double complete(dperf_rank *rank, const dperf_transfer *transfer)
 {
+    const dperf_parcel *const parcel = post.messages.items[transfer->message].parcel;
+    if (parcel) {
+        (transfer->sends ? dperf_parcel_await_release : dperf_parcel_await_arrival)(parcel);
+    }
     const message *const done = &post.messages.items[transfer->message];
+    const double busy = transfer->sends ? 0 : dperf_costs_of_message(rank, done->from, done->bytes).receive;
     if (!transfer->sends || done->needs_receiver) {
         dperf_rank_needs(rank, &done->sent);
     }
@@ -143,6 +152,46 @@ static void complete(dperf_rank *rank, const dperf_transfer *transfer)
         dperf_pause(start + done->stalled - simgrid_get_clock());
     }
     close_end(transfer->message);
+    return busy;
+}
+
+static void send_by_smpi(dperf_transfer *transfer, uint64_t bytes, dperf_call_trait mode, bool blocking)
+{
+    const message sent = post.messages.items[transfer->message];
+    /* On a plain platform a message costs latency + size / bandwidth, without the envelope that SMPI adds. */
+    if (!dperf_replay.job.tuned_network) {
+        bytes -= bytes < SMPI_ENVELOPE_BYTES ? bytes : SMPI_ENVELOPE_BYTES;
+    }
+    const bool wide = bytes > INT_MAX;
+    const int count = (int)(wide ? (bytes + WIDE_BYTES / 2) / WIDE_BYTES : bytes);
+    MPI_Datatype type = wide ? post.wide : MPI_BYTE;
+    const bool buffered = mode == DPERF_TRAIT_BUFFERED;
+    /* SMPI would take these for eager: it sees the size without the envelope, and cut to 32 bits. */
+    const bool synchronous =
+        mode == DPERF_TRAIT_SYNCHRONOUS || (sent.needs_receiver && (wide || bytes < post.eager_limit));
+    if (blocking) {
+        (synchronous ? MPI_Ssend
+         : buffered  ? MPI_Bsend
+                    : MPI_Send)(dperf_replay.send_buffer, count, type, (int)sent.to, sent.smpi_tag, dperf_replay.world);
+    } else {
+        (synchronous ? MPI_Issend
+         : buffered  ? MPI_Ibsend
+                    : MPI_Isend)(dperf_replay.send_buffer, count, type, (int)sent.to, sent.smpi_tag, dperf_replay.world,
+                                 &transfer->request);
+    }
+}
+
+/* The envelope waits for no receiver. The payload follows it, and the receive that it ends finds the parcel. */
+static void send_by_stream(dperf_rank *rank, dperf_transfer *transfer)
+{
+    const message sent = post.messages.items[transfer->message];
+    dperf_parcel *const parcel = dperf_parcel_send(rank, sent.to, sent.bytes, sent.needs_receiver);
+    post.messages.items[transfer->message].parcel = parcel;
+    if (post.messages.items[transfer->message].received.time >= 0) {
+        dperf_parcel_expect(parcel);
+    }
+    MPI_Ibsend(dperf_replay.send_buffer, 0, MPI_BYTE, (int)sent.to, sent.smpi_tag, dperf_replay.world,
+               &transfer->request);
 }
 
 static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
@@ -151,45 +200,37 @@ static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t byt
     if (bytes / WIDE_BYTES >= ROOM_IN_WIDE) {
         dperf_rank_fail(rank, "sends %llu bytes, and the limit is 64 TiB", (unsigned long long)bytes);
     }
+    const double busy_until = simgrid_get_clock() + dperf_costs_of_message(rank, to.partner, bytes).send;
     const uint64_t channel = channel_key(to.context, rank->id, to.partner, to.tag);
     dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, rank->id, to.partner, to.tag, true), true};
-    const bool buffered = mode == DPERF_TRAIT_BUFFERED && bytes <= INT_MAX - MPI_BSEND_OVERHEAD;
-    const bool needs_receiver = mode == DPERF_TRAIT_SYNCHRONOUS || (!buffered && bytes >= post.eager_limit);
+    if (mode == DPERF_TRAIT_BUFFERED && bytes > INT_MAX - MPI_BSEND_OVERHEAD) {
+        mode = DPERF_TRAIT_NONE;
+    }
     message *const sent = &post.messages.items[transfer.message];
     sent->sent = rank->call.arrival;
     sent->bytes = bytes;
     sent->stalled = dperf_draw_stall(rank, to.partner, bytes);
-    sent->needs_receiver = needs_receiver;
-    const int tag = sent->smpi_tag;
+    sent->needs_receiver =
+        mode == DPERF_TRAIT_SYNCHRONOUS || (mode != DPERF_TRAIT_BUFFERED && bytes >= post.eager_limit);
     dperf_rank_wake(&dperf_replay.ranks[to.partner], channel);
-
-    bytes -= dperf_take_burst(rank, to.partner, bytes);
-    /* On a plain platform a message costs latency + size / bandwidth, without the envelope that SMPI adds. */
-    if (!dperf_replay.job.tuned_network) {
-        bytes -= bytes < SMPI_ENVELOPE_BYTES ? bytes : SMPI_ENVELOPE_BYTES;
-    }
-    const bool wide = bytes > INT_MAX;
-    const int count = (int)(wide ? (bytes + WIDE_BYTES / 2) / WIDE_BYTES : bytes);
-    MPI_Datatype type = wide ? post.wide : MPI_BYTE;
-    /* SMPI would take these for eager: it sees the size without the envelope, and cut to 32 bits. */
-    const bool synchronous = mode == DPERF_TRAIT_SYNCHRONOUS || (needs_receiver && (wide || bytes < post.eager_limit));
-    if (blocking) {
-        (synchronous ? MPI_Ssend
-         : buffered  ? MPI_Bsend
-                     : MPI_Send)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, dperf_replay.world);
+    if (dperf_needs_stream(rank, to.partner, bytes)) {
+        send_by_stream(rank, &transfer);
     } else {
-        (synchronous ? MPI_Issend
-         : buffered  ? MPI_Ibsend
-                     : MPI_Isend)(dperf_replay.send_buffer, count, type, (int)to.partner, tag, dperf_replay.world,
-                                 &transfer.request);
+        send_by_smpi(&transfer, dperf_bytes_after_burst(rank, to.partner, bytes), mode, blocking);
     }
+    dperf_pause(busy_until - simgrid_get_clock());
     return transfer;
 }
 
 void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode)
 {
-    const dperf_transfer transfer = post_send(rank, to, bytes, mode, true);
+    dperf_transfer transfer = post_send(rank, to, bytes, mode, true);
+    if (transfer.request != MPI_REQUEST_NULL) {
+        MPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
+    }
+    const bool has_waited = post.messages.items[transfer.message].needs_receiver;
     complete(rank, &transfer);
+    rank->looked = has_waited ? simgrid_get_clock() : rank->looked;
 }
 
 void dperf_start_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
@@ -203,6 +244,9 @@ void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *
     const uint64_t channel = channel_key(from.context, from.partner, rank->id, from.tag);
     dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, from.partner, rank->id, from.tag, false), false};
     post.messages.items[transfer.message].received = rank->call.arrival;
+    if (post.messages.items[transfer.message].parcel) {
+        dperf_parcel_expect(post.messages.items[transfer.message].parcel);
+    }
     MPI_Irecv(dperf_replay.receive_buffer, ROOM_IN_WIDE, post.wide, (int)from.partner,
               post.messages.items[transfer.message].smpi_tag, dperf_replay.world, &transfer.request);
     DPERF_PUSH(*started, transfer);
@@ -221,6 +265,7 @@ static void wait_in_order_of_ends(const dperf_transfers *transfers)
 
 void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers)
 {
+    double busy_until = simgrid_get_clock();
     /* Without overheads the order makes no difference, and SMPI's Waitall takes quadratic time. */
     const bool order_matters = dperf_replay.job.tuned_network && transfers->count > 1;
     if (order_matters) {
@@ -230,8 +275,10 @@ void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers)
         if (!order_matters) {
             MPI_Wait(&transfer->request, MPI_STATUS_IGNORE);
         }
-        complete(rank, transfer);
+        busy_until += complete(rank, transfer);
     }
+    dperf_pause(busy_until - simgrid_get_clock());
+    rank->looked = transfers->count > 0 ? simgrid_get_clock() : rank->looked;
     transfers->count = 0;
 }
 

@@ -8,6 +8,7 @@ needs smpirun
 launcher='mpirun.openmpi --mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo --mca btl_tcp_eager_limit 20000'
 dperf calibrate --launcher "$launcher" --seconds 0.1 --json -o tcp.xml >tcp.json
 expect_json tcp.json '.eager_limit_bytes > 19900 and .eager_limit_bytes <= 20000 and .core_flops > 0'
+expect_json tcp.json '.between_nodes != null'
 expect_json tcp.json '(.memory | length > 0) and .memory[-1].busy_cores == .cores'
 dperf calibrate --from tcp.xml -o again.xml >/dev/null
 cmp tcp.xml again.xml

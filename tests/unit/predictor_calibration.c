@@ -5,6 +5,8 @@
 
 enum {
     EAGER_LIMIT = 10000,
+    SOCKET_EAGER_LIMIT = 100000,
+    SOCKET_BUFFER = 1000000,
     LARGEST = 1 << 22
 };
 
@@ -13,13 +15,20 @@ typedef struct {
     double burst;
     double noise;
     bool has_near;
+    bool has_socket; /* it buffers a rendezvous, whose handshake waits behind data */
 } made_up;
 
 static const double rate = 1e8;
+static const double copy_rate = 1e9;
+
+static int eager_limit(const made_up *link)
+{
+    return link->has_socket ? SOCKET_EAGER_LIMIT : EAGER_LIMIT;
+}
 
 static double far_seconds(const made_up *link, double bytes)
 {
-    return (bytes < EAGER_LIMIT ? 20e-6 : 50e-6) + fmax(0, bytes - link->burst) / rate;
+    return (bytes < eager_limit(link) ? 20e-6 : 50e-6) + fmax(0, bytes - link->burst) / rate;
 }
 
 static double near_seconds(double bytes)
@@ -36,10 +45,10 @@ static void add_link(dperf_bytes *output, const made_up *link)
 {
     for (int bytes = 0; bytes <= LARGEST; bytes = bytes ? 2 * bytes : 32) {
         add_reading(output, "far one-way", bytes, far_seconds(link, bytes), link->noise);
-        if (bytes < EAGER_LIMIT) {
-            add_reading(output, "far send", bytes, 3e-6, 0);
+        if (bytes < eager_limit(link)) {
+            add_reading(output, "far send", bytes, 3e-6 + (link->has_socket ? bytes / copy_rate : 0), 0);
             add_reading(output, "far isend", bytes, 3e-6, 0);
-            add_reading(output, "far receive", bytes, 2e-6, 0);
+            add_reading(output, "far receive", bytes, 2e-6 + (link->has_socket ? bytes / copy_rate : 0), 0);
         }
         if (link->has_near) {
             add_reading(output, "near one-way", bytes, near_seconds(bytes), 0);
@@ -47,7 +56,12 @@ static void add_link(dperf_bytes *output, const made_up *link)
         }
     }
     add_reading(output, "far exchange", LARGEST, 2 * far_seconds(link, LARGEST) / link->duplex, 0);
-    add_reading(output, "far eager", 0, EAGER_LIMIT, 0);
+    if (link->has_socket) {
+        add_reading(output, "far large-receive", SOCKET_EAGER_LIMIT, far_seconds(link, SOCKET_EAGER_LIMIT), 0);
+        add_reading(output, "far large-send", LARGEST, far_seconds(link, LARGEST - SOCKET_BUFFER), 0);
+        add_reading(output, "far exchange-train", LARGEST, 2 * far_seconds(link, LARGEST), 0);
+    }
+    add_reading(output, "far eager", 0, eager_limit(link), 0);
     add_reading(output, "far burst", 0, link->burst, 0);
 }
 
@@ -110,8 +124,10 @@ static void smpi_gives_back_sizes_that_were_not_measured(void)
 {
     static const made_up links[] = {{.duplex = 2}, {.duplex = 2, .burst = 3000}};
     for (const made_up *link = links; link != links + DPERF_COUNT(links); link++) {
-        /* SMPI sees a message without its burst, so for the rendezvous the rest must reach the limit. */
-        const uint64_t sizes[] = {1, 700, 5000, EAGER_LIMIT - 1, EAGER_LIMIT + (uint64_t)link->burst, 300000, 50000000};
+        /* SMPI sees a message without its burst and a latency's worth, so for the rendezvous the rest must reach the
+         * limit. */
+        const uint64_t sizes[] = {1,      700,     5000, EAGER_LIMIT - 1, EAGER_LIMIT + (link->burst > 0 ? 5000 : 0),
+                                  300000, 50000000};
         calibrate(link, "flat", 0);
         for (size_t i = 0; i < DPERF_COUNT(sizes); i++) {
             ASSERT_NEAR(replayed(one_way, 2, sizes[i]), far_seconds(link, (double)sizes[i]), 0.01);
@@ -130,6 +146,62 @@ static void directions_share_as_much_as_they_did(void)
         calibrate(&(made_up){.duplex = ratios[i]}, "flat", 0);
         ASSERT_NEAR(replayed(both_ways, 2, 10000000), 2 * 10000000 / rate / ratios[i], 0.01);
     }
+}
+
+/* The receiver works as soon as it has the first message. */
+static void two_in_a_row(actor *self)
+{
+    for (int i = 0; i < 2; i++) {
+        emit(self, self->rank == 0 ? sending(DPERF_MPI_Send, 1, 0, message_bytes, 0)
+                                   : receiving(DPERF_MPI_Recv, 0, 0, message_bytes, 0));
+        work(self, self->rank == 1 && i == 0 ? 0.01 : 0);
+    }
+}
+
+static void messages_between_two_ranks_go_one_after_the_other(void)
+{
+    const made_up link = {.duplex = 2, .has_socket = true};
+    calibrate(&link, "flat", 0);
+    const double bytes = 1 << 16;
+    ASSERT_NEAR(replayed(two_in_a_row, 2, (uint64_t)bytes), far_seconds(&link, bytes) + 0.01 + 2e-6 + bytes / copy_rate,
+                1e-3);
+    ASSERT_NEAR(times_of(0)->total, 2 * (3e-6 + bytes / copy_rate), 0.01);
+}
+
+static void a_large_send_returns_once_its_rest_is_buffered(void)
+{
+    const made_up link = {.duplex = 2, .has_socket = true};
+    calibrate(&link, "flat", 0);
+    ASSERT_NEAR(replayed(one_way, 2, 3 * SOCKET_BUFFER), far_seconds(&link, 3 * SOCKET_BUFFER), 0.01);
+    ASSERT_NEAR(times_of(0)->total, far_seconds(&link, 2 * SOCKET_BUFFER), 0.01);
+}
+
+static void exchange_train(actor *self)
+{
+    for (int i = 0; i < 40; i++) {
+        both_ways(self);
+    }
+}
+
+static void exchanges_between_work(actor *self)
+{
+    for (int i = 0; i < 40; i++) {
+        work(self, 0.1 + 0.001 * self->rank);
+        both_ways(self);
+        emit(self, collective(DPERF_MPI_Barrier, 0));
+    }
+}
+
+static void a_handshake_that_waits_behind_data_makes_directions_take_turns(void)
+{
+    const made_up link = {.duplex = 2, .has_socket = true};
+    const double each = far_seconds(&link, SOCKET_BUFFER / 2.0);
+    calibrate(&link, "flat", 0);
+    ASSERT_NEAR(replayed(exchange_train, 2, SOCKET_BUFFER / 2), 40 * 2 * each, 0.04);
+    CU_ASSERT(result.interval.low < 0.85 * result.seconds);
+    ASSERT_NEAR(replayed(exchanges_between_work, 2, SOCKET_BUFFER / 2) - 40 * 0.101, 40 * each, 0.04);
+    calibrate(&(made_up){.duplex = 2}, "flat", 0);
+    ASSERT_NEAR(replayed(exchange_train, 2, SOCKET_BUFFER / 2), 40 * each, 0.02);
 }
 
 static void a_node_keeps_its_own_speed_beside_a_slow_network(void)
@@ -181,6 +253,9 @@ static void broken_measurements_are_refused(void)
 
 CU_TestInfo unit_tests[] = {UNIT_TEST(smpi_gives_back_sizes_that_were_not_measured),
                             UNIT_TEST(directions_share_as_much_as_they_did),
+                            UNIT_TEST(messages_between_two_ranks_go_one_after_the_other),
+                            UNIT_TEST(a_large_send_returns_once_its_rest_is_buffered),
+                            UNIT_TEST(a_handshake_that_waits_behind_data_makes_directions_take_turns),
                             UNIT_TEST(a_node_keeps_its_own_speed_beside_a_slow_network),
                             UNIT_TEST(noise_is_told_and_widens_the_interval),
                             UNIT_TEST(every_topology_keeps_the_measured_pair_and_joins_all_nodes),

@@ -2,19 +2,24 @@
 
 #include "predictor/calibration/probe/patterns.h"
 #include "predictor/calibration/probe/trials.h"
-#include "support/memory.h"
+#include "support/files.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FEWEST_PASSES = 3,
     ROUNDS_BEHIND = 4,
+    COUNTED_ROUNDS = 2000,
+    SENT_SEGMENTS_FIELD = 11,
+    LEAST_PACKET_BYTES = 32,
+    MOST_DRAINING_ROUNDS = 4096,
     FIRST_BURST_BYTES = 1 << 14,
     SMALLEST_BURST_BYTES = 512,
     USUAL_EAGER_BYTES = 1 << 16
 };
 
-static const double memory_round_trip = 4e-6; /* through a kernel's network stack it takes longer */
+static const double memory_round_trip = 4e-6; /* through a network card it takes longer */
 static const double distant_round_trip = 4e-3;
 static const double trial_seconds = 2e-3;
 static const double longest_step_seconds = 12; /* of each step of the survey: it bounds the time on the slowest links */
@@ -33,6 +38,7 @@ typedef struct {
     int largest;       /* the size at which the rate is all that counts */
     int eager_limit;
     double burst;
+    double drained_round_trip;
     DPERF_ARRAY(series) plan;
 } survey;
 
@@ -53,6 +59,31 @@ static dperf_trials empty_round_trips(int partner)
     return trials;
 }
 
+/* By all processes of this network namespace; 0 if the kernel does not tell. */
+static double tcp_segments_sent(void)
+{
+    dperf_bytes text = {0};
+    dperf_error ignored;
+    const char *names =
+        dperf_read_file("/proc/self/net/snmp", 1 << 20, &text, &ignored) ? strstr(text.items, "Tcp:") : NULL;
+    char *values = names ? strstr(names + 1, "Tcp:") : NULL;
+    double segments = 0;
+    values = values ? values + strlen("Tcp:") : NULL;
+    for (int field = 1; values && field <= SENT_SEGMENTS_FIELD; field++) {
+        segments = strtod(values, &values);
+    }
+    free(text.items);
+    return segments;
+}
+
+/* On a fast core, TCP through the loopback is almost as quick as memory. */
+static bool is_tcp(int partner)
+{
+    const double before = tcp_segments_sent();
+    round_trip(partner, 0, COUNTED_ROUNDS, 0);
+    return tcp_segments_sent() - before >= COUNTED_ROUNDS;
+}
+
 bool dperf_link_is_memory(int partner)
 {
     const dperf_trials trials = empty_round_trips(partner);
@@ -60,7 +91,7 @@ bool dperf_link_is_memory(int partner)
     for (size_t i = 0; i < trials.count; i++) {
         fastest = fmin(fastest, trials.values[i]);
     }
-    return fastest < memory_round_trip;
+    return fastest < memory_round_trip && !is_tcp(partner);
 }
 
 /* The quicker of two tries, after one that drains any burst and opens TCP's window. */
@@ -139,6 +170,18 @@ static void find_burst(survey *link)
     }
 }
 
+/* Empty messages drain a bucket too, by their headers. */
+static double drained_round_trip(const survey *link)
+{
+    const int rounds = (int)fmin(link->burst / LEAST_PACKET_BYTES + 1, MOST_DRAINING_ROUNDS);
+    dperf_trials trials = {0};
+    round_trip(link->partner, (int)fmin(link->burst, link->largest), 1, 0);
+    while (trials.count < FEWEST_PASSES) {
+        dperf_trials_add(&trials, round_trip(link->partner, 0, rounds, 0));
+    }
+    return dperf_trials_median(&trials);
+}
+
 static void plan_series(survey *link, dperf_pattern pattern, int bytes)
 {
     const double expected = link->round_trip + bytes / link->rate;
@@ -146,6 +189,16 @@ static void plan_series(survey *link, dperf_pattern pattern, int bytes)
     const double rest = pattern == DPERF_PATTERN_RECEIVE ? 2 * expected + refill : refill;
     const int rounds = (int)ceil(trial_seconds / (expected + rest));
     DPERF_PUSH(link->plan, (series){.drill = {pattern, bytes, rounds, rest}});
+}
+
+/* How much of a large message leaves early, when its send returns, and whether its handshake waits behind data. */
+static void plan_rendezvous(survey *link)
+{
+    if (link->eager_limit > 0 && link->eager_limit <= link->largest / 4) {
+        plan_series(link, DPERF_PATTERN_RECEIVE, link->eager_limit);
+        plan_series(link, DPERF_PATTERN_SEND, link->largest);
+        plan_series(link, DPERF_PATTERN_EXCHANGE_TRAIN, (int)fmax(link->eager_limit, link->largest / 16.0));
+    }
 }
 
 static void plan_trials(survey *link)
@@ -168,6 +221,7 @@ static void plan_trials(survey *link)
         plan_series(link, DPERF_PATTERN_ISEND, bytes);
         plan_series(link, DPERF_PATTERN_RECEIVE, bytes);
     }
+    plan_rendezvous(link);
     for (int divisor = 1; divisor <= (is_distant ? 16 : 256); divisor *= 4) {
         plan_series(link, DPERF_PATTERN_EXCHANGE, link->largest / divisor);
     }
@@ -188,13 +242,20 @@ static void run_passes(survey *link, double seconds)
     }
 }
 
+static const char *name_of(const survey *link, const dperf_drill *drill)
+{
+    static const char *const names[] = {
+        [DPERF_PATTERN_ROUND_TRIP] = "one-way", [DPERF_PATTERN_SEND] = "send",
+        [DPERF_PATTERN_ISEND] = "isend",        [DPERF_PATTERN_RECEIVE] = "receive",
+        [DPERF_PATTERN_EXCHANGE] = "exchange",  [DPERF_PATTERN_EXCHANGE_TRAIN] = "exchange-train"};
+    const bool is_large = drill->bytes >= link->eager_limit;
+    return is_large && drill->pattern == DPERF_PATTERN_SEND      ? "large-send"
+           : is_large && drill->pattern == DPERF_PATTERN_RECEIVE ? "large-receive"
+                                                                 : names[drill->pattern];
+}
+
 static void report(const survey *link, const char *scope)
 {
-    static const char *const names[] = {[DPERF_PATTERN_ROUND_TRIP] = "one-way",
-                                        [DPERF_PATTERN_SEND] = "send",
-                                        [DPERF_PATTERN_ISEND] = "isend",
-                                        [DPERF_PATTERN_RECEIVE] = "receive",
-                                        [DPERF_PATTERN_EXCHANGE] = "exchange"};
     const double reply = dperf_trials_median(&link->plan.items[0].trials) / 2;
     double usual = 0;
     double spent = 0;
@@ -207,10 +268,13 @@ static void report(const survey *link, const char *scope)
         for (size_t i = 0; has_reply && i < trials.count; i++) {
             trials.values[i] -= fmin(reply, trials.values[i] / 2);
         }
-        dperf_report_trials(scope, names[drill->pattern], (size_t)drill->bytes, &trials);
+        dperf_report_trials(scope, name_of(link, drill), (size_t)drill->bytes, &trials);
     }
     dperf_report_figure(scope, "eager", link->eager_limit);
     dperf_report_figure(scope, "burst", round(link->burst));
+    if (link->burst > 0) {
+        dperf_report_figure(scope, "drained", link->drained_round_trip);
+    }
     dperf_report_figure(scope, "lost", fmax(0, 1 - usual / spent));
 }
 
@@ -221,6 +285,7 @@ void dperf_measure_link(int partner, const char *scope, double seconds)
     find_rate(&link);
     find_eager_limit(&link);
     find_burst(&link);
+    link.drained_round_trip = link.burst > 0 ? drained_round_trip(&link) : 0;
     plan_trials(&link);
     run_passes(&link, seconds);
     report(&link, scope);

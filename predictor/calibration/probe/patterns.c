@@ -14,6 +14,7 @@ enum {
 
 enum {
     EAGER_HANDSHAKES = 3, /* each passes behind the message, and lets both libraries make progress */
+    TRAIN_LENGTH = 6,
     FRESH_BYTES = 1 << 20 /* of a message, that are written before it leaves: caches hold no more */
 };
 
@@ -53,6 +54,15 @@ static void exchange_data(int partner, int bytes)
 {
     MPI_Sendrecv(outgoing, bytes, MPI_BYTE, partner, TAG_DATA, incoming, bytes, MPI_BYTE, partner, TAG_DATA,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* A message one way puts the ranks out of step first, as any noise would sooner or later. */
+static void exchange_train(int partner, int bytes)
+{
+    (partner == 0 ? receive_data : send_data)(partner, bytes);
+    for (int i = 0; i < TRAIN_LENGTH; i++) {
+        exchange_data(partner, bytes);
+    }
 }
 
 static double time_isend(int partner, int bytes)
@@ -107,6 +117,10 @@ static double lead_round(int partner, const dperf_drill *drill, int round)
     case DPERF_PATTERN_RECEIVE:
         receive_data(partner, drill->bytes);
         return dperf_steady_seconds() - start;
+    case DPERF_PATTERN_EXCHANGE_TRAIN:
+        exchange_train(partner, drill->bytes);
+        await_signal(partner);
+        return (dperf_steady_seconds() - start) / (TRAIN_LENGTH + 1);
     case DPERF_PATTERN_EXCHANGE:
         exchange_data(partner, drill->bytes);
         break;
@@ -132,7 +146,9 @@ static void serve_round(const dperf_drill *drill)
         }
         await_signal(0);
     }
-    (drill->pattern == DPERF_PATTERN_EXCHANGE ? exchange_data : receive_data)(0, drill->bytes);
+    (drill->pattern == DPERF_PATTERN_EXCHANGE         ? exchange_data
+     : drill->pattern == DPERF_PATTERN_EXCHANGE_TRAIN ? exchange_train
+                                                      : receive_data)(0, drill->bytes);
     give_signal(0);
 }
 
