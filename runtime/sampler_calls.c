@@ -19,8 +19,9 @@ enum {
     TINY_EVIDENCE = 3,
     STRETCHES_BETWEEN_ASKING = 64,
     WEIGHED_SAMPLE = 3,
-    /* A loop is weighed once it has taken this many times what weighing does. */
+    /* A loop is weighed once it has taken this many times what weighing does; sooner while that has cost little. */
     WEIGHING_RETURN = 50,
+    EARLY_WEIGHING_RETURN = 8,
     CLOCK_TRIALS = 32,
     /* A kind that no window has met for this many gaps is timed by itself. */
     MOST_MISSED_GAPS = 4
@@ -31,7 +32,8 @@ static const double TINY_CALL_NS = 700;
 /* A shorter one is not worth a system call to look for page faults. */
 static const double SHORT_CALL_NS = 50e3;
 static const double SURELY_WHOLE_NS = 2e6;
-static const double LEAST_WEIGHED_NS = 200e6;
+static const double LEAST_WEIGHED_NS = 100e6;
+static const double EARLY_WEIGHING_NS = 40e6;
 /* A longer one makes up for cold caches by itself. */
 static const double SELF_WARMING_NS = 1e6;
 
@@ -75,8 +77,9 @@ static struct {
     uint32_t depth;
     bool is_skipping;
     bool has_skipped;
-    double skipped_ns; /* all so far, as first priced */
-    double clock_ns;   /* that a reading takes */
+    double skipped_ns;  /* all so far, as first priced */
+    double clock_ns;    /* that a reading takes */
+    double weighing_ns; /* all so far */
     int (*in_parallel)(void);
     DPERF_ARRAY(muted_loop) muted;         /* until the piece around them ends */
     DPERF_ARRAY(struct dperf_loop *) tiny; /* until the next window */
@@ -123,9 +126,16 @@ static bool is_worth_weighing(const frame *top, dperf_way way)
         (is_chunk && (top->chunks.phase != DPERF_TIMING || top->chunks.samples != WEIGHED_SAMPLE))) {
         return false;
     }
-    const double ns =
-        (double)loop->block.run_ns + loop->skipped_ns + (is_chunk ? dperf_chunks_left_out(&top->chunks).ns : 0);
-    loop->is_weighed = ns > LEAST_WEIGHED_NS && ns > WEIGHING_RETURN * dperf_footprint_cost_ns();
+    const double unsettled = top->kind ? top->kind->rate * (double)top->kind->skipped_iterations : 0;
+    const double ns = (double)loop->block.run_ns + loop->skipped_ns + unsettled +
+                      (is_chunk ? dperf_chunks_left_out(&top->chunks).ns : 0);
+    if (ns < LEAST_WEIGHED_NS) {
+        return false;
+    }
+    const double cost = dperf_footprint_cost_ns();
+    loop->is_weighed =
+        ns > cost * (calls.weighing_ns + cost < EARLY_WEIGHING_NS ? EARLY_WEIGHING_RETURN : WEIGHING_RETURN);
+    calls.weighing_ns += loop->is_weighed ? cost : 0;
     return loop->is_weighed;
 }
 

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 enum {
-    CHUNK = 1 << 13,    /* elements between two looks at the clock */
-    CACHE_MULTIPLE = 8, /* caches keep a part of a stream that is only a few times their size */
+    CHUNK = 1 << 13,     /* elements between two looks at the clock */
+    CACHE_MULTIPLE = 16, /* caches keep a part of a stream that is only a few times their size */
     USUAL_CACHE_BYTES = 1 << 25,
     MOST_STEPS = 24,
     FEWEST_PASSES = 5
