@@ -56,6 +56,7 @@ void dperf_outcome_encode(const dperf_outcome *outcome, dperf_bytes *bytes)
     dperf_put_unsigned(bytes, outcome->jumped_steps);
     dperf_put_double(bytes, outcome->jump_error);
     dperf_put_double(bytes, outcome->queued_seconds);
+    dperf_put_unsigned(bytes, outcome->jumps_are_precise);
 }
 
 bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes)
@@ -80,6 +81,7 @@ bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes)
     outcome->jumped_steps = dperf_get_unsigned(&input);
     outcome->jump_error = dperf_get_double(&input);
     outcome->queued_seconds = dperf_get_double(&input);
+    outcome->jumps_are_precise = dperf_get_unsigned(&input) != 0;
     return !input.failed;
 }
 

@@ -42,8 +42,9 @@ typedef struct {
     uint64_t unreceived_messages;
     uint64_t simulated_steps;
     uint64_t jumped_steps;
-    double jump_error;     /* standard error that jumping adds, in seconds; infinite when a loop was not steady */
-    double queued_seconds; /* the most that one rank's clearances waited behind its data, over the simulated steps */
+    double jump_error;      /* standard error that jumping adds, in seconds; infinite when a loop was not steady */
+    double queued_seconds;  /* the most that one rank's clearances waited behind its data, over the simulated steps */
+    bool jumps_are_precise; /* enough for a trace of this size */
 } dperf_outcome;
 
 void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes);

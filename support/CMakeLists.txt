@@ -6,3 +6,7 @@ if(ZLIB_FOUND)
     target_compile_definitions(dperf_support PRIVATE DPERF_HAVE_ZLIB)
     target_link_libraries(dperf_support PRIVATE PkgConfig::ZLIB)
 endif()
+
+add_library(dperf_simgrid_mends OBJECT simgrid/eager_sends.c)
+dperf_product(dperf_simgrid_mends)
+target_link_libraries(dperf_simgrid_mends PUBLIC dperf_support ${CMAKE_DL_LIBS})

@@ -8,8 +8,7 @@
 #include "predictor/jump/model.h"
 
 enum {
-    DPERF_WARM_UP_ROUNDS = DPERF_LEARNING_ROUND + 2,
-    DPERF_WINDOW_ROUNDS = 4
+    DPERF_WARM_UP_ROUNDS = DPERF_LEARNING_ROUND + 2
 };
 
 /* Each rank stops once before the first window, and once after each. */
@@ -24,6 +23,8 @@ typedef struct {
     const dperf_job *job;
     dperf_common_loop loop;
     dperf_round_model *model;
+    uint32_t window_rounds;
+    uint32_t most_windows;
     uint64_t places;  /* where a window can be */
     uint64_t stride;  /* between the places of one window and the next */
     uint32_t windows; /* grows until `is_decided` */
@@ -43,6 +44,7 @@ struct dperf_jumps {
     DPERF_ARRAY(dperf_sampled_loop) loops;
     dperf_next_stop *next; /* of each rank */
     uint64_t jumped_steps;
+    bool is_huge; /* simulating all of the trace would take minutes */
 };
 
 static inline uint64_t dperf_first_step(const dperf_sampled_loop *sampled, uint32_t rank, uint64_t round)
@@ -53,13 +55,13 @@ static inline uint64_t dperf_first_step(const dperf_sampled_loop *sampled, uint3
 /* The first round of a window. */
 static inline uint64_t dperf_window_start(const dperf_sampled_loop *sampled, uint32_t window)
 {
-    return DPERF_WARM_UP_ROUNDS + window * sampled->stride % sampled->places * DPERF_WINDOW_ROUNDS;
+    return DPERF_WARM_UP_ROUNDS + window * sampled->stride % sampled->places * sampled->window_rounds;
 }
 
 /* The rounds from here on are simulated. There is at least one, since requests may reach from a round into the next. */
 static inline uint64_t dperf_end_of_sampling(const dperf_sampled_loop *sampled)
 {
-    return DPERF_WARM_UP_ROUNDS + sampled->places * DPERF_WINDOW_ROUNDS;
+    return DPERF_WARM_UP_ROUNDS + sampled->places * sampled->window_rounds;
 }
 
 /* Seconds, by the model. The caller frees the lists. */

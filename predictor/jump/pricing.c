@@ -118,7 +118,7 @@ static dperf_price price_cells(const dperf_sampled_loop *sampled, uint64_t strid
 {
     pricer self = open_pricer(sampled);
     seek_round(&self, DPERF_WARM_UP_ROUNDS);
-    const uint64_t rounds = sampled->places * DPERF_WINDOW_ROUNDS;
+    const uint64_t rounds = sampled->places * sampled->window_rounds;
     const uint64_t cells = rounds / CELL_ROUNDS;
     dperf_mean on_top = {0};
     double longest = 0;
@@ -138,7 +138,7 @@ static dperf_price price_cells(const dperf_sampled_loop *sampled, uint64_t strid
 
 dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
 {
-    for (uint64_t stride = sampled->places * DPERF_WINDOW_ROUNDS / CELL_ROUNDS / LEAST_MODELLED_CELLS; stride > 1;
+    for (uint64_t stride = sampled->places * sampled->window_rounds / CELL_ROUNDS / LEAST_MODELLED_CELLS; stride > 1;
          stride /= STRIDE_SHRINKAGE) {
         dperf_price price = price_cells(sampled, stride);
         if (price.error <= goal * price.seconds) {
@@ -155,7 +155,7 @@ dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t coun
     for (uint32_t window = 0; window < count; window++) {
         seek_round(&self, dperf_window_start(sampled, window));
         double longest = 0;
-        const double seconds = model_cell(&self, DPERF_WINDOW_ROUNDS, &longest);
+        const double seconds = model_cell(&self, sampled->window_rounds, &longest);
         if (each) {
             each[window] = seconds;
         }

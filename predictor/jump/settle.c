@@ -2,6 +2,8 @@
 
 /* The standard error that jumping may add to a prediction. Beyond it, everything is simulated. */
 static const double tolerance = 0.004;
+/* The same for a huge trace, whose answer would then come hours later. */
+static const double huge_tolerance = 0.25;
 
 static void add_jumped_time(dperf_times *times, double seconds, double compute, double transfer)
 {
@@ -69,11 +71,20 @@ void dperf_jumps_settle(const dperf_jumps *jumps, dperf_outcome *outcome)
     DPERF_EACH (sampled, jumps->loops) {
         outcome->jump_error = hypot(outcome->jump_error, settle_loop(sampled, outcome->ranks.items));
     }
+    const double error = outcome->jump_error / dperf_outcome_seconds(outcome);
+    outcome->jumps_are_precise = !(error > (jumps->is_huge ? huge_tolerance : tolerance));
+    if (error > tolerance && outcome->jumps_are_precise) {
+        dperf_strings_addf(
+            &outcome->warnings,
+            "only a few rounds of this large trace were simulated, which adds a standard error of %.1f%% "
+            "to the interval; --no-jump simulates them all, and takes about %.0f times as long",
+            100 * error, 1 + (double)jumps->jumped_steps / (double)outcome->simulated_steps);
+    }
 }
 
 bool dperf_jumps_hold(const dperf_outcome *outcome)
 {
     /* A fault shows that the rounds taken out did not go together, unless the whole trace has it too. */
-    return outcome->jumped_steps == 0 || (!outcome->failure && outcome->unreceived_messages == 0 &&
-                                          outcome->jump_error <= tolerance * dperf_outcome_seconds(outcome));
+    return outcome->jumped_steps == 0 ||
+           (!outcome->failure && outcome->unreceived_messages == 0 && outcome->jumps_are_precise);
 }

@@ -41,10 +41,14 @@ static const char *const ignored[] = {"network/sender-gap",
                                       "contexts/nthreads",
                                       "tracing"};
 
-static const option defaults[] = {
-    {"network/crosstraffic", "0"},       {"network/TCP-gamma", "0"}, {"surf/precision", "1e-10"},
-    {"smpi/simulate-computation", "no"}, {"smpi/wtime", "0"},        {"smpi/pedantic", "no"},
-    {"smpi/errors-are-fatal", "yes"}};
+static const option defaults[] = {{"network/crosstraffic", "0"},
+                                  {"network/TCP-gamma", "0"},
+                                  {"surf/precision", "1e-10"},
+                                  {"smpi/simulate-computation", "no"},
+                                  {"smpi/wtime", "0"},
+                                  {"smpi/pedantic", "no"},
+                                  {"smpi/errors-are-fatal", "yes"},
+                                  {"contexts/stack-size", "1024"} /* KiB: too small to be given a huge page */};
 
 /* SimGrid 3.32 reads the first of each pair in the SMPI and IB models, and the second in the others. */
 static const option factor_keys[] = {{"smpi/lat-factor", "network/latency-factor"},

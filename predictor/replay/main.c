@@ -7,6 +7,8 @@
 #include "predictor/timeline.h"
 #include "support/files.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <simgrid/barrier.h>
 #include <sys/mman.h>
@@ -21,6 +23,11 @@ enum {
     DEPLOYMENT_ARGUMENT,
     FOLDER_ARGUMENT,
     ARGUMENT_COUNT
+};
+
+enum {
+    LEAST_RANKS_FOR_HUGE_PAGES = 256,
+    HEAP_BYTES_PER_RANK = 48 << 10
 };
 
 static sg_bar_t starting_line;
@@ -119,6 +126,25 @@ static void prepare(void)
     dperf_one_sided_prepare();
 }
 
+/* Thousands of ranks take turns, each with a little state, and so miss the TLB all the time. Their stacks must have
+ * been made before, or they would take such pages too. */
+static void use_huge_pages(void)
+{
+    const size_t bytes = (size_t)dperf_replay.job.ranks * HEAP_BYTES_PER_RANK;
+    char *const start = sbrk(0);
+    if (dperf_replay.job.ranks < LEAST_RANKS_FOR_HUGE_PAGES || bytes > INT_MAX || !mallopt(M_TRIM_THRESHOLD, INT_MAX) ||
+        !mallopt(M_MMAP_MAX, 0)) {
+        return;
+    }
+    void *volatile const room = malloc(bytes);
+    free(room);
+    char *const aligned = start + -(uintptr_t)start % (uintptr_t)sysconf(_SC_PAGESIZE);
+    char *const end = sbrk(0);
+    if (end > aligned) {
+        madvise(aligned, (size_t)(end - aligned), MADV_HUGEPAGE);
+    }
+}
+
 static void simulate(const char *deployment)
 {
     SMPI_app_instance_register(DPERF_RANK_FUNCTION, NULL, (int)dperf_replay.job.ranks);
@@ -127,6 +153,7 @@ static void simulate(const char *deployment)
     simgrid_load_deployment(deployment);
     starting_line = sg_barrier_init(dperf_replay.job.ranks);
     sg_actor_create("watch", sg_actor_get_host(sg_actor_by_pid(1)), watch_for_deadlock, 0, NULL);
+    use_huge_pages();
     simgrid_run();
 }
 
