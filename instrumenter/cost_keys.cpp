@@ -1,6 +1,6 @@
 // Finds what, beside its trip count, sets the work of a loop and is known before it starts: the bounds of the loops
 // inside it, the switches that it tests, the sizes that it passes on. Calls with other keys are sampled apart.
-#include "instrumenter/syntax.hpp"
+#include "instrumenter/hidden_work.hpp"
 
 namespace dperf
 {
@@ -51,6 +51,13 @@ class KeyFinder
             visit(each);
             return true;
         });
+        // The address of the records is a constant of the run, but another for each rank that shares a process.
+        if (keys.size() >= MOST_KEYS ||
+            has_hidden_work(syntax, body, [&](const Expr *each) { return is_known_before(each); })) {
+            keys.erase(std::next(keys.begin(), static_cast<ptrdiff_t>(std::min(keys.size(), MOST_KEYS - 1))),
+                       keys.end());
+            keys.insert("dperf_loops");
+        }
         return keys;
     }
 
@@ -195,10 +202,34 @@ class KeyFinder
         });
     }
 
+    // Of `for (i = first; i < last; i++)` only the length counts, so that equal tiles of a grid are sampled together.
+    bool add_span(const clang::ForStmt *inner)
+    {
+        const auto *test = dyn_cast_or_null<clang::BinaryOperator>(stripped(inner->getCond()));
+        const auto *step = dyn_cast_or_null<clang::UnaryOperator>(stripped(inner->getInc()));
+        const auto *declaration = dyn_cast_or_null<clang::DeclStmt>(inner->getInit());
+        const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(inner->getInit());
+        const VarDecl *index = test && test->isRelationalOp() && step ? variable_of(test->getLHS()) : nullptr;
+        if (!index || !index->getType()->isIntegerType() || variable_of(target_of(step)) != index) {
+            return false;
+        }
+        const bool declares = declaration && declaration->isSingleDecl() && declaration->getSingleDecl() == index;
+        const bool assigns =
+            assignment && assignment->getOpcode() == clang::BO_Assign && variable_of(assignment->getLHS()) == index;
+        const Expr *first = declares ? index->getInit() : assigns ? assignment->getRHS() : nullptr;
+        const Expr *last = test->getRHS();
+        if (!first || syntax.constant(first) || !last->getType()->isIntegerType() || !is_known_before(first) ||
+            !is_known_before(last)) {
+            return false;
+        }
+        keys.insert("(unsigned long)(" + syntax.text(last) + ") - (unsigned long)(" + syntax.text(first) + ")");
+        return true;
+    }
+
     void visit(const Stmt *statement)
     {
         if (const auto *inner = dyn_cast<clang::ForStmt>(statement)) {
-            add(inner->getCond());
+            add(add_span(inner) ? nullptr : inner->getCond());
         } else if (const auto *range = dyn_cast<clang::CXXForRangeStmt>(statement)) {
             const clang::CXXRecordDecl *type = range->getRangeInit()->getType()->getAsCXXRecordDecl();
             if (type && type->isInStdNamespace() && type->getName() == "vector" &&
@@ -243,9 +274,7 @@ class KeyFinder
 void add_cost_keys(Syntax &syntax, const Stmt *loop, const Variables &inductions, dperf_loop_header &header)
 {
     for (const std::string &key : KeyFinder(syntax, loop, inductions).find()) {
-        if (header.keys.count < MOST_KEYS) {
-            dperf_strings_add(&header.keys, key.c_str());
-        }
+        dperf_strings_add(&header.keys, key.c_str());
     }
 }
 

@@ -11,7 +11,6 @@
 
 enum {
     LINE_BYTES = 64,
-    TURN_BYTES = 16 << 10, /* that the rank reads before its neighbours do */
     USUAL_CACHE_BYTES = 16 << 20
 };
 
@@ -25,6 +24,7 @@ static const double LEAST_RESTORED_NS = 1500;
 
 static struct {
     size_t bytes;     /* of the last level */
+    size_t own_bytes; /* of the level before, which a core has to itself */
     size_t sharers;   /* cores */
     char *neighbours; /* stands for their memory */
     size_t neighbours_at;
@@ -41,6 +41,7 @@ void dperf_caches_begin_rank(const void *stack_top)
     if (cache.bytes == 0) {
         const int level = dperf_cache_bytes(3) > 0 ? 3 : 2;
         cache.bytes = dperf_cache_bytes(level) > 0 ? (size_t)dperf_cache_bytes(level) : USUAL_CACHE_BYTES;
+        cache.own_bytes = (size_t)dperf_cache_bytes(level - 1);
         cache.sharers = dperf_cache_sharers(level);
     }
 }
@@ -74,10 +75,10 @@ bool dperf_caches_hold_rank(void)
 }
 
 /* A hint does not fault, so a page that was never touched stays so. */
-static void fetch(const char *start, size_t bytes)
+static void fetch(dperf_extent extent)
 {
-    for (size_t at = 0; at < bytes; at += LINE_BYTES) {
-        __builtin_prefetch(start + at);
+    for (size_t at = 0; at < extent.bytes; at += LINE_BYTES) {
+        __builtin_prefetch(extent.start + at);
     }
 }
 
@@ -88,7 +89,7 @@ static size_t flushing_bytes(void)
 
 static void read_for_neighbours(size_t bytes)
 {
-    if (!cache.neighbours) {
+    if (bytes > 0 && !cache.neighbours) {
         cache.neighbours = memset(dperf_alloc(flushing_bytes(), 1), 1, flushing_bytes());
     }
     for (size_t done = 0; done < bytes; done += LINE_BYTES) {
@@ -98,39 +99,35 @@ static void read_for_neighbours(size_t bytes)
     }
 }
 
-static void sweep(dperf_extent extent, size_t neighbours)
+/* What passes through the shared cache between two uses of the rank's data. */
+static size_t node_bytes(void)
 {
-    for (size_t at = 0; at < extent.bytes; at += TURN_BYTES) {
-        const size_t bytes = extent.bytes - at < TURN_BYTES ? extent.bytes - at : TURN_BYTES;
-        fetch(extent.start + at, bytes);
-        if (neighbours > 0) {
-            read_for_neighbours(neighbours * bytes);
-        }
-    }
+    return footprint() * (footprint() > cache.own_bytes ? cache.sharers : 1);
 }
 
 static double restoring_ns(void)
 {
-    return (double)(dperf_caches_hold_rank() ? footprint() : flushing_bytes()) / FETCHED_BYTES_PER_NS;
+    return fmin((double)node_bytes(), (double)flushing_bytes()) / FETCHED_BYTES_PER_NS;
 }
 
-/* The rank goes through its memory, and where the cache cannot hold that of all its cores, so do the others. Of much
- * more than that, nothing is left by the time it is used again. */
+/* The rank goes through its memory, and then the other cores through theirs. So when the rank comes to a line again, as
+ * much has passed through the cache since as in a real run. */
 static void restore(void)
 {
     const bool was_inside = dperf_thread_is_inside;
     dperf_thread_is_inside = is_restored = true;
-    const size_t neighbours = dperf_caches_hold_rank() ? 0 : cache.sharers - 1;
-    if (footprint() * cache.sharers > flushing_bytes()) {
+    const size_t all_bytes = node_bytes();
+    if (all_bytes > flushing_bytes()) {
         read_for_neighbours(flushing_bytes());
     } else {
         DPERF_EACH (block, *dperf_heap_blocks()) {
-            sweep(*block, neighbours);
+            fetch(*block);
         }
         for (uint32_t i = 0; i < dperf_image_count(); i++) {
-            sweep(image_data(i), neighbours);
+            fetch(image_data(i));
         }
-        sweep(stack(), neighbours);
+        read_for_neighbours(all_bytes - all_bytes / (all_bytes > cache.own_bytes ? cache.sharers : 1));
+        fetch(stack());
     }
     dperf_thread_is_inside = was_inside;
 }

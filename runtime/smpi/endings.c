@@ -158,12 +158,14 @@ static double number_in(const char *path, const char *label)
 void dperf_run_watch(void)
 {
     run.process = getpid();
-    run.finish_line = sg_barrier_init(dperf_rank_count);
-    run.never = sg_sem_init(0);
     run.usable_bytes = USABLE_MEMORY_SHARE * fmin(1024 * number_in("/proc/meminfo", "MemAvailable:"),
                                                   number_in("/sys/fs/cgroup/memory.max", ""));
     catch_signals();
+    /* The other ranks run during these. */
+    run.never = sg_sem_init(0);
+    run.finish_line = sg_barrier_init(dperf_rank_count);
     sg_actor_create("watch", sg_host_self(), watch_for_deadlock, 0, NULL);
+    dperf_follow_smpi();
 }
 
 /* The recorder asks for this when a rank begins, but the whole run is being watched by then. */

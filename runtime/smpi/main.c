@@ -20,6 +20,7 @@
 #include "support/system_facts.h"
 
 #include <smpi/smpi.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -53,6 +54,7 @@ static const char *const options[] = {"smpi/privatization:no",
                                       "smpi/alltoallv:ring"};
 
 static char **program_words;
+static bool had_no_huge_pages;
 
 static unsigned long mapping_limit(void)
 {
@@ -129,6 +131,7 @@ void user_main_(void)
 {
     dperf_follow_smpi();
     if (dperf_current_rank == 0) {
+        prctl(PR_SET_THP_DISABLE, had_no_huge_pages, 0, 0, 0);
         dperf_run_watch();
     }
     dperf_strings words = {0};
@@ -184,6 +187,9 @@ int main(int argc, char **argv)
     dperf_clock_start(false);
     dperf_ranks_prepare((uint32_t)ranks);
     unsetenv("SMPI_PRETEND_CC");
+    /* Where the system gives huge pages unasked, each stack would take one as it is made. */
+    had_no_huge_pages = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1;
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     /* The empty name stands for this executable. The last rank to end ends the process. */
     smpi_main("", (int)words.count, words.items);
     dperf_run_refuse("SMPI ended before the ranks did");

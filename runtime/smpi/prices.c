@@ -2,12 +2,15 @@
 
 #include "runtime/inside.h"
 #include "runtime/plan.h"
+#include "runtime/smpi/ranks.h"
+#include "runtime/smpi/smoothing.h"
 #include "runtime/smpi/timeline.h"
 
 #include <math.h>
 
 enum {
     MOST_SCOUTS = 4,
+    LEAST_SMOOTHED_RANKS = 8,
     SAMPLES_PER_EPOCH = 8, /* of each scout, at most */
     LEAST_SAMPLES = 3      /* to tell their spread */
 };
@@ -17,6 +20,7 @@ static const double LEAST_BUDGET_NS = 30e6;
 static const double MOST_BUDGET_NS = 150e6;
 /* Calls in one stretch are timed in a row until they have taken this long, so that few of them find the code cold. */
 static const double BURST_NS = 200e3;
+static const double SURPRISING_FACTOR = 1.25;
 static const double TINY_CALL_NS = 700;
 /* The error of a price that few timings support, and the part of the spread of many that does not average out. */
 static const double LASTING_ERROR = 0.05;
@@ -26,6 +30,7 @@ typedef struct {
     double count;
     double sum; /* of the times for an iteration */
     double squares;
+    double least;
     double own_error; /* the largest that a timing stated */
     double spent_ns;
 } epoch_price;
@@ -36,6 +41,7 @@ struct dperf_kind {
     uint32_t scouts;
     uint32_t timings;
     uint32_t newest_epoch; /* that has a timing */
+    bool is_in_doubt;      /* that is a single one, and far from what was expected */
     DPERF_ARRAY(epoch_price *) epochs;
 };
 
@@ -76,12 +82,14 @@ static uint32_t bit_length(uint64_t value)
     return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
 }
 
-/* Without loops inside, an iteration costs about the same at any nearby length: four kinds for each doubling. */
+/* Without loops inside, an iteration costs about the same at any nearby length: four kinds for each doubling. Where
+ * branches decide the work, it depends on the rank's data; so it does where dperf-cc gave each rank another key. */
 static uint64_t name_of_kind(uint32_t loop, uint64_t trips, uint64_t key)
 {
-    const bool is_flat = !(common.plan->loops.items[loop].flags & (DPERF_PLAN_HAS_INSIDE | DPERF_PLAN_THREADED));
-    const uint32_t dropped = is_flat ? bit_length(trips | 4) - 3 : 0;
-    return dperf_hash_mix(dperf_hash_mix(loop, key), trips >> dropped << dropped);
+    const uint32_t flags = common.plan->loops.items[loop].flags;
+    const uint32_t dropped = flags & (DPERF_PLAN_HAS_INSIDE | DPERF_PLAN_THREADED) ? 0 : bit_length(trips | 4) - 3;
+    const uint64_t owner = flags & DPERF_PLAN_IRREGULAR ? dperf_current_rank : 0;
+    return dperf_hash_mix(dperf_hash_mix(owner << 32 | loop, key), trips >> dropped << dropped);
 }
 
 static use *find_use(uint32_t loop, uint64_t name)
@@ -146,7 +154,8 @@ static bool is_due(use *own_use, const dperf_priced_call *call)
     if (kind->timings == 0 || call->epoch > kind->newest_epoch + 1) {
         return true;
     }
-    return own_use->is_scout && (kind->epochs.items[call->epoch]->count == 0 || has_budget(call, own_use->calls));
+    return own_use->is_scout &&
+           (kind->epochs.items[call->epoch]->count == 0 || kind->is_in_doubt || has_budget(call, own_use->calls));
 }
 
 dperf_priced_call dperf_price_call(uint32_t loop, uint64_t trips, uint64_t key)
@@ -175,7 +184,9 @@ void dperf_note_timing(const dperf_priced_call *call, double ns, double relative
     dperf_kind *const kind = call->kind;
     epoch_price *const known = kind->epochs.items[call->epoch];
     const double rate = ns / (double)call->trips;
-    known->count++;
+    known->least = known->count++ ? fmin(known->least, rate) : rate;
+    kind->is_in_doubt =
+        known->count == 1 && call->epoch > 1 && fabs(log(ns / call->expected_ns)) > log(SURPRISING_FACTOR);
     known->sum += rate;
     known->squares += rate * rate;
     known->own_error = fmax(known->own_error, relative_error);
@@ -202,12 +213,55 @@ bool dperf_call_is_tiny(const dperf_priced_call *call)
     return call->kind->timings >= LEAST_SAMPLES && call->expected_ns < TINY_CALL_NS;
 }
 
+static void smooth_prices(dperf_kind *const *kinds, size_t count)
+{
+    size_t epochs = 0;
+    for (size_t i = 0; i < count; i++) {
+        epochs = kinds[i]->epochs.count > epochs ? kinds[i]->epochs.count : epochs;
+    }
+    dperf_timed_rate *const rates = dperf_alloc(count * epochs, sizeof *rates);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t epoch = 0; epoch < kinds[i]->epochs.count; epoch++) {
+            const epoch_price *const known = kinds[i]->epochs.items[epoch];
+            rates[i * epochs + epoch] = (dperf_timed_rate){
+                known->count < LEAST_SAMPLES ? known->least : known->price.ns_per_unit, known->count > 1};
+        }
+    }
+    const double noise = dperf_smooth_rates(rates, count, epochs);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t epoch = 0; epoch < kinds[i]->epochs.count; epoch++) {
+            epoch_price *const known = kinds[i]->epochs.items[epoch];
+            known->price = (dperf_price){rates[i * epochs + epoch].rate, fmax(known->price.relative_error, noise)};
+        }
+    }
+    free(rates);
+}
+
+/* Only where most ranks have a kind to themselves. Otherwise kinds differ by bounds, and so do their prices. */
+static void smooth_loop(uint32_t loop)
+{
+    DPERF_ARRAY(dperf_kind *) lone = {0};
+    DPERF_EACH (kind, common.kinds) {
+        if ((*kind)->loop == loop && (*kind)->users == 1) {
+            DPERF_PUSH(lone, *kind);
+        }
+    }
+    if (lone.count >= LEAST_SMOOTHED_RANKS && 2 * lone.count >= dperf_rank_count) {
+        smooth_prices(lone.items, lone.count);
+    }
+    free(lone.items);
+}
+
 void dperf_prices_settle(void)
 {
     if (common.is_settled) {
         return;
     }
     common.is_settled = true;
+    for (uint32_t loop = 0; common.plan && dperf_rank_count >= LEAST_SMOOTHED_RANKS && loop < common.plan->loops.count;
+         loop++) {
+        smooth_loop(loop);
+    }
     DPERF_EACH (kind, common.kinds) {
         for (uint32_t epoch = 0; epoch < (*kind)->epochs.count; epoch++) {
             (*kind)->epochs.items[epoch]->price = best_price(*kind, epoch);
