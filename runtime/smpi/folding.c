@@ -36,6 +36,13 @@ typedef struct {
     uint64_t touched;  /* the most that one rank touched first */
 } slot;
 
+/* For each page that a rank allocates at one site. A pool whose ranks all skip its loops is never touched, so the pool
+ * that is touched most sets these. */
+typedef struct {
+    dperf_price touch;
+    dperf_price release;
+} page_prices;
+
 /* The arrays of about one size that are allocated at one site. A rank's Nth live one is the Nth slot. */
 typedef struct {
     const dperf_allocation_site *site;
@@ -43,8 +50,7 @@ typedef struct {
     DPERF_ARRAY(slot) slots;
     uint64_t touched;
     uint64_t asked; /* pages, by the ranks that made the slots */
-    dperf_price touch_price;
-    dperf_price release_price;
+    page_prices *prices;
 } pool;
 
 typedef struct {
@@ -164,8 +170,20 @@ static char *carve(size_t bytes, size_t alignment)
 static void set_prices(pool *each)
 {
     const double share = fmin(1, (double)each->touched / fmax(1, (double)each->asked));
-    each->touch_price = (dperf_price){share * dperf_page_touch_ns(), PAGE_COST_ERROR};
-    each->release_price = (dperf_price){share * common.release_ns, PAGE_COST_ERROR};
+    if (share * dperf_page_touch_ns() > each->prices->touch.ns_per_unit) {
+        *each->prices =
+            (page_prices){{share * common.touch_ns, PAGE_COST_ERROR}, {share * common.release_ns, PAGE_COST_ERROR}};
+    }
+}
+
+static page_prices *prices_at(const dperf_allocation_site *site)
+{
+    DPERF_EACH (other, common.pools) {
+        if ((*other)->site->block.loop_id == site->block.loop_id) {
+            return (*other)->prices;
+        }
+    }
+    return dperf_alloc(1, sizeof(page_prices));
 }
 
 static uint32_t find_pool(const dperf_allocation_site *site, size_t bytes, size_t alignment)
@@ -176,7 +194,7 @@ static uint32_t find_pool(const dperf_allocation_site *site, size_t bytes, size_
         &common.by_key, dperf_hash_mix(dperf_hash_mix(site->block.loop_id, capacity), alignment), fresh);
     if (index == fresh) {
         pool *const added = dperf_alloc(1, sizeof *added);
-        *added = (pool){.site = site, .bytes = capacity};
+        *added = (pool){.site = site, .bytes = capacity, .prices = prices_at(site)};
         DPERF_PUSH(common.pools, added);
     }
     return index;
@@ -226,7 +244,7 @@ static void charge(const holding *held, const dperf_price *price)
 static void charge_touches(const holding *held)
 {
     if (has_new_pages(held)) {
-        charge(held, &common.pools.items[held->pool]->touch_price);
+        charge(held, &common.pools.items[held->pool]->prices->touch);
     }
 }
 
@@ -258,7 +276,7 @@ void dperf_unfold(void *block)
     holding *const held = &own.holdings.items[*found];
     const pool *const from = common.pools.items[held->pool];
     if (has_new_pages(held) && from->bytes >= MAPPED_BYTES) {
-        charge(held, &from->release_price);
+        charge(held, &from->prices->release);
     }
     held->is_live = false;
     held->next_unused = dperf_map_intern(&own.unused, held->pool, 0);

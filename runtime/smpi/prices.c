@@ -184,7 +184,7 @@ void dperf_note_timing(const dperf_priced_call *call, double ns, double relative
     dperf_kind *const kind = call->kind;
     epoch_price *const known = kind->epochs.items[call->epoch];
     const double rate = ns / (double)call->trips;
-    known->least = known->count++ ? fmin(known->least, rate) : rate;
+    known->least = known->count++ > 0 ? fmin(known->least, rate) : rate;
     kind->is_in_doubt =
         known->count == 1 && call->epoch > 1 && fabs(log(ns / call->expected_ns)) > log(SURPRISING_FACTOR);
     known->sum += rate;
