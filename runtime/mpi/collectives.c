@@ -72,7 +72,8 @@ static void place_root(collective *call, int root)
     const bool is_inter = call->comm->is_inter;
     call->is_root = is_inter ? root == MPI_ROOT : root == call->comm->rank;
     call->is_leaf = !is_inter || (root != MPI_ROOT && root != MPI_PROC_NULL);
-    call->event->root = root == MPI_ROOT ? DPERF_ROOT_HERE : dperf_rank_of(root);
+    /* In SMPI, MPI_ROOT is 0. */
+    call->event->root = is_inter && root == MPI_ROOT ? DPERF_ROOT_HERE : dperf_rank_of(root);
 }
 
 static void describe_rooted(const collective *call, dperf_call_kind kind)
