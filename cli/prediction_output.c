@@ -70,6 +70,9 @@ void dperf_print_prediction(const dperf_question *question, const dperf_predicti
     print_share("waiting", prediction->mean.waiting, prediction);
     if (dperf_trace_run(question->trace)->extrapolated) {
         printf("This run was not made: its calls and its compute are extrapolated.\n");
+    } else if (dperf_trace_run(question->trace)->mode == DPERF_MODE_MODEL) {
+        printf("%.3g%% of the compute was timed; the rest is priced by its operations.\n",
+               100 * (1 - prediction->estimated_fraction));
     } else if (prediction->estimated_fraction > 0) {
         printf("%.3g%% of the compute was really run; the rest is estimated from it.\n",
                100 * (1 - prediction->estimated_fraction));

@@ -1,5 +1,6 @@
 #include "cli/record_plan.h"
 
+#include "cli/record_model.h"
 #include "runtime/plan.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -157,6 +158,11 @@ int dperf_plan_run(const dperf_arguments *arguments, const char *program, const 
     int status = dperf_analyse(arguments, program, &analysis);
     status = status == DPERF_EXIT_OK ? write_plan(arguments, &analysis, run_folder, run) : status;
     status = status == DPERF_EXIT_OK ? write_allocations(&analysis.verdicts, run_folder) : status;
+    dperf_error error;
+    if (status == DPERF_EXIT_OK && run->mode == DPERF_MODE_MODEL &&
+        !dperf_prepare_model(&analysis.program, run_folder, &error)) {
+        status = dperf_report_failure(&error);
+    }
     dperf_analysis_free(&analysis);
     return status;
 }

@@ -55,7 +55,7 @@ static bool launch(dperf_record_settings *settings, const dperf_record_request *
 static int record_in(const char *run_folder, const dperf_arguments *arguments, const dperf_record_request *request,
                      dperf_record_settings *settings)
 {
-    const bool shortens = settings->run.mode == DPERF_MODE_THRESHOLD;
+    const bool shortens = settings->run.mode != DPERF_MODE_EXACT;
     const int plan_status =
         shortens ? dperf_plan_run(arguments, settings->target.binary, run_folder, &settings->run) : 0;
     if (plan_status != DPERF_EXIT_OK) {

@@ -12,7 +12,7 @@ static const double default_epsilon = 0.02;
 
 const dperf_option dperf_record_options[] = {
     {"ranks", 'n', "RANKS", "how many ranks to run (default: 1, or what the launcher or batch job gives)"},
-    {"mode", 0, "MODE", "threshold or exact (default: threshold if dperf-cc built the program)"},
+    {"mode", 0, "MODE", "threshold, exact or model (default: threshold if dperf-cc built the program)"},
     {"launcher", 0, "COMMAND", "start the ranks with this, which gets -n RANKS and the program appended"},
     {"mpi", 0, "NAME", "openmpi, mpich or none, where a script or an interpreter hides it"},
     {"param", 0, "NAME=VALUE", "note a parameter of this run in the trace; may be repeated"},
@@ -108,8 +108,8 @@ static int check_words(const dperf_arguments *arguments, const char *mode)
                                  "after --",
                                  name, name);
     }
-    if (mode && strcmp(mode, "threshold") != 0 && strcmp(mode, "exact") != 0) {
-        return dperf_usage_error(arguments, "--mode takes threshold or exact, not '%s'", mode);
+    if (mode && strcmp(mode, "threshold") != 0 && strcmp(mode, "exact") != 0 && strcmp(mode, "model") != 0) {
+        return dperf_usage_error(arguments, "--mode takes threshold, exact or model, not '%s'", mode);
     }
     const char *const mpi = dperf_option_value(arguments, "mpi");
     if (mpi && !dperf_mpi_named(mpi)) {
@@ -143,6 +143,9 @@ static int check_smpi(const dperf_arguments *arguments, const dperf_target *targ
         dperf_note("under SMPI, the first word after -- must be a program that smpicc built, with no script around it");
     } else if (dperf_option_value(arguments, "launcher")) {
         dperf_note("%s was built by smpicc, so dperf runs all its ranks itself; leave --launcher out", target->binary);
+    } else if (dperf_option_value(arguments, "mode") && strcmp(dperf_option_value(arguments, "mode"), "model") == 0) {
+        dperf_note("--mode model needs a process for each rank; build %s with mpicc, or use `dperf estimate`",
+                   target->binary);
     } else if (dperf_option_value(arguments, "counters")) {
         dperf_note("--counters needs a process for each rank; build %s with mpicc, or leave it out", target->binary);
     } else {
@@ -186,14 +189,14 @@ static int choose_mode(const char *mode, const dperf_target *target, dperf_run_i
     }
     const bool is_instrumented = dperf_program_is_instrumented(target->binary);
     if (is_instrumented && (mode || is_direct(target))) {
-        run->mode = DPERF_MODE_THRESHOLD;
+        run->mode = mode && strcmp(mode, "model") == 0 ? DPERF_MODE_MODEL : DPERF_MODE_THRESHOLD;
     } else if (is_instrumented) {
         dperf_note("recording in exact mode, which runs every loop in full; --mode threshold shortens those of %s",
                    target->binary);
     } else if (mode) {
-        dperf_note("%s is not instrumented, so threshold mode has no loops to shorten; build it with dperf-cc, or use "
+        dperf_note("%s is not instrumented, so %s mode has no loops to shorten; build it with dperf-cc, or use "
                    "--mode exact",
-                   run->command.items[0]);
+                   run->command.items[0], mode);
         return DPERF_EXIT_FAILURE;
     } else {
         dperf_note("%s was not built with dperf-cc: recording in exact mode, which runs it in full",
@@ -242,7 +245,7 @@ int dperf_record_settings_read(const dperf_arguments *arguments, const dperf_rec
     if (choose_mpi(arguments, &settings->target, launch) || choose_mode(mode, &settings->target, run)) {
         return DPERF_EXIT_FAILURE;
     }
-    run->epsilon = run->mode == DPERF_MODE_THRESHOLD ? run->epsilon : 0;
+    run->epsilon = run->mode != DPERF_MODE_EXACT ? run->epsilon : 0;
     run->ranks = launch->ranks;
     run->uses_mpi = launch->mpi != &dperf_no_mpi;
     add_rank_settings(arguments, run, launch);

@@ -22,7 +22,7 @@ target_include_directories(dperf_instrumenter SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS
 # Clang's headers take long to optimise, and this code waits for Clang anyway.
 target_compile_options(dperf_instrumenter PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0 -fno-rtti -fvisibility-inlines-hidden>)
 target_compile_definitions(dperf_instrumenter PRIVATE DPERF_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
-target_link_libraries(dperf_instrumenter PUBLIC dperf_analysis clang-cpp LLVM)
+target_link_libraries(dperf_instrumenter PUBLIC dperf_analysis clang-cpp LLVM PkgConfig::ZSTD)
 
 foreach(command cc c++)
     string(REPLACE "+" "x" target "dperf_${command}")
@@ -33,3 +33,11 @@ foreach(command cc c++)
     target_compile_definitions(${target} PRIVATE DPERF_WRAPS_CXX=$<STREQUAL:${command},c++>)
     target_link_libraries(${target} PRIVATE dperf_instrumenter)
 endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS model/*.c)
+add_executable(dperf-lower ${sources} arguments.c embedded_code.c)
+dperf_product(dperf-lower)
+dperf_install(dperf-lower ${DPERF_PRIVATE_DIR})
+target_include_directories(dperf-lower SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(dperf-lower PRIVATE DPERF_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+target_link_libraries(dperf-lower PRIVATE dperf_model dperf_analysis LLVM PkgConfig::ZSTD)

@@ -129,6 +129,7 @@ class LoopChooser
             }
         }
         add_cost_keys(syntax, loop, inductions, site.header);
+        add_cost_inputs(syntax, loop, site.header);
         return DPERF_REASON_NONE;
     }
 
@@ -176,12 +177,16 @@ class LoopChooser
             known.header.inductions.items[0].is_integer != other.header.inductions.items[0].is_integer) {
             known.refusal = DPERF_REASON_CONTEXT;
         }
-        const std::set<std::string> other_keys(other.header.keys.items,
-                                               other.header.keys.items + other.header.keys.count);
-        dperf_strings &keys = known.header.keys;
-        keys.count = static_cast<size_t>(std::remove_if(keys.items, keys.items + keys.count,
-                                                        [&](const char *key) { return other_keys.count(key) == 0; }) -
-                                         keys.items);
+        keep_common(known.header.keys, other.header.keys);
+        keep_common(known.header.inputs, other.header.inputs);
+    }
+
+    static void keep_common(dperf_strings &texts, const dperf_strings &others)
+    {
+        const std::set<std::string> common(others.items, others.items + others.count);
+        texts.count = static_cast<size_t>(std::remove_if(texts.items, texts.items + texts.count,
+                                                         [&](const char *text) { return common.count(text) == 0; }) -
+                                          texts.items);
     }
 
     Syntax &syntax;

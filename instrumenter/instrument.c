@@ -1,5 +1,6 @@
 #include "instrumenter/instrument.h"
 
+#include "instrumenter/embedded_code.h"
 #include "instrumenter/identities.h"
 #include "instrumenter/lower.h"
 #include "instrumenter/rewrite.h"
@@ -130,7 +131,7 @@ static bool summarise(const dperf_job *job, const dperf_flat_text *flat, const d
 {
     dperf_bytes marked = {0};
     dperf_identify(flat, survey, summary);
-    dperf_write_marked(flat, survey, is_cxx(job), &marked);
+    dperf_write_marked(flat, survey, summary, is_cxx(job), &marked);
     const char *const words[] = {"-O1",
                                  "-Xclang",
                                  "-disable-llvm-passes",
@@ -215,22 +216,42 @@ static void choose_smpi_flags(const dperf_job *job, const dperf_bytes *text, con
     flags[1] = is_for_smpi && !has_flag(job, "-g") ? "-g1" : NULL;
 }
 
+/* Empty for a source that Clang could not read. */
+static dperf_bytes embedded_code(const dperf_job *job)
+{
+    dperf_bytes section = {0};
+    dperf_embedded_code code = {.is_clang = strstr(job->compiler->items[0], "clang") != NULL};
+    DPERF_EACH (word, job->line->words) {
+        if ((*word)[0] == '-' && (*word)[1] && strchr("Ofm", (*word)[1]) && !strchr(*word, '/')) {
+            dperf_strings_add(&code.flags, *word);
+        }
+    }
+    if (dperf_read_file(file_of(job, "bitcode"), LARGEST_TEXT, &code.bitcode, &(dperf_error){""})) {
+        dperf_embedded_code_put(&code, &section);
+    }
+    dperf_embedded_code_free(&code);
+    return section;
+}
+
 static bool compile_text(const dperf_job *job, dperf_bytes *text, const dperf_bytes *summary, const char *object,
                          dperf_error *error)
 {
     const size_t code_size = text->count;
     const char *flags[2];
     choose_smpi_flags(job, text, flags);
+    dperf_bytes code = embedded_code(job);
     bool done = false;
     for (int retain = 1; retain >= 0 && !done; retain--) {
         text->count = code_size;
-        dperf_write_summary(summary, retain, text);
+        dperf_write_section(DPERF_SUMMARY_SECTION, summary, retain, text);
+        dperf_write_section(DPERF_CODE_SECTION, &code, retain, text);
         done = save(job, "final", text, error) &&
                run_compiler(job,
                             (const char *[]){"-c", "-x", is_cxx(job) ? "c++-cpp-output" : "cpp-output",
                                              file_of(job, "final"), "-o", object, flags[0], flags[1], NULL},
                             error);
     }
+    free(code.items);
     return done;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/models.h"
 #include "instrumenter/lowering.h"
+#include "instrumenter/rewrite.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Error.h>
@@ -139,6 +140,15 @@ static void lower_function(dperf_lowering *module, LLVMValueRef global, LLVMValu
     }
 }
 
+/* Only the cost model reads these. */
+static void remove_calls(LLVMModuleRef ir, const char *name)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(ir, name);
+    while (function && LLVMGetFirstUse(function)) {
+        LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(function)));
+    }
+}
+
 bool dperf_lower(const char *bitcode_path, const dperf_flat_text *flat, dperf_file_summary *summary, dperf_error *error)
 {
     LLVMMemoryBufferRef bitcode = NULL;
@@ -147,6 +157,8 @@ bool dperf_lower(const char *bitcode_path, const dperf_flat_text *flat, dperf_fi
     if (LLVMCreateMemoryBufferWithContentsOfFile(bitcode_path, &bitcode, &message) || LLVMParseBitcode2(bitcode, &ir)) {
         return dperf_fail(error, "Clang's output cannot be read");
     }
+    remove_calls(ir, DPERF_MARK_BLOCK);
+    remove_calls(ir, DPERF_MARK_BLOCK_END);
     /* Locals become values, and Clang's detours through cleanups go. Loops and calls stay as they were written. */
     LLVMErrorRef failure = LLVMRunPasses(ir, "function(sroa,dce,simplifycfg)", NULL, LLVMCreatePassBuilderOptions());
     dperf_lowering module = {.layout = LLVMGetModuleDataLayout(ir), .flat = flat, .summary = summary};

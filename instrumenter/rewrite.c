@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     const dperf_flat_text *flat;
     const dperf_survey *survey;
+    const dperf_file_summary *summary;
     bool is_cxx;
     uint32_t *record_of; /* for each loop, its place among those that are rewritten */
     dperf_bytes *out;
@@ -186,12 +187,15 @@ static void write_entry(const writer *state, size_t index, const char *record)
     if (counts_first) {
         PRINT("dperf_trips%zu >= %d && ", index, DPERF_LEAST_INNERMOST_TRIPS);
     }
-    PRINT("dperf_trips%zu >= %s.least_trips) dperf_way%zu = %s.enter(&%s, dperf_trips%zu, 0UL", index, record, index,
-          record, record, index);
+    PRINT("dperf_trips%zu >= %s.least_trips) { if (%s.inputs) { ", index, record, record);
+    for (size_t i = 0; i < header->inputs.count; i++) {
+        PRINT("%s.inputs[%zu] = (long)(%s); ", record, i, header->inputs.items[i]);
+    }
+    PRINT("} dperf_way%zu = %s.enter(&%s, dperf_trips%zu, 0UL", index, record, record, index);
     for (size_t i = 0; i < header->keys.count; i++) {
         PRINT(" + (unsigned long)(%s) * %" PRIu64 "UL", header->keys.items[i], dperf_hash_mix(0, i) | 1);
     }
-    PRINT("); } }");
+    PRINT("); } } }");
 }
 
 /* The value of an induction variable at the start of the iteration that the record's `field` names. */
@@ -260,9 +264,29 @@ static void write_chunks(const writer *state, size_t index, const char *record)
     PRINT("} } while (__builtin_expect((dperf_way%zu = %s.next(&%s)) != 0, 0)); }", index, record, record);
 }
 
+/* Between marks that show the cost model where it starts, with which inputs, and where it ends. */
+static void write_marked_block(const writer *state, size_t index)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    const uint64_t id = state->summary->loops.items[index].id;
+    continue_at(state, site->keyword);
+    PRINT("{ " DPERF_MARK_BLOCK "(%" PRIu64 "UL", id);
+    DPERF_EACH (input, site->header.inputs) {
+        PRINT(", (long)(%s)", *input);
+    }
+    PRINT(");");
+    continue_at(state, site->begin);
+    write_as_written(state, index, MARKED);
+    PRINT(" " DPERF_MARK_BLOCK_END "(%" PRIu64 "UL); }", id);
+}
+
 static void write_loop(const writer *state, size_t index, style how)
 {
     const dperf_loop_site *const site = &state->survey->loops.items[index];
+    if (how == MARKED && site->refusal == DPERF_REASON_NONE) {
+        write_marked_block(state, index);
+        return;
+    }
     if (how != GUARDED || site->refusal != DPERF_REASON_NONE) {
         write_as_written(state, index, how);
         return;
@@ -282,12 +306,14 @@ static void write_loop(const writer *state, size_t index, style how)
     free(record);
 }
 
-void dperf_write_marked(const dperf_flat_text *flat, const dperf_survey *survey, bool is_cxx, dperf_bytes *output)
+void dperf_write_marked(const dperf_flat_text *flat, const dperf_survey *survey, const dperf_file_summary *summary,
+                        bool is_cxx, dperf_bytes *output)
 {
-    const writer *const state = &(writer){flat, survey, is_cxx, NULL, output};
+    const writer *const state = &(writer){flat, survey, summary, is_cxx, NULL, output};
     const char *const truth = is_cxx ? "bool" : "_Bool";
     PRINT("%s __attribute__((nothrow)) %s " DPERF_MARK_ITERATION "(int), " DPERF_MARK_BODY
-          "(void), " DPERF_MARK_CONDITION "(int, %s);\n",
+          "(void), " DPERF_MARK_CONDITION "(int, %s), " DPERF_MARK_BLOCK "(unsigned long, ...), " DPERF_MARK_BLOCK_END
+          "(unsigned long);\n",
           is_cxx ? "extern \"C\"" : "", truth, truth);
     write_range(state, 0, (uint32_t)flat->text.count, MARKED);
 }
@@ -298,7 +324,7 @@ static void write_records(const writer *state, const dperf_file_summary *summary
     PRINT("# 1 \"<dperf>\" 3\n" EXPANDED(DPERF_HOOK_RECORDS) "\n");
     for (size_t i = 0; i < summary->loops.count; i++) {
         if (summary->loops.items[i].refusal == DPERF_REASON_NONE) {
-            PRINT("%s{%" PRIu64 "UL, ~0UL, 0, 0, 0, 0, 0}",
+            PRINT("%s{%" PRIu64 "UL, ~0UL, 0, 0, 0, 0, 0, 0}",
                   count ? ",\n"
                         : "static struct dperf_loop dperf_loops[] __attribute__((used, section(\"" DPERF_LOOP_SECTION
                           "\"))) = {\n",
@@ -326,7 +352,7 @@ void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *surv
                            bool is_cxx, dperf_bytes *output)
 {
     const writer *const state =
-        &(writer){flat, survey, is_cxx, dperf_alloc(survey->loops.count, sizeof(uint32_t)), output};
+        &(writer){flat, survey, summary, is_cxx, dperf_alloc(survey->loops.count, sizeof(uint32_t)), output};
     /* The first marker names the file in the debug information. */
     PRINT("# 1 %s\n", flat->files.items[0].spelling);
     write_records(state, summary);
@@ -340,14 +366,13 @@ void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *surv
     free(state->record_of);
 }
 
-void dperf_write_summary(const dperf_bytes *encoded, bool retain, dperf_bytes *output)
+void dperf_write_section(const char *name, const dperf_bytes *encoded, bool retain, dperf_bytes *output)
 {
     enum {
         BYTES_PER_LINE = 96
     };
-    dperf_bytes_printf(
-        output, "\n# 1 \"<dperf>\" 3\n__asm__(\".pushsection " DPERF_SUMMARY_SECTION ",\\\"a%s\\\",%%progbits\\n\"\n",
-        retain ? "R" : "");
+    dperf_bytes_printf(output, "\n# 1 \"<dperf>\" 3\n__asm__(\".pushsection %s,\\\"a%s\\\",%%progbits\\n\"\n", name,
+                       retain ? "R" : "");
     for (size_t start = 0; start < encoded->count; start += BYTES_PER_LINE) {
         char line[4 * BYTES_PER_LINE + 1];
         size_t length = 0;

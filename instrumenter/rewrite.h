@@ -8,9 +8,12 @@
 #define DPERF_MARK_ITERATION "__dperf_iteration"
 #define DPERF_MARK_BODY "__dperf_body"
 #define DPERF_MARK_CONDITION "__dperf_condition"
+#define DPERF_MARK_BLOCK "__dperf_block"
+#define DPERF_MARK_BLOCK_END DPERF_MARK_BLOCK "_end"
 
 /* For the analysis: each iteration of a rewritten loop runs only if a marker says so. */
-void dperf_write_marked(const dperf_flat_text *flat, const dperf_survey *survey, bool is_cxx, dperf_bytes *output);
+void dperf_write_marked(const dperf_flat_text *flat, const dperf_survey *survey, const dperf_file_summary *summary,
+                        bool is_cxx, dperf_bytes *output);
 
 /* For the user's compiler. The summary has the ids of the survey's loops and conditions. */
 void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *survey, const dperf_file_summary *summary,
@@ -18,6 +21,6 @@ void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *surv
 
 /* Assembly that puts an encoded summary in the object file, in a form that survives archives, LTO and the removal of
  * unused sections. Only assemblers since 2021 know the flag that `retain` asks for. */
-void dperf_write_summary(const dperf_bytes *encoded, bool retain, dperf_bytes *output);
+void dperf_write_section(const char *name, const dperf_bytes *encoded, bool retain, dperf_bytes *output);
 
 #endif

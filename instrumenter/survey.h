@@ -28,7 +28,8 @@ typedef struct {
     bool steps_in_test; /* as in `i-- > 0` */
     bool has_fixed_step;
     DPERF_ARRAY(dperf_induction) inductions; /* the tested one first */
-    dperf_strings keys; /* what else bounds the work in the loop, and can be worked out before it */
+    dperf_strings keys;   /* what else bounds the work in the loop, and can be worked out before it */
+    dperf_strings inputs; /* the integers and pointers that it takes from the code before it */
 } dperf_loop_header;
 
 typedef struct {

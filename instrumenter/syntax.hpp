@@ -86,6 +86,7 @@ bool mentions(const Stmt *statement, const Variables &variables);
 // Fills in the header if the loop's iterations can be numbered before it starts.
 bool read_counted_loop(Syntax &syntax, const Stmt *loop, dperf_loop_header &header, Variables &inductions);
 void add_cost_keys(Syntax &syntax, const Stmt *loop, const Variables &inductions, dperf_loop_header &header);
+void add_cost_inputs(Syntax &syntax, const Stmt *loop, dperf_loop_header &header);
 
 } // namespace dperf
 

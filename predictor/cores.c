@@ -1,6 +1,7 @@
 #include "predictor/cores.h"
 
 #include "predictor/memory_model.h"
+#include "predictor/operation_costs.h"
 #include "support/hash.h"
 
 #include <math.h>
@@ -75,6 +76,25 @@ static void estimate_speeds(double *speeds, const dperf_trace *trace, const dper
     }
 }
 
+/* Where the cost model priced the work, and the platform has its own costs of operations, those set the scale. */
+static bool reprice(double *speeds, const dperf_trace *trace, const dperf_machine *machine)
+{
+    dperf_costs costs;
+    bool applies = dperf_trace_run(trace)->mode == DPERF_MODE_MODEL && dperf_platform_costs(&machine->platform, &costs);
+    for (uint32_t rank = 0; applies && rank < machine->placement.ranks; rank++) {
+        const dperf_rank_info *const info = dperf_trace_rank(trace, rank);
+        const dperf_totals totals = dperf_trace_totals(trace, rank);
+        const double timed_ns = (double)totals.compute_ns + totals.skipped_ns - dperf_priced_work(info).ns;
+        const double timed = fmax(0, timed_ns) / fmax(1, (double)totals.compute_ns + totals.skipped_ns);
+        const bool is_same = dperf_platform_says(&machine->platform, "dperf/cpu-model", cpu_model(trace, rank));
+        const double timed_scale =
+            is_same || !(info->core_flops > 0) ? 1 : info->core_flops / costs.of[DPERF_CORE_FLOPS];
+        speeds[rank] = machine->written_speed * (timed * timed_scale + (1 - timed) * dperf_repricing(info, &costs));
+        applies = info->block_table.charges.count > 0;
+    }
+    return applies;
+}
+
 bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const dperf_machine *machine,
                        const dperf_scenario *scenario, dperf_strings *warnings, dperf_error *error)
 {
@@ -89,6 +109,8 @@ bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const d
     const bool counts_flops = dperf_trace_run(trace)->counts_flops;
     if (stated || counts_flops) {
         fill(speeds, ranks, counts_flops ? DPERF_COUNTED_FLOPS : stated_speed);
+    } else if (reprice(speeds, trace, machine)) {
+        scaling->error = 0;
     } else if (has_recording_cores(&machine->platform, trace) && scenario->changes[DPERF_SPEED].value < 0) {
         fill(speeds, ranks, machine->written_speed);
     } else {

@@ -1,5 +1,6 @@
 #include "predictor/interval.h"
 
+#include "predictor/operation_costs.h"
 #include "support/hash.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ static const double sampling_bias = 0.05;
 static const double measured_error = 0.5;
 /* Whether a clearance meets data in its way turns on microseconds. */
 static const double queueing_error = 0.5;
+static const double pricing_error = 0.42; /* a factor of 2 either way */
 
 /* Code slows by up to 1.3 times as much as the probe does. And where any contention is seen, the next run may meet far
  * more. */
@@ -29,7 +31,7 @@ const char *dperf_error_source_name(dperf_error_source source)
         [DPERF_ERROR_CORE_SPEED] = "core_speed", [DPERF_ERROR_NETWORK] = "network",
         [DPERF_ERROR_MEASURED] = "measured",     [DPERF_ERROR_JUMPS] = "jumps",
         [DPERF_ERROR_CLUSTERING] = "clustering", [DPERF_ERROR_EXTRAPOLATION] = "extrapolation",
-        [DPERF_ERROR_CONTENTION] = "contention"};
+        [DPERF_ERROR_CONTENTION] = "contention", [DPERF_ERROR_PRICING] = "pricing"};
     return names[source];
 }
 
@@ -110,6 +112,8 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_CONTENTION] = times->compute * error_per_contention * contention / (1 + contention),
             [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error, queued * queueing_error),
+            [DPERF_ERROR_PRICING] = pricing_error * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns *
+                                                                      1e-9 * scaling->cores[rank].slowdown),
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,
             [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
                                                 (times->transfer + times->waiting) * run->extrapolated_message_error),

@@ -14,6 +14,7 @@ typedef enum {
     DPERF_ERROR_CLUSTERING,    /* of times that the trace does not keep one by one */
     DPERF_ERROR_EXTRAPOLATION, /* of a trace that was derived from smaller runs */
     DPERF_ERROR_CONTENTION,    /* of compute that others on the recording core slowed; it only lowers the interval */
+    DPERF_ERROR_PRICING,       /* of work that the cost model priced */
     DPERF_ERROR_COUNT
 } dperf_error_source;
 

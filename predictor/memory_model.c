@@ -1,6 +1,7 @@
 #include "predictor/memory_model.h"
 
 #include "predictor/calibration/measurements.h"
+#include "predictor/operation_costs.h"
 
 #include <math.h>
 #include <string.h>
@@ -66,6 +67,15 @@ static double calibrated_bandwidth(const dperf_readings *curve, const dperf_rank
     return dperf_readings_at(curve, busy) / busy;
 }
 
+/* That of a core by itself, at which the cost model priced memory, in the terms of the platform's curve. */
+static double priced_bandwidth(const dperf_readings *curve, const dperf_costs *costs, bool is_same_processor,
+                               double line_ns)
+{
+    return curve->count && (costs || is_same_processor)
+               ? dperf_readings_at(curve, 1) * (costs ? costs->of[DPERF_COST_MEMORY_LINE] / line_ns : 1)
+               : LINE_BYTES / line_ns * 1e9;
+}
+
 static size_t miss_counter(const dperf_rank_info *info)
 {
     size_t index = 0;
@@ -106,6 +116,10 @@ static double memory_share(const dperf_trace *trace, uint32_t rank, double bandw
     const dperf_rank_info *const info = dperf_trace_rank(trace, rank);
     const dperf_totals totals = dperf_trace_totals(trace, rank);
     const size_t counter = miss_counter(info);
+    const dperf_priced priced = dperf_priced_work(info);
+    if (priced.ns > ((double)totals.compute_ns + totals.skipped_ns) / 2) {
+        return fmin(1, priced.memory_ns / priced.ns);
+    }
     if (bandwidth > 0 && counter < info->counters.count && totals.skipped_ns == 0) {
         return fmin(1, share_by_counter(trace, rank, counter, bandwidth));
     }
@@ -147,12 +161,18 @@ bool dperf_scale_memory(dperf_scaling *scaling, const dperf_trace *trace, const 
     const bool valid = read_curve(&machine->platform, &curve, error);
     const dperf_change change = scenario->memory_bandwidth;
     const double probed = probed_bandwidth(trace);
+    dperf_costs costs;
+    const bool has_costs = dperf_platform_costs(&machine->platform, &costs);
     bool is_split = false;
     bool hides_contention = false;
     double worst_error = 0;
     for (uint32_t rank = 0; valid && rank < machine->placement.ranks; rank++) {
         const dperf_rank_info *const info = dperf_trace_rank(trace, rank);
-        const double recorded = is_same_processor && curve.count ? calibrated_bandwidth(&curve, info) : probed;
+        const double line_ns = dperf_priced_work(info).line_ns;
+        const double recorded = line_ns > 0
+                                    ? priced_bandwidth(&curve, has_costs ? &costs : NULL, is_same_processor, line_ns)
+                                : is_same_processor && curve.count ? calibrated_bandwidth(&curve, info)
+                                                                   : probed;
         const double share = memory_share(trace, rank, recorded);
         is_split = is_split || share >= 0;
         if (share > 0) {

@@ -11,7 +11,7 @@ list(REMOVE_ITEM sources ${interposers})
 
 function(dperf_runtime_part target)
     dperf_product(${target})
-    target_link_libraries(${target} PUBLIC dperf_trace dperf_support PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_libraries(${target} PUBLIC dperf_model dperf_trace dperf_support PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 add_library(dperf_runtime_core OBJECT ${sources})

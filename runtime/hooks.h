@@ -12,6 +12,7 @@
 
 /* A loop calls `enter` when it is about to make at least `least_trips` iterations, with a hash of what else bounds its
  * work. It then runs in the way that `enter` returned, and calls `next` for the next way until that is DPERF_WAY_PLAIN.
+ * In model mode `inputs` is set, and it first puts there the values that it takes from the code before it.
  *
  * A condition is forced while `*armed` is set: to `value`, or to its opposite once `count` has reached `limit`. `count`
  * is of the iterations of the loop that the condition ends. */
@@ -21,6 +22,7 @@
         int (*enter)(struct dperf_loop * loop, unsigned long trips, unsigned long key);                                \
         int (*next)(struct dperf_loop * loop);                                                                         \
         void *state;                                                                                                   \
+        long *inputs;                                                                                                  \
     } __attribute__((aligned(64)));                                                                                    \
     struct dperf_condition {                                                                                           \
         unsigned long id, count, limit;                                                                                \
@@ -39,5 +41,6 @@ typedef enum {
 
 /* A loop without loops inside is not worth a call below this many iterations. */
 #define DPERF_LEAST_INNERMOST_TRIPS 16
+#define DPERF_MOST_INPUTS 48
 
 #endif

@@ -16,6 +16,9 @@ enum {
     DPERF_NO_CONTEXT,
     DPERF_OUTERMOST_CONTEXT
 };
+/* In model mode: the program as model/code.h has it, and the processor's name with the costs of its operations. */
+#define DPERF_CODE_FILE "code"
+#define DPERF_COSTS_FILE "costs"
 /* Exists once any rank has skipped work. */
 #define DPERF_SKIPPED_FILE "skipped"
 /* Followed by a number. Each holds the path of a file that the run wrote, a NUL, and where the old one is kept. */

@@ -5,6 +5,7 @@
 #include "runtime/plan.h"
 #include "runtime/plan_reader.h"
 #include "runtime/sampler_calls.h"
+#include "runtime/sampler_model.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -45,6 +46,7 @@ static dperf_node_board *open_board(const char *run_folder, bool *is_shared)
 static void attach_loop(struct dperf_loop *record, uint32_t index)
 {
     dperf_attach_loop(record, &sampler.loops.items[index]);
+    dperf_model_attach(record, index);
 }
 
 static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
@@ -81,6 +83,7 @@ void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, 
     state->skipped_path = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
     /* Until something is skipped the program's checks are its own, and catch its real failures. */
     sampler.checks_are_armed = ranks_on_node == ranks && is_shared ? &board->has_skipped : NULL;
+    dperf_model_start(run_folder, &sampler.plan);
     dperf_sampling_begin();
     dl_iterate_phdr(attach_file, NULL);
 }
@@ -118,5 +121,6 @@ void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
     DPERF_EACH (estimate, ledger->estimates) {
         DPERF_PUSH(table->estimates, (dperf_estimate){block_of[estimate->block], estimate->ns_per_unit});
     }
+    dperf_model_finish(table, warnings);
     free(block_of);
 }

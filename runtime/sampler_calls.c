@@ -7,6 +7,7 @@
 #include "runtime/plan.h"
 #include "runtime/recorder.h"
 #include "runtime/sampler_chunks.h"
+#include "runtime/sampler_model.h"
 #include "runtime/sampler_pages.h"
 
 #include <dlfcn.h>
@@ -38,7 +39,8 @@ static const double EARLY_WEIGHING_NS = 40e6;
 static const double SELF_WARMING_NS = 1e6;
 
 typedef enum {
-    TIMED, /* in full, because it may not be shortened */
+    TIMED,  /* in full, because it may not be shortened */
+    PRICED, /* the same, but the cost model gives its time */
     WHOLE,
     CHUNKED
 } frame_mode;
@@ -262,6 +264,16 @@ static dperf_way skip_to_end(struct dperf_loop *record, uint64_t trips)
     return DPERF_WAY_CHUNK;
 }
 
+/* All the time that it took counts as the sampler's own. */
+static int end_priced_call(const frame *top, uint64_t now)
+{
+    unmute(top);
+    calls.depth--;
+    note_length(top->record, top->trips, (double)(now - top->start_ns));
+    dperf_sampling_state.own_ns = top->own_ns + (double)(dperf_compute_ns() - top->start_ns) + calls.clock_ns;
+    return DPERF_WAY_PLAIN;
+}
+
 static int leave(struct dperf_loop *record)
 {
     if (calls.is_skipping) {
@@ -278,6 +290,9 @@ static int leave(struct dperf_loop *record)
     const uint64_t now = dperf_compute_ns();
     frame *const top = &calls.frames[calls.depth - 1];
     dperf_loop_cost *const loop = record->state;
+    if (top->mode == PRICED) {
+        return end_priced_call(top, now);
+    }
     const dperf_piece_cost cost = end_piece(top, now);
     if (!dperf_calls_may_overlap) {
         dperf_contention_look(dperf_wall_ns());
@@ -355,6 +370,34 @@ static bool may_skip(dperf_loop_cost *loop, const dperf_kind_cost *kind, uint64_
             (double)kind->skipped_iterations < (double)trips / windows->share);
 }
 
+/* Model mode. Gives a negative number for a loop that must be timed after all. */
+static int start_priced_call(struct dperf_loop *record, uint64_t trips, uint64_t key)
+{
+    dperf_sampling *const state = &dperf_sampling_state;
+    const uint64_t since = dperf_compute_ns();
+    const double ns = dperf_model_price(&state->ledger, record, trips, key);
+    const uint64_t now = dperf_compute_ns();
+    state->own_ns += (double)(now - since) + calls.clock_ns;
+    if (ns < 0) {
+        return -1;
+    }
+    credit_outer_loop(ns);
+    if (((const dperf_loop_cost *)record->state)->flags & DPERF_PLAN_SHORTEN) {
+        count_skipped(ns);
+        return (int)skip_to_end(record, trips);
+    }
+    calls.skipped_ns += ns;
+    frame *const top = &calls.frames[calls.depth++];
+    top->record = record;
+    top->trips = trips;
+    top->mode = PRICED;
+    top->is_plain = true;
+    top->first_muted = calls.muted.count;
+    top->start_ns = now;
+    top->own_ns = state->own_ns;
+    return DPERF_WAY_WHOLE;
+}
+
 static bool is_running(const dperf_loop_cost *loop)
 {
     for (uint32_t i = 0; i < calls.depth; i++) {
@@ -383,6 +426,10 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
     }
     loop->block.calls++;
     loop->block.iterations += trips;
+    const int priced_way = record->inputs ? start_priced_call(record, trips, key) : -1;
+    if (priced_way >= 0) {
+        return priced_way;
+    }
     if (!(loop->flags & DPERF_PLAN_SHORTEN)) {
         return start_call(record, NULL, trips);
     }

@@ -27,9 +27,17 @@ typedef struct {
     double ns_per_unit;
 } dperf_estimate;
 
+/* In model mode: the time that one kind of operation accounts for, and the cost at which it was priced. */
+typedef struct {
+    char *operation; /* as support/operations.def names it */
+    double ns;
+    double cost_ns;
+} dperf_operation_charge;
+
 typedef struct {
     DPERF_ARRAY(dperf_block) blocks;
     DPERF_ARRAY(dperf_estimate) estimates;
+    DPERF_ARRAY(dperf_operation_charge) charges;
 } dperf_block_table;
 
 #endif

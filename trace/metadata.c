@@ -39,6 +39,13 @@ static const dperf_field estimate_fields[] = {
     {0},
 };
 
+static const dperf_field charge_fields[] = {
+    FIELD(1, NAME, dperf_operation_charge, operation),
+    FIELD(2, REAL, dperf_operation_charge, ns),
+    FIELD(3, REAL, dperf_operation_charge, cost_ns),
+    {0},
+};
+
 const dperf_field dperf_rank_fields[] = {
     FIELD(1, TEXT, dperf_rank_info, host),
     FIELD(2, TEXT, dperf_rank_info, cpu_model),
@@ -53,6 +60,7 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(10, TEXTS, dperf_rank_info, warnings),
     LIST(11, dperf_rank_info, block_table.blocks, dperf_block, block_fields),
     LIST(12, dperf_rank_info, block_table.estimates, dperf_estimate, estimate_fields),
+    LIST(60, dperf_rank_info, block_table.charges, dperf_operation_charge, charge_fields),
     FIELD(30, NUMBER64, dperf_rank_info, wall_ns),
     FIELD(13, NUMBER64, dperf_rank_info, user_ns),
     FIELD(14, NUMBER64, dperf_rank_info, system_ns),

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_RECORDS = 600, /* the fit takes cubic time */
+    MOST_RECORDS = 650, /* the fit takes cubic time */
     MOST_CORES = 1 << 16
 };
 

@@ -5,6 +5,7 @@
 #include "support/core_speed.h"
 #include "support/memory.h"
 #include "support/memory_speed.h"
+#include "support/operations.h"
 #include "support/system_facts.h"
 
 #include <hwloc.h>
@@ -168,6 +169,17 @@ static void report_shape(const team *all)
     free(model);
 }
 
+static void report_operations(double seconds)
+{
+    dperf_costs costs;
+    dperf_measure_operations(seconds, &costs);
+    dperf_bytes records = {0};
+    dperf_costs_write(&costs, DPERF_PROBE_MARK, &records);
+    fputs(records.items, stdout);
+    fflush(stdout);
+    free(records.items);
+}
+
 bool dperf_measure_node(double seconds, dperf_error *error)
 {
     /* Its threads outlive a failure, until the caller ends the process. */
@@ -184,5 +196,6 @@ bool dperf_measure_node(double seconds, dperf_error *error)
         return false;
     }
     hwloc_topology_destroy(all.topology);
+    report_operations(seconds / 2);
     return true;
 }
