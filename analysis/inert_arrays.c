@@ -121,12 +121,24 @@ static void note_unseen_allocations(finder *state, uint32_t instance)
     }
 }
 
+/* The graph also gives new memory to the result of std::min and its kin. */
+static bool is_allocated(const dperf_graph *graph, const dperf_object *object)
+{
+    if (!object->is_heap || object->origin.instance == DPERF_NONE) {
+        return false;
+    }
+    const uint32_t callee =
+        dperf_direct_callee(dperf_code_of(graph, object->origin.instance), dperf_value_at(graph, object->origin));
+    const dperf_model *const model = callee == DPERF_NONE ? NULL : graph->program->globals.items[callee].model;
+    return !model || model->kind != DPERF_MODEL_CHOOSE;
+}
+
 void dperf_find_inert_arrays(const dperf_graph *graph, const uint32_t *toward_sink, dperf_verdicts *verdicts)
 {
     finder state = {.graph = graph, .under = dperf_alloc(graph->instances.count, sizeof *state.under)};
     bool *const steers = find_steering_objects(graph, toward_sink);
     for (size_t i = 0; i < graph->objects.count; i++) {
-        if (graph->objects.items[i].is_heap && graph->objects.items[i].origin.instance != DPERF_NONE) {
+        if (is_allocated(graph, &graph->objects.items[i])) {
             note_allocation(&state, graph->objects.items[i].origin, steers[i] ? OTHER : INERT);
         }
     }

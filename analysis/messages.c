@@ -54,7 +54,7 @@ static datatype datatype_of(const dperf_graph *graph, const dperf_value *constan
                  {"int64_t", 0x4c00083a, {INTEGERS, 8}},       {"uint64_t", 0x4c00083e, {INTEGERS, 8}},
                  {"double_complex", 0x4c001022, {FLOATS, 16}}, {"c_double_complex", 0x4c001041, {FLOATS, 16}},
                  {"unsigned_char", 0x4c000102, {ANY_TYPE, 1}}, {"byte", 0x4c00010d, {ANY_TYPE, 1}},
-                 {"char", 0x4c000101, {ANY_TYPE, 1}}};
+                 {"long_long", 0x4c000809, {INTEGERS, 8}},     {"char", 0x4c000101, {ANY_TYPE, 1}}};
     const bool is_symbol = constant && constant->op == DPERF_OP_SYMBOL;
     const char *const name = is_symbol ? graph->program->globals.items[constant->number].symbol->name : "";
     const bool is_named = strncasecmp(name, "ompi_mpi_", 9) == 0 || strncasecmp(name, "smpi_mpi_", 9) == 0;

@@ -1,5 +1,11 @@
 #include "runtime/interpose.h"
 
+#ifdef DPERF_SMPI
+#include "runtime/smpi/mends.h"
+#else
+#define dperf_mended(name, original) (original)
+#endif
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,5 +31,5 @@ dperf_function dperf_find_next(const char *name, const void *return_address)
     }
     dperf_function function;
     memcpy(&function, &address, sizeof function);
-    return function;
+    return dperf_mended(name, function);
 }

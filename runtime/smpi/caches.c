@@ -11,6 +11,7 @@
 
 enum {
     LINE_BYTES = 64,
+    NEAR_BYTES = 4096,
     USUAL_CACHE_BYTES = 16 << 20
 };
 
@@ -142,8 +143,25 @@ static double *usual_ns_after(const void *caller)
     return &cache.usual_ns.items[index];
 }
 
+static dperf_extent first_part(dperf_extent extent)
+{
+    return (dperf_extent){extent.start, extent.bytes < NEAR_BYTES ? extent.bytes : NEAR_BYTES};
+}
+
+/* However short a stretch is, it needs the code after the call, the table of imported functions and the stack. */
+static void fetch_surroundings(const void *caller)
+{
+    fetch((dperf_extent){caller, NEAR_BYTES / 8});
+    const uint32_t image = dperf_image_of((uintptr_t)caller);
+    if (image < dperf_image_count()) {
+        fetch(first_part(image_data(image)));
+    }
+    fetch(first_part(stack()));
+}
+
 void dperf_caches_begin_stretch(const void *caller)
 {
+    fetch_surroundings(caller);
     is_restored = false;
     const double usual_ns = *usual_ns_after(caller);
     if (usual_ns > LEAST_RESTORED_NS && restoring_ns() < MOST_COST_OF_STRETCH * usual_ns) {

@@ -131,7 +131,7 @@ static void catch_signals(void)
 }
 
 /* The clock gets this far only when nothing else is left to happen. */
-static void watch_for_deadlock(int argc, char **argv)
+static void report_deadlock(int argc, char **argv)
 {
     (void)argc;
     (void)argv;
@@ -161,11 +161,16 @@ void dperf_run_watch(void)
     run.usable_bytes = USABLE_MEMORY_SHARE * fmin(1024 * number_in("/proc/meminfo", "MemAvailable:"),
                                                   number_in("/sys/fs/cgroup/memory.max", ""));
     catch_signals();
-    /* The other ranks run during these. */
     run.never = sg_sem_init(0);
     run.finish_line = sg_barrier_init(dperf_rank_count);
-    sg_actor_create("watch", sg_host_self(), watch_for_deadlock, 0, NULL);
+}
+
+void dperf_run_watch_for_deadlock(void)
+{
+    dperf_thread_is_inside = true;
+    sg_actor_create("watch", sg_host_self(), report_deadlock, 0, NULL);
     dperf_follow_smpi();
+    dperf_thread_is_inside = false;
 }
 
 /* The recorder asks for this when a rank begins, but the whole run is being watched by then. */

@@ -4,8 +4,9 @@
 
 #include "support/error.h"
 
-/* Catches signals and deadlocks. The first rank to run calls this. */
+/* Rank 0 calls these: the first before any rank runs. The other ranks run during the second. */
 void dperf_run_watch(void);
+void dperf_run_watch_for_deadlock(void);
 
 /* Ends a run that cannot begin. */
 _Noreturn void dperf_run_refuse(const char *format, ...) DPERF_PRINTF(1);

@@ -147,6 +147,9 @@ void user_main_(void)
         dperf_run_refuse("%s", error.message);
     }
     dperf_sampler_attach();
+    if (dperf_current_rank == 0) {
+        dperf_run_watch_for_deadlock();
+    }
     dperf_rank_exit(program_main((int)words.count, words.items, environ));
 }
 
