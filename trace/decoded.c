@@ -4,6 +4,7 @@
 #include "trace/metadata_codec.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Where a rank's section of one column is, and the first rank that has it. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     dperf_trace *trace;
     shared_section *columns[DPERF_COLUMN_COUNT];
     dperf_member_pool members;
+    double gain;
 } decoder;
 
 static shared_section *read_column(dperf_input *content, uint32_t ranks, dperf_arena *arena)
@@ -89,7 +91,7 @@ static bool decode_visits(dperf_decoded_rank *decoded, dperf_input input, dperf_
     return dperf_input_consumed(&input);
 }
 
-static bool decode_series(dperf_decoded_rank *decoded, dperf_input input, dperf_arena *arena)
+static bool decode_series(dperf_decoded_rank *decoded, double gain, dperf_input input, dperf_arena *arena)
 {
     if (input.at == input.end) {
         return decoded->place_count == 0;
@@ -105,12 +107,14 @@ static bool decode_series(dperf_decoded_rank *decoded, dperf_input input, dperf_
     }
     uint64_t ns = 0;
     for (uint64_t i = 0; i < count && !input.failed; i++) {
-        dperf_series_decode(&series[i], lengths[i / channels], &input, arena);
+        dperf_series_decode(&series[i], lengths[i / channels], i % channels == DPERF_CHANNEL_COMPUTE ? gain : 1, &input,
+                            arena);
         dperf_require(&input, i % channels >= DPERF_FIRST_COUNTER || !__builtin_add_overflow(ns, series[i].total, &ns));
     }
     free(lengths);
     decoded->series = series;
-    decoded->compute_error_ns = dperf_get_unsigned(&input);
+    /* It was measured without the gain, and is about half the pattern's deviations and half the true ones. */
+    decoded->compute_error_ns = (uint64_t)fmin((double)dperf_get_unsigned(&input) * (1 + gain) / 2, (double)INT64_MAX);
     return dperf_input_consumed(&input);
 }
 
@@ -139,7 +143,7 @@ static const char *decode_rank(decoder *in, uint32_t rank)
     if (!decode_visits(decoded, in->columns[DPERF_COLUMN_PLACES][rank].bytes, arena)) {
         return "skipped work";
     }
-    return decode_series(decoded, in->columns[DPERF_COLUMN_SERIES][rank].bytes, arena) ? NULL : "timing";
+    return decode_series(decoded, in->gain, in->columns[DPERF_COLUMN_SERIES][rank].bytes, arena) ? NULL : "timing";
 }
 
 static bool decode_content(decoder *in, dperf_error *error)
@@ -155,7 +159,8 @@ static bool decode_content(decoder *in, dperf_error *error)
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         in->columns[column] = read_column(&content, trace->run.ranks, &trace->arena);
     }
-    /* What follows the known columns is for later releases. */
+    in->gain = content.at < content.end ? dperf_get_index(&content, DPERF_MOST_GAIN + 1) / (double)DPERF_UNIT_GAIN : 1;
+    /* What follows is for later releases. */
     trace->ranks = dperf_arena_take(&trace->arena, &content, trace->run.ranks, sizeof *trace->ranks);
     if (!trace->ranks) {
         return dperf_fail(error, "is damaged: some of its ranks are missing; record it again");

@@ -18,6 +18,12 @@ typedef enum {
     DPERF_COLUMN_COUNT
 } dperf_column;
 
+/* The columns may be followed by the gain of all patterns of compute (trace/series.h), in this unit. */
+enum {
+    DPERF_UNIT_GAIN = 1024,
+    DPERF_MOST_GAIN = 4 * DPERF_UNIT_GAIN
+};
+
 /* The series of a place; counters follow. */
 enum {
     DPERF_CHANNEL_COMPUTE,

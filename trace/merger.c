@@ -1,18 +1,14 @@
 /* Joins ranks into a trace, in which equal grammars, dictionaries and series are stored once. */
 #include "support/files.h"
 #include "support/hash.h"
-#include "trace/clustering/detail.h"
-#include "trace/clustering/rehearsal.h"
+#include "trace/clustering/choice.h"
 #include "trace/container.h"
 #include "trace/decoded.h"
 #include "trace/metadata_codec.h"
 
 #include <dirent.h>
-#include <math.h>
 #include <string.h>
 
-/* How far clustering may move a rehearsal, as a share of its time. */
-#define TOLERANCE 0.006
 /* A trace that takes more memory than this to open is not rehearsed. */
 #define REHEARSAL_BYTES (UINT64_C(128) << 20)
 
@@ -202,11 +198,12 @@ static bool write_file(const char *path, bool replace, const dperf_bytes *file, 
     return dperf_output_commit(&output, error);
 }
 
-static void encode_pieces(dperf_merger *merger, const dperf_run_info *run, dperf_form form, dperf_bytes *pieces)
+static void encode_pieces(dperf_merger *merger, const dperf_run_info *run, dperf_form_choice choice,
+                          dperf_bytes *pieces)
 {
     for (merged_rank *rank = merger->ranks; rank < merger->ranks + merger->rank_count; rank++) {
         if (rank->present) {
-            rank->sections[DPERF_COLUMN_SERIES] = rank->series[form];
+            rank->sections[DPERF_COLUMN_SERIES] = rank->series[choice.form];
         }
     }
     dperf_bytes run_info = {0};
@@ -216,12 +213,14 @@ static void encode_pieces(dperf_merger *merger, const dperf_run_info *run, dperf
     for (dperf_column column = 0; column < DPERF_COLUMN_COUNT; column++) {
         encode_column(merger, column, &pieces[column]);
     }
+    dperf_put_unsigned(&pieces[DPERF_COLUMN_COUNT - 1], choice.gain);
 }
 
-static void encode_content(dperf_merger *merger, const dperf_run_info *run, dperf_form form, dperf_bytes *content)
+static void encode_content(dperf_merger *merger, const dperf_run_info *run, dperf_form_choice choice,
+                           dperf_bytes *content)
 {
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
-    encode_pieces(merger, run, form, pieces);
+    encode_pieces(merger, run, choice, pieces);
     for (size_t column = 0; column < DPERF_COLUMN_COUNT; column++) {
         dperf_bytes_add(content, pieces[column].items, pieces[column].count);
         free(pieces[column].items);
@@ -229,22 +228,17 @@ static void encode_content(dperf_merger *merger, const dperf_run_info *run, dper
 }
 
 typedef struct {
-    double ns; /* 0 when it cannot be rehearsed */
-    double error_ns;
-} rehearsal;
+    dperf_merger *merger;
+    const dperf_run_info *run;
+} merged_run;
 
-static rehearsal rehearse_form(dperf_merger *merger, const dperf_run_info *run, dperf_form form)
+static dperf_trace *open_choice(void *context, dperf_form_choice choice)
 {
+    const merged_run *const merged = context;
     dperf_bytes content = {0};
-    encode_content(merger, run, form, &content);
+    encode_content(merged->merger, merged->run, choice, &content);
     dperf_error unused;
-    dperf_trace *const trace = dperf_trace_decode(content, REHEARSAL_BYTES, &unused);
-    rehearsal result = {.ns = trace ? dperf_rehearse(trace) : 0};
-    for (uint32_t rank = 0; trace && rank < merger->rank_count; rank++) {
-        result.error_ns = fmax(result.error_ns, dperf_trace_clustering_error_ns(trace, rank));
-    }
-    dperf_trace_close(trace);
-    return result;
+    return dperf_trace_decode(content, REHEARSAL_BYTES, &unused);
 }
 
 static bool forms_differ(const dperf_merger *merger, dperf_form one, dperf_form other)
@@ -257,22 +251,15 @@ static bool forms_differ(const dperf_merger *merger, dperf_form one, dperf_form 
     return false;
 }
 
-/* The smallest form whose rehearsal takes as long as the whole form's. That is no yardstick when the run was too long
- * for the summaries to hold its values. */
-static dperf_form choose_form(dperf_merger *merger, const dperf_run_info *run)
+static dperf_form_choice choose_form(dperf_merger *merger, const dperf_run_info *run)
 {
-    const bool offered = run->complete && forms_differ(merger, DPERF_FORM_USUAL, DPERF_FORM_WHOLE);
-    const rehearsal whole = offered ? rehearse_form(merger, run, DPERF_FORM_WHOLE) : (rehearsal){0};
-    if (whole.error_ns >= TOLERANCE / 2 * whole.ns) {
-        return dperf_form_for_noise(merger->noise / merger->rank_count);
+    dperf_form_offers offers = {.noise = merger->noise / merger->rank_count,
+                                .open = run->complete ? open_choice : NULL,
+                                .context = &(merged_run){merger, run}};
+    for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
+        offers.is_offered[form] = form == DPERF_FORM_USUAL || forms_differ(merger, form, DPERF_FORM_USUAL);
     }
-    for (dperf_form form = 0; form < DPERF_FORM_WHOLE; form++) {
-        const bool untried = form == 0 || forms_differ(merger, form, form - 1);
-        if (untried && fabs(rehearse_form(merger, run, form).ns - whole.ns) <= TOLERANCE * whole.ns) {
-            return form;
-        }
-    }
-    return DPERF_FORM_WHOLE;
+    return dperf_choose_form(&offers);
 }
 
 void dperf_merger_content(dperf_merger *merger, dperf_run_info *run, dperf_bytes *content)

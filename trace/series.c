@@ -1,5 +1,7 @@
 #include "trace/series.h"
 
+#include <math.h>
+
 enum {
     MARK_SPACING = 256
 };
@@ -27,7 +29,7 @@ static uint32_t get_root(dperf_input *input, uint32_t centre)
                : 0;
 }
 
-static void decode_pattern(dperf_series *series, dperf_input *input, dperf_arena *arena)
+static void decode_pattern(dperf_series *series, double gain, dperf_input *input, dperf_arena *arena)
 {
     static const double flat[] = {0, 1};
     series->period = dperf_get_count(input);
@@ -40,7 +42,7 @@ static void decode_pattern(dperf_series *series, dperf_input *input, dperf_arena
     double *const sums = dperf_arena_take(arena, input, series->period + UINT64_C(1), sizeof *sums);
     for (uint32_t i = 0; i < series->period && !input->failed; i++) {
         const double root = get_root(input, centre);
-        sums[i + 1] = sums[i] + root * root;
+        sums[i + 1] = sums[i] + fmax(0, root * root + (gain - 1) * (root * root - (double)centre * centre));
     }
     series->pattern_sums = sums;
 }
@@ -91,7 +93,7 @@ static void decode_outliers(dperf_series *series, dperf_input *input, dperf_aren
     series->outliers = outliers;
 }
 
-bool dperf_series_decode(dperf_series *series, uint64_t count, dperf_input *input, dperf_arena *arena)
+bool dperf_series_decode(dperf_series *series, uint64_t count, double gain, dperf_input *input, dperf_arena *arena)
 {
     *series = (dperf_series){.count = count};
     if (count == 1 || dperf_get_index(input, DPERF_SERIES_FORMS) == DPERF_SERIES_EXACT) {
@@ -99,7 +101,7 @@ bool dperf_series_decode(dperf_series *series, uint64_t count, dperf_input *inpu
         return !input->failed;
     }
     series->total = dperf_get_unsigned(input);
-    decode_pattern(series, input, arena);
+    decode_pattern(series, gain, input, arena);
     const double weight = decode_levels(series, input, arena);
     decode_outliers(series, input, arena);
     series->scale = weight > 0 ? (double)series->ordinary_total / weight : 0;

@@ -56,7 +56,8 @@ typedef struct {
     double scale;
 } dperf_series;
 
-bool dperf_series_decode(dperf_series *series, uint64_t count, dperf_input *input, dperf_arena *arena);
+/* `gain` multiplies the pattern's deviations from the level. */
+bool dperf_series_decode(dperf_series *series, uint64_t count, double gain, dperf_input *input, dperf_arena *arena);
 
 /* All zero is the start. */
 typedef struct {

@@ -178,7 +178,7 @@ static void check_scenario(scenario run)
         const double true_time = time_with_barriers(measured, run.size, interval);
         const double error = time_with_barriers(stored, run.size, interval) / true_time - 1;
         const bool rehearsed = interval == 1 && run.size.steps <= MOST_REHEARSED_VALUES;
-        const bool small = fabs(error) <= (rehearsed ? fmin(run.tolerance, 0.007) : run.tolerance);
+        const bool small = fabs(error) <= (rehearsed ? fmin(run.tolerance, 0.005) : run.tolerance);
         const bool stated = fabs(error) <= 0.002 + 2 * stated_ns / true_time;
         if (!small || !stated) {
             printf("%s on %u ranks, barriers %" PRIu64 " steps apart: off by %.2f%%, with %.2f%% stated\n", run.name,
@@ -186,7 +186,7 @@ static void check_scenario(scenario run)
         }
         CU_ASSERT(small && stated);
     }
-    CU_ASSERT_DOUBLE_EQUAL(dperf_trace_storage(trace).compute_error_ns, misplaced, 0.1 * misplaced);
+    CU_ASSERT_DOUBLE_EQUAL(dperf_trace_storage(trace).compute_error_ns, misplaced, 0.15 * misplaced);
     free(measured);
     free(stored);
     dperf_trace_close(trace);
@@ -200,7 +200,7 @@ static void predictions_survive(void)
                        LOAD(uniform, 0.01),
                        LOAD(heavy_tailed, 0.01),
                        LOAD(shared_noise, 0.005),
-                       LOAD(frequent_spikes, 0.01),
+                       LOAD(frequent_spikes, 0.015),
                        LOAD(rare_spikes, 0.002),
                        LOAD(shared_spikes, 0.002),
                        LOAD(shared_and_own_spikes, 0.01),

@@ -15,7 +15,7 @@ static double slack_of(dperf_form form, uint32_t ranks)
         /* What is negligible to one rank may add up over all, when each is late at other steps. */
         return fmin(1, 4.0 / ranks);
     }
-    return form == DPERF_FORM_THRIFTY ? fmin(ranks / USUAL_RANKS, 4) : 1;
+    return form == DPERF_FORM_THRIFTY ? pow(fmin(ranks / USUAL_RANKS, 4), 1.5) : 1;
 }
 
 dperf_detail dperf_form_detail(dperf_form form, uint32_t ranks)
