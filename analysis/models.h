@@ -44,6 +44,7 @@ typedef enum {
  *   4 8 6  points to 4, 8 or 16 bytes of output
  *   n  points to where the new memory's address goes                 e  the same, for an address in the first argument
  *   l  points to a va_list of inputs
+ *   W  points to input that may go to any file
  *   f  a FILE, a descriptor or a C++ stream                          F  a stream whose state is the input
  *   S n t, D N T  a message's buffer, count and type, sent and received;  B  a buffer that is both
  *   g G  its tag, sent and received  O  its reduction

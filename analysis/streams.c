@@ -44,6 +44,9 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
     const dperf_model *const model = graph->program->globals.items[call->global].model;
     const char *const letter = model->family ? NULL : strpbrk(model->arguments, "fF");
     const uint32_t operand = letter ? call->first_operand + (uint32_t)(letter - model->arguments) : 0;
+    if (strchr(model->arguments, 'W')) {
+        dperf_add_edge(graph, call->mix, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
+    }
     if (model->kind == DPERF_MODEL_SHELL) {
         const uint32_t any_file = hidden_node(graph, DPERF_OBJECT_OUTSIDE, false);
         hidden_node(graph, DPERF_OBJECT_OUTSIDE, true);

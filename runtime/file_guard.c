@@ -3,6 +3,8 @@
  * program meanwhile sees the file system as it expects. */
 #undef _FORTIFY_SOURCE
 
+#include "runtime/file_guard.h"
+
 #include "runtime/inside.h"
 #include "runtime/interpose.h"
 #include "runtime/plan.h"
@@ -124,6 +126,18 @@ static bool guard(int folder, const char *name, bool needs_content, bool follows
     dperf_thread_is_inside = false;
     errno = is_safe ? cause : EACCES;
     return is_safe;
+}
+
+const char *dperf_guard_mpi_file(const char *name, bool needs_content)
+{
+    /* A name may start with its file system, as in "lustre:/scratch/out". */
+    const char *const colon = name && access(name, F_OK) != 0 ? strchr(name, ':') : NULL;
+    const bool was_inside = dperf_thread_is_inside;
+    dperf_thread_is_inside = false;
+    const bool is_safe =
+        guard(AT_FDCWD, colon && colon < name + strcspn(name, "/") ? colon + 1 : name, needs_content, needs_content);
+    dperf_thread_is_inside = was_inside;
+    return is_safe ? name : "";
 }
 
 static bool guard_flags(int folder, const char *name, int flags)
