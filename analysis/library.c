@@ -126,7 +126,9 @@ static void describe_argument(const call *at, uint32_t position)
 {
     const bool is_pointer = argument_value(at, position)->type == DPERF_TYPE_POINTER;
     char letter = dperf_model_letter(at->model, position);
-    letter = letter == 'W' ? 'r' : letter;
+    if (letter == 'W') {
+        letter = 'r';
+    }
     if (strchr("rwmpo", letter) && !is_pointer) {
         letter = 'v';
     }
