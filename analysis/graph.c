@@ -2,6 +2,8 @@
 
 #include "analysis/dominators.h"
 
+#include <string.h>
+
 uint32_t dperf_new_node(dperf_graph *graph, dperf_site site)
 {
     DPERF_PUSH(graph->nodes, (dperf_node){.site = site, .first_use = DPERF_NONE});
@@ -37,6 +39,13 @@ const dperf_value *dperf_constant_at(const dperf_graph *graph, dperf_site site)
     const dperf_instance *const instance = &graph->instances.items[site.instance];
     if (value->op == DPERF_OP_CONSTANT || value->op == DPERF_OP_SYMBOL) {
         return value;
+    }
+    /* SMPI's is a variable, which never changes. Its symbol stands for it. */
+    const dperf_value *const place =
+        value->op == DPERF_OP_LOAD ? dperf_value_at(graph, dperf_operand_site(graph, site, 0)) : NULL;
+    if (place && place->op == DPERF_OP_SYMBOL &&
+        strcmp(graph->program->globals.items[place->number].symbol->name, "MPI_COMM_WORLD") == 0) {
+        return place;
     }
     if (value->op == DPERF_OP_COMPUTE && value->detail == DPERF_OPERATOR_COPY && value->operand_count == 1) {
         return dperf_constant_at(graph, dperf_operand_site(graph, site, 0));

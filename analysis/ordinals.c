@@ -38,9 +38,11 @@ static bool is_on_world(const dperf_graph *graph, const dperf_library_call *call
     const dperf_value *const comm = operand < dperf_value_at(graph, call->site)->operand_count
                                         ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand))
                                         : NULL;
-    return comm && (comm->op == DPERF_OP_SYMBOL
-                        ? strcmp(graph->program->globals.items[comm->number].symbol->name, "ompi_mpi_comm_world") == 0
-                        : comm->number == MPICH_WORLD);
+    if (!comm || comm->op != DPERF_OP_SYMBOL) {
+        return comm && comm->number == MPICH_WORLD;
+    }
+    const char *const symbol = graph->program->globals.items[comm->number].symbol->name;
+    return strcmp(symbol, "ompi_mpi_comm_world") == 0 || strcmp(symbol, "MPI_COMM_WORLD") == 0;
 }
 
 static void follow_callers(counter *state, uint32_t index)

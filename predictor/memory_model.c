@@ -105,7 +105,9 @@ static double share_by_blocks(const dperf_block_table *table, double total_ns, d
     DPERF_EACH (block, table->blocks) {
         is_known |= block->weighed || block->bytes > 0;
         const double whole = fmax(1, (double)block->iterations / fmax(1, (double)block->iterations_run));
-        ns += fmin((double)block->run_ns * whole, block->bytes / bandwidth * 1e9);
+        /* Under SMPI a block has a price and no run of its own, and its bytes are no more than its time allows. */
+        const double most_ns = block->iterations_run > 0 ? (double)block->run_ns * whole : INFINITY;
+        ns += fmin(most_ns, block->bytes / bandwidth * 1e9);
     }
     return is_known ? ns / fmax(1, total_ns) : -1;
 }

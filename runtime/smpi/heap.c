@@ -28,6 +28,7 @@ static DPERF_RANK_LOCAL struct {
     dperf_extents blocks;
     dperf_map by_start;
     size_t bytes;
+    size_t peak_bytes;
 } own;
 
 const dperf_extents *dperf_heap_blocks(void)
@@ -38,6 +39,11 @@ const dperf_extents *dperf_heap_blocks(void)
 size_t dperf_heap_bytes(void)
 {
     return own.bytes;
+}
+
+size_t dperf_heap_peak_bytes(void)
+{
+    return own.peak_bytes;
 }
 
 static bool is_programs_call(void)
@@ -65,6 +71,7 @@ static void *list(void *block, size_t bytes)
         dperf_map_put(&own.by_start, (uintptr_t)block, (uint32_t)own.blocks.count);
         DPERF_PUSH(own.blocks, (dperf_extent){block, bytes});
         own.bytes += bytes;
+        own.peak_bytes = own.bytes > own.peak_bytes ? own.bytes : own.peak_bytes;
         dperf_thread_is_inside = false;
     }
     return block;

@@ -17,5 +17,7 @@ typedef DPERF_ARRAY(dperf_extent) dperf_extents;
  * listed, so they are only good for hints to the processor. */
 const dperf_extents *dperf_heap_blocks(void);
 size_t dperf_heap_bytes(void);
+/* The largest that the sum has been. */
+size_t dperf_heap_peak_bytes(void);
 
 #endif

@@ -1,6 +1,8 @@
 /* runtime/host.h, where the ranks share a process. */
 #include "runtime/host.h"
 
+#include "runtime/smpi/heap.h"
+#include "runtime/smpi/images.h"
 #include "runtime/smpi/timeline.h"
 #include "support/system_facts.h"
 
@@ -22,8 +24,13 @@ void dperf_host_describe(dperf_rank_info *info)
     info->host_cores = cores;
 }
 
-/* The process's time and memory are no rank's own. A rank's run is as long as its steps, and the rest stays unknown. */
+/* The process's time and memory are no rank's own. A rank's run is as long as its steps, and its memory is what it has
+ * allocated, shared or not, and its globals. */
 void dperf_host_read_usage(dperf_rank_info *info)
 {
     info->wall_ns = dperf_rank_traced_ns();
+    info->peak_memory_bytes = dperf_heap_peak_bytes();
+    for (uint32_t i = 0; i < dperf_image_count(); i++) {
+        info->peak_memory_bytes += dperf_image_at(i)->end - dperf_image_at(i)->data_start;
+    }
 }

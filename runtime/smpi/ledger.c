@@ -68,6 +68,17 @@ uint64_t dperf_ledger_stretch(void)
     return ledger.stretch;
 }
 
+void dperf_ledger_weigh(const dperf_block *model, double bytes_per_ns)
+{
+    const uint32_t *const index = dperf_map_find(&ledger.block_by_id, model->loop_id);
+    DPERF_EACH (account, ledger.estimates) {
+        if (index && account->block == *index) {
+            ledger.blocks.items[*index].bytes += (double)account->units * account->price->ns_per_unit * bytes_per_ns;
+            ledger.blocks.items[*index].weighed = true;
+        }
+    }
+}
+
 void dperf_ledger_restart(void)
 {
     DPERF_EACH (block, ledger.blocks) {

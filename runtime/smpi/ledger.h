@@ -23,6 +23,9 @@ void dperf_ledger_end_stretch(dperf_timing *timing);
 /* How many stretches have ended. */
 uint64_t dperf_ledger_stretch(void);
 
+/* Sets a block's memory traffic from its time, if the rank has that block. The prices must be final. */
+void dperf_ledger_weigh(const dperf_block *model, double bytes_per_ns);
+
 /* Forgets all that was counted. */
 void dperf_ledger_restart(void);
 /* Adds the blocks that were called, and the estimates at their present prices. */

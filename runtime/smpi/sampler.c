@@ -3,6 +3,7 @@
 #include "runtime/clock.h"
 #include "runtime/float_flags.h"
 #include "runtime/inside.h"
+#include "runtime/part.h"
 #include "runtime/plan.h"
 #include "runtime/sampler.h"
 #include "runtime/smpi/folding.h"
@@ -25,7 +26,7 @@ static const double TINY_CALL_NS = 700;
 
 typedef struct {
     const dperf_planned_loop *planned;
-    dperf_odd_values met;
+    dperf_findings findings;
     bool holds_mpi;
 } common_loop;
 
@@ -152,7 +153,7 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
     }
     if (common.is_timing && way != DPERF_WAY_PLAIN) {
         dperf_stretch_pause();
-        way = dperf_timing_begin(record, &common.call, loop->planned->flags);
+        way = dperf_timing_begin(record, &common.call, loop->planned->flags, &loop->findings);
     }
     dperf_thread_is_inside = false;
     return (int)way;
@@ -160,7 +161,7 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
 
 static dperf_way leave_timed(struct dperf_loop *record)
 {
-    dperf_way way = dperf_timing_next(record, &((common_loop *)record->state)->met);
+    dperf_way way = dperf_timing_next(record);
     if (way == DPERF_WAY_PLAIN) {
         while (common.muted.count > 0) {
             const muted_loop *const loop = &common.muted.items[--common.muted.count];
@@ -273,9 +274,13 @@ void dperf_sampler_end_stretch(dperf_timing *timing)
 void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
 {
     dperf_prices_settle();
-    dperf_ledger_close(table);
     for (size_t i = 0; i < common.plan.loops.count; i++) {
-        const common_loop *const loop = &common.loops[i];
-        dperf_warn_of_odd_values(&loop->planned->block, loop->met.nans, loop->met.denormals, warnings);
+        const dperf_block *const block = &common.plan.loops.items[i].block;
+        const dperf_findings *const found = &common.loops[i].findings;
+        dperf_warn_of_odd_values(block, found->met_nans, found->met_denormals, warnings);
+        if (found->is_weighed) {
+            dperf_ledger_weigh(block, fmin(found->bytes_per_ns, dperf_part_info.memory_bandwidth * 1e-9));
+        }
     }
+    dperf_ledger_close(table);
 }

@@ -7,6 +7,7 @@
 #include "runtime/sampler_pages.h"
 #include "runtime/smpi/caches.h"
 #include "runtime/smpi/folding.h"
+#include "runtime/smpi/ranks.h"
 #include "runtime/smpi/timeline.h"
 
 #include <math.h>
@@ -14,17 +15,23 @@
 /* A rank cannot push a loop's data out of the cache in less time than this, however much memory it has. */
 static const double BRIEF_PERIOD_NS = 200e3;
 static const double DENORMAL_ERROR = 0.25;
+/* A loop is weighed once the ranks together have spent in it so many times what that takes. */
+static const double WEIGHING_RETURN = 8;
+static const double WEIGHING_NS_PER_RANK = 50e3;
 
 /* What a shortened loop computes steers nothing, so it may as well run twice. */
 typedef enum {
     WARMING, /* a whole run that is not timed */
     WHOLE,
-    CHUNKED
+    CHUNKED,
+    WEIGHING /* a piece that shows how much memory the loop uses */
 } pass;
 
 static struct {
     dperf_chunk_settings settings;
     const dperf_priced_call *call;
+    dperf_findings *findings;
+    double weighed_ns;
     dperf_way way;
     pass pass;
     bool is_repeated;
@@ -66,8 +73,34 @@ static dperf_way begin_pass(struct dperf_loop *record, pass next)
     return run_piece(record);
 }
 
-dperf_way dperf_timing_begin(struct dperf_loop *record, const dperf_priced_call *call, uint32_t flags)
+static bool is_worth_weighing(double ns)
 {
+    return !timing.findings->is_weighed &&
+           ldexp(ns, (int)timing.call->epoch) * dperf_rank_count >
+               WEIGHING_RETURN * (dperf_footprint_cost_ns() + WEIGHING_NS_PER_RANK * dperf_rank_count);
+}
+
+/* Of a long call only a part in the middle runs. */
+static dperf_way begin_weighing(struct dperf_loop *record, double ns)
+{
+    timing.findings->is_weighed = true;
+    if (dperf_caches_hold_rank()) {
+        return DPERF_WAY_PLAIN;
+    }
+    const uint64_t trips = timing.call->trips;
+    const uint64_t size = (uint64_t)ceil((double)trips * fmin(1, DPERF_WHOLE_CALL_NS / ns));
+    record->from = (trips - size) / 2;
+    record->to = record->from + size;
+    timing.pass = WEIGHING;
+    timing.weighed_ns = ns * (double)size / (double)trips;
+    dperf_footprint_start();
+    return DPERF_WAY_CHUNK;
+}
+
+dperf_way dperf_timing_begin(struct dperf_loop *record, const dperf_priced_call *call, uint32_t flags,
+                             dperf_findings *findings)
+{
+    timing.findings = findings;
     timing.call = call;
     timing.began_ns = dperf_wall_ns();
     timing.is_repeated = false;
@@ -81,7 +114,7 @@ dperf_way dperf_timing_begin(struct dperf_loop *record, const dperf_priced_call 
     } else if (call->expected_ns > 0) {
         dperf_caches_prepare(call->expected_ns, false);
     }
-    timing.way = first == WHOLE ? DPERF_WAY_WHOLE : DPERF_WAY_CHUNK;
+    timing.way = first == WHOLE && !is_worth_weighing(call->expected_ns) ? DPERF_WAY_WHOLE : DPERF_WAY_CHUNK;
     return begin_pass(record, first);
 }
 
@@ -98,11 +131,15 @@ static bool next_chunk(dperf_piece_cost cost)
     return false;
 }
 
-dperf_way dperf_timing_next(struct dperf_loop *record, dperf_odd_values *met)
+dperf_way dperf_timing_next(struct dperf_loop *record)
 {
+    if (timing.pass == WEIGHING) {
+        timing.findings->bytes_per_ns = dperf_footprint_end(dperf_rank_count) / timing.weighed_ns;
+        return DPERF_WAY_PLAIN;
+    }
     const dperf_reading end = dperf_read_at_end();
     double ns = fmax(1, dperf_own_ns(&timing.start, &end));
-    dperf_note_float_flags(&met->nans, &met->denormals);
+    dperf_note_float_flags(&timing.findings->met_nans, &timing.findings->met_denormals);
     const uint64_t faults = end.faults - timing.start.faults;
     timing.faults += faults;
     double error = 0;
@@ -129,6 +166,7 @@ dperf_way dperf_timing_next(struct dperf_loop *record, dperf_odd_values *met)
     ns = fmax(ns - fmin((double)shared_pages, (double)timing.faults) * dperf_page_touch_ns(),
               fmin(ns, timing.call->expected_ns));
     dperf_note_timing(timing.call, fmax(1, ns) + timing.own_touches_ns,
-                      hypot(error, met->denormals ? DENORMAL_ERROR : 0), (double)(dperf_wall_ns() - timing.began_ns));
-    return DPERF_WAY_PLAIN;
+                      hypot(error, timing.findings->met_denormals ? DENORMAL_ERROR : 0),
+                      (double)(dperf_wall_ns() - timing.began_ns));
+    return timing.way == DPERF_WAY_CHUNK && is_worth_weighing(ns) ? begin_weighing(record, ns) : DPERF_WAY_PLAIN;
 }

@@ -28,6 +28,13 @@ dperf-c++ -O2 -std=c++17 -o vectors "$sources/own_state.cpp"
 expect_equal "C++'s globals" "$(record -n 3 -- ./vectors | sort | xargs)" "0 has 0 7 1 has 4 7 2 has 8 7"
 expect_equal "places of a vector" "$(grep ^field record.err | sort -u | wc -l)" 1
 
+# smpicc's macros and handles cost no loop its verdict.
+verdicts() {
+    DPERF_CC=$1 dperf-cc -w -o verdicts "$programs"/shortening/verdicts{,_library}.c -lm
+    dperf loops --json verdicts | jq -c '[.loops[] | [.line, .reason_code]], .self_checks[].line'
+}
+expect_equal "verdicts" "$(verdicts smpicc)" "$(verdicts mpicc.openmpi)"
+
 # Only what steers nothing is shared, and only in a threshold run.
 places() {
     sort -u output | awk '{ count[$1]++ } END { for (name in count) print name "=" count[name] }' | sort | xargs

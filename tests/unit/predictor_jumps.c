@@ -157,5 +157,26 @@ static void other_loops_are_simulated_in_full(void)
     CU_ASSERT(compare_with_full_replay(unequal_rounds, 2) == 0);
 }
 
-CU_TestInfo unit_tests[] = {UNIT_TEST(steady_loops_are_jumped), UNIT_TEST(other_loops_are_simulated_in_full),
-                            CU_TEST_INFO_NULL};
+/* The marks make the trace huge without making its replay slow. */
+static void few_rounds_of_many_steps(actor *self)
+{
+    for (int round = 0; round < 40; round++) {
+        work(self, 0.01);
+        exchange_with_neighbours(self);
+        for (int mark = 0; mark < 200; mark++) {
+            emit(self, plain_event(DPERF_MPI_Pcontrol, 6));
+        }
+    }
+}
+
+static void huge_traces_are_jumped_with_a_warning(void)
+{
+    ASSERT_NEAR(predict_scene(few_rounds_of_many_steps, 1024), 40 * (0.01 + LATENCY + 2 * 100 / BANDWIDTH), 0.002);
+    CU_ASSERT(result.outcome.jumped_steps > 2 * result.outcome.simulated_steps);
+    CU_ASSERT(result.interval.errors[DPERF_ERROR_JUMPS] > 0.004 * result.seconds);
+    CU_ASSERT_FATAL(result.outcome.warnings.count == 1);
+    ASSERT_SAYS(result.outcome.warnings.items[0], "--no-jump");
+}
+
+CU_TestInfo unit_tests[] = {UNIT_TEST(huge_traces_are_jumped_with_a_warning), UNIT_TEST(steady_loops_are_jumped),
+                            UNIT_TEST(other_loops_are_simulated_in_full), CU_TEST_INFO_NULL};
