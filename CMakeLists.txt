@@ -11,7 +11,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Settings)
 include(Dependencies)
 
-foreach(room support trace analysis model runtime predictor predictor/report instrumenter cli platforms samples bench)
+foreach(room support trace analysis model runtime predictor predictor/report predictor/extrapolation instrumenter cli platforms samples bench)
     add_subdirectory(${room})
 endforeach()
 

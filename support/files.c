@@ -86,6 +86,20 @@ void dperf_output_discard(dperf_output *output)
     release(output);
 }
 
+bool dperf_can_write(const char *path, bool replace, dperf_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)) {
+        return true; /* opening it would use it up */
+    }
+    dperf_output output;
+    if (!dperf_output_open(&output, path, replace, error)) {
+        return false;
+    }
+    dperf_output_discard(&output);
+    return true;
+}
+
 bool dperf_write_file(const char *path, const void *data, size_t size, dperf_error *error)
 {
     dperf_output output;

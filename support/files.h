@@ -22,6 +22,9 @@ bool dperf_output_open(dperf_output *output, const char *path, bool replace, dpe
 bool dperf_output_commit(dperf_output *output, dperf_error *error);
 void dperf_output_discard(dperf_output *output);
 
+/* Finds out before some long work whether its output will open, and leaves nothing behind. */
+bool dperf_can_write(const char *path, bool replace, dperf_error *error);
+
 /* Writes or replaces a whole file through a dperf_output. */
 bool dperf_write_file(const char *path, const void *data, size_t size, dperf_error *error);
 

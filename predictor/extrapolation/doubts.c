@@ -1,0 +1,209 @@
+#include "predictor/extrapolation/doubts.h"
+
+#include "predictor/extrapolation/compute/caches.h"
+#include "predictor/extrapolation/model/alignment.h"
+#include "predictor/report/tables/table.h"
+
+#include <math.h>
+
+/* Relative standard errors of what no fit can see. The first two are for each doubling beyond the recordings. */
+static const double COMPUTE_DRIFT = 0.015;
+static const double MESSAGE_DRIFT = 0.003;
+static const double CACHE_ERRORS[] = {0, 0.05, 0.12, 0.25}; /* by the level that is crossed */
+static const double GRID_ERROR = 0.1;
+static const double UNTESTED_ERROR = 0.05;
+static const double DEALING_ERROR = 0.05;
+static const double NOTABLE_ERROR = 0.25;
+static const double NOTABLE_ROUNDING = 0.005;
+
+typedef struct {
+    const dperf_outline *outline;
+    dperf_extrapolation *result;
+    double rounding; /* the largest so far, as a share of what is rounded */
+    char *rounded;
+    double worst_size;
+    dperf_bytes loose_sizes;
+} critic;
+
+static void widen(critic *self, double compute, double messages)
+{
+    self->result->compute_error = hypot(self->result->compute_error, compute);
+    self->result->message_error = hypot(self->result->message_error, messages);
+}
+
+static bool divides_at(const critic *self, const dperf_expression *division, const dperf_setting *setting,
+                       double *quotient)
+{
+    const dperf_situation situation = dperf_rank_situation(self->outline, setting, 0);
+    const int64_t items = dperf_evaluate(division->a, &situation);
+    const int64_t parts = dperf_evaluate(division->b, &situation);
+    *quotient = parts > 0 ? (double)items / (double)parts : 0;
+    return parts <= 0 || items % parts == 0;
+}
+
+/* Finds divisions that came out even in every recording, so that none shows where the program puts a remainder. */
+static void find_rounding(critic *self, const dperf_expression *formula)
+{
+    if (!formula) {
+        return;
+    }
+    const dperf_operation operation = formula->operation;
+    const bool divides = operation == DPERF_OP_DIVIDE || operation == DPERF_OP_DIVIDE_UP || dperf_is_share(operation);
+    if (divides && !((formula->a->uses | formula->b->uses) & ~DPERF_VARIABLES(0, DPERF_VAR_RANK))) {
+        const dperf_trace_study *const study = self->outline->study;
+        double quotient = 0;
+        bool is_unseen = true;
+        DPERF_EACH (recording, study->recordings) {
+            is_unseen &= divides_at(self, formula, &recording->setting, &quotient);
+        }
+        if (is_unseen && !divides_at(self, formula, &study->target, &quotient) && 1 / (1 + quotient) > self->rounding) {
+            self->rounding = 1 / (1 + quotient);
+            free(self->rounded);
+            self->rounded = dperf_expression_text(formula, &study->design);
+        }
+    }
+    find_rounding(self, formula->a);
+    find_rounding(self, formula->b);
+    find_rounding(self, formula->c);
+}
+
+static void review_statement(void *context, const dperf_statement *statement, uint32_t depth)
+{
+    (void)depth;
+    critic *const self = context;
+    char *const name = dperf_known_site_name(&self->outline->study->catalogue, statement->site);
+    const dperf_amount *amounts[DPERF_AMOUNTS_OF_STATEMENT];
+    const dperf_history *loose = NULL;
+    for (size_t i = dperf_statement_amounts(statement, amounts); i-- > 0;) {
+        find_rounding(self, amounts[i]->formula);
+        loose = amounts[i]->history ? amounts[i]->history : loose;
+    }
+    if (loose && statement->call) {
+        dperf_bytes_printf(&self->loose_sizes, "%s%s", self->loose_sizes.count ? ", " : "", name);
+        self->worst_size = fmax(self->worst_size, loose->curve.error);
+    } else if (loose) {
+        dperf_strings_addf(
+            &self->result->warnings,
+            "the number of repeats of %s has no exact formula and may depend on the data, so it follows a fitted curve",
+            name);
+        widen(self, loose->curve.error, loose->curve.error);
+    } else if (statement->is_dealt) {
+        dperf_strings_addf(&self->result->warnings,
+                           "the workers that race for the rounds of %s get them in turn, so tasks of uneven length "
+                           "wait more than they would",
+                           name);
+        widen(self, 0, DEALING_ERROR);
+    }
+    free(name);
+}
+
+static void review_outline(critic *self, const dperf_compute_model *model, const double *gap_shares)
+{
+    dperf_outline_visit(self->outline, review_statement, self);
+    for (size_t gap = 0; gap < model->gaps.count; gap++) {
+        find_rounding(self, gap_shares[gap] > NOTABLE_ROUNDING ? model->gaps.items[gap].work.formula : NULL);
+    }
+    if (self->loose_sizes.count) {
+        dperf_strings_addf(
+            &self->result->warnings,
+            "these calls have sizes without an exact formula, which are scaled from the nearest trace: %s",
+            self->loose_sizes.items);
+        widen(self, 0, self->worst_size);
+    }
+    if (self->rounding > NOTABLE_ROUNDING) {
+        dperf_strings_addf(&self->result->warnings,
+                           "%s leaves a remainder at the target and in none of the traces, so they do not show what "
+                           "the program does with it",
+                           self->rounded);
+        widen(self, self->rounding / 2, self->rounding / 2);
+    }
+    free(self->loose_sizes.items);
+    free(self->rounded);
+}
+
+static void review_grid(critic *self)
+{
+    dperf_shape rival;
+    if (dperf_find_rival_shape(self->outline, &rival)) {
+        char *const text = dperf_shape_text(&rival, rival.extents[2] > 1 ? 3 : 2);
+        dperf_strings_addf(
+            &self->result->warnings,
+            "the ranks are taken to form a grid of %s, but the traces would also allow %s, or a program that "
+            "needs a grid like theirs; a trace with a grid of that kind settles it",
+            self->result->grid, text);
+        widen(self, 0, GRID_ERROR);
+        free(text);
+    }
+}
+
+static char *bytes_text(double bytes)
+{
+    return dperf_cell_show(&(dperf_cell){.type = DPERF_CELL_BYTES, .number = bytes});
+}
+
+static void review_caches(critic *self, const dperf_compute_model *model, const dperf_gap *heaviest)
+{
+    const dperf_trace_study *const study = self->outline->study;
+    const dperf_working_set set = dperf_estimate_working_set(study);
+    const dperf_cache cache = dperf_crossed_cache(study, set);
+    if (cache.level == 0) {
+        return;
+    }
+    char *const texts[] = {heaviest->block ? dperf_known_block_name(&study->catalogue, heaviest->block - 1)
+                                           : dperf_gap_text(model, heaviest),
+                           bytes_text(set.recorded), bytes_text(set.target), bytes_text(cache.bytes)};
+    dperf_strings_addf(&self->result->warnings,
+                       "the working set of %s%s goes from about %s to %s a rank, and so crosses the size of this "
+                       "machine's L%d cache (%s a "
+                       "core): it may run %s than predicted",
+                       heaviest->block ? "" : "the compute ", texts[0], texts[1], texts[2], cache.level, texts[3],
+                       set.target > set.recorded ? "slower" : "faster");
+    widen(self, CACHE_ERRORS[cache.level], 0);
+    for (size_t i = 0; i < DPERF_COUNT(texts); i++) {
+        free(texts[i]);
+    }
+}
+
+/* All curves err with the same recordings, so their errors add up. */
+static void review_compute(critic *self, const dperf_compute_model *model, const double *gap_shares)
+{
+    double error = 0;
+    size_t heaviest = 0;
+    for (size_t gap = 0; gap < model->gaps.count; gap++) {
+        error += gap_shares[gap] * model->gaps.items[gap].times.curve.error;
+        heaviest = gap_shares[gap] > gap_shares[heaviest] ? gap : heaviest;
+    }
+    error = fmax(error, fabs(self->result->held_out_compute_error));
+    if (error > NOTABLE_ERROR) {
+        dperf_strings_addf(&self->result->warnings,
+                           "the recorded times leave the compute uncertain by %.0f%%; longer runs, more traces, or "
+                           "traces further apart would narrow that",
+                           100 * error);
+    }
+    widen(self, error, 0);
+    if (model->gaps.count > 0) {
+        review_caches(self, model, &model->gaps.items[heaviest]);
+    }
+}
+
+void dperf_weigh_doubts(const dperf_compute_model *model, const double *gap_shares, const dperf_validation *validation,
+                        dperf_extrapolation *result)
+{
+    const dperf_trace_study *const study = model->outline->study;
+    critic self = {.outline = model->outline, .result = result};
+    const dperf_recording *const nearest =
+        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)];
+    const double doublings = dperf_setting_distance(&study->design, &nearest->setting, &study->target) / log(2);
+    widen(&self, COMPUTE_DRIFT * doublings, MESSAGE_DRIFT * doublings);
+    widen(&self, validation->call_error, validation->call_error);
+    if (!validation->is_nearest) {
+        dperf_strings_addf(
+            &result->warnings,
+            "%s shows a pattern that the other traces do not, so nothing has tested it; one more trace beyond it would",
+            nearest->path);
+        widen(&self, UNTESTED_ERROR, UNTESTED_ERROR);
+    }
+    review_outline(&self, model, gap_shares);
+    review_grid(&self);
+    review_compute(&self, model, gap_shares);
+}
