@@ -1,4 +1,5 @@
 /* dperf sweep: predictions of one trace over lists of settings and platforms. */
+#include "cli/result_form.h"
 #include "cli/scenario_options.h"
 #include "cli/sweep_output.h"
 #include "cli/trace_options.h"
@@ -6,7 +7,6 @@
 #include "support/files.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     MOST_JOBS = 4096
@@ -23,34 +23,8 @@ static const dperf_option options[] = {
     {"scratch", 0, "FOLDER", "where finished points wait, seen by all nodes (default: the working folder)"},
     {0}};
 
-typedef struct {
-    const char *name; /* of its option, and of its files' ending */
-    dperf_sweep_writer *write;
-    bool holds_warnings;
-} form;
-
-static const form table_form = {"table", dperf_write_sweep_table, true};
-static const form forms[] = {{"json", dperf_write_sweep_json, true},
-                             {"csv", dperf_write_sweep_csv, false},
-                             {"svg", dperf_write_sweep_plot, false}};
-
-/* NULL when several were asked for. */
-static const form *chosen_form(const dperf_arguments *arguments)
-{
-    const char *const path = dperf_option_value(arguments, "output");
-    const char *const dot = path ? strrchr(path, '.') : NULL;
-    const form *by_ending = &table_form;
-    const form *by_option = NULL;
-    for (const form *each = forms; each != forms + DPERF_COUNT(forms); each++) {
-        const bool is_asked = dperf_option_value(arguments, each->name);
-        if (is_asked && by_option) {
-            return NULL;
-        }
-        by_option = is_asked ? each : by_option;
-        by_ending = dot && strcmp(dot + 1, each->name) == 0 ? each : by_ending;
-    }
-    return by_option ? by_option : by_ending;
-}
+static dperf_sweep_writer *const writers[DPERF_RESULT_FORMS] = {dperf_write_sweep_table, dperf_write_sweep_json,
+                                                                dperf_write_sweep_csv, dperf_write_sweep_plot};
 
 static bool read_axes(const dperf_arguments *arguments, dperf_sweep *sweep)
 {
@@ -93,14 +67,14 @@ static size_t note_failures(const dperf_sweep *sweep, const dperf_point *points)
 static bool write_result(const dperf_arguments *arguments, const dperf_sweep *sweep, const dperf_point *points,
                          dperf_error *error)
 {
-    const form *const chosen = chosen_form(arguments);
+    const dperf_result_form chosen = dperf_chosen_form(arguments);
     const char *const path = dperf_option_value(arguments, "output");
     dperf_output output = {.stream = stdout};
     if (path && !dperf_output_open(&output, path, dperf_option_value(arguments, "force"), error)) {
         return false;
     }
-    chosen->write(output.stream, sweep, points);
-    if (!chosen->holds_warnings) {
+    writers[chosen](output.stream, sweep, points);
+    if (chosen >= DPERF_RESULT_CSV) {
         dperf_note_sweep_warnings(sweep, points);
     }
     return path ? dperf_output_commit(&output, error)
@@ -131,26 +105,11 @@ static int lead(const dperf_arguments *arguments, const dperf_sweep *sweep, dper
     return !written ? dperf_report_failure(&error) : failures > 0 ? DPERF_EXIT_FAILURE : DPERF_EXIT_OK;
 }
 
-/* Finds out before the work, and leaves nothing behind should that be interrupted. */
-static bool can_write(const dperf_arguments *arguments, dperf_error *error)
-{
-    const char *const path = dperf_option_value(arguments, "output");
-    struct stat status;
-    if (!path || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
-        return true;
-    }
-    dperf_output output;
-    if (!dperf_output_open(&output, path, dperf_option_value(arguments, "force"), error)) {
-        return false;
-    }
-    dperf_output_discard(&output);
-    return true;
-}
-
 static int take_part(const dperf_arguments *arguments, const dperf_sweep *sweep, dperf_crew *crew)
 {
     dperf_error error;
-    if ((crew->member == 0 && !can_write(arguments, &error)) ||
+    const char *const path = dperf_option_value(arguments, "output");
+    if ((crew->member == 0 && path && !dperf_can_write(path, dperf_option_value(arguments, "force"), &error)) ||
         !dperf_crew_gather(crew, sweep, dperf_option_value(arguments, "scratch"), &error)) {
         dperf_crew_disband(crew, true);
         return dperf_report_failure(&error);
@@ -184,7 +143,7 @@ static int run(const dperf_arguments *arguments)
     if (arguments->operands.count != 1 || arguments->program) {
         return dperf_usage_error(arguments, "give one trace");
     }
-    if (!chosen_form(arguments)) {
+    if (dperf_chosen_form(arguments) == DPERF_RESULT_FORMS) {
         return dperf_usage_error(arguments, "give only one of --json, --csv and --svg");
     }
     dperf_crew crew = dperf_crew_from_environment();

@@ -70,6 +70,14 @@ static int record_in(const char *run_folder, const dperf_arguments *arguments, c
     return ran ? dperf_record_conclude(run_folder, end, &settings->run, request) : dperf_report_failure(&error);
 }
 
+int dperf_record_check(const dperf_arguments *arguments, const dperf_record_request *request)
+{
+    dperf_record_settings settings = {0};
+    const int status = dperf_record_settings_read(arguments, request, &settings);
+    dperf_record_settings_free(&settings);
+    return status;
+}
+
 int dperf_record_run(const dperf_arguments *arguments, const dperf_record_request *request)
 {
     dperf_record_settings settings = {0};

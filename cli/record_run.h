@@ -19,6 +19,9 @@ typedef struct {
  * if that failed, in which case the output may hold an incomplete trace. After Ctrl-C it is 128 + the signal. */
 int dperf_record_run(const dperf_arguments *arguments, const dperf_record_request *request);
 
+/* The same checks of the options and the program, without the run. */
+int dperf_record_check(const dperf_arguments *arguments, const dperf_record_request *request);
+
 /* Makes a scratch folder for an output that is not kept, where the ranks of this recording will be able to see it:
  * in the working folder under a launcher or a batch system, otherwise in $TMPDIR. Remove it with
  * dperf_remove_scratch. */
