@@ -4,6 +4,7 @@
 #include "support/paths.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     DEEPEST_INDENT = 8
@@ -40,7 +41,8 @@ static void print_loops(const dperf_source_estimate *estimate)
     size_t hidden = 0;
     bool has_heading = false;
     DPERF_EACH (loop, estimate->counted) {
-        const bool is_small = loop->tally.ns < least_shown_share * estimate->total.ns;
+        const bool is_small =
+            !estimate->has_typical_formulas && loop->tally.ns < least_shown_share * estimate->total.ns;
         hidden += !loop->call && is_small;
         if (loop->call || is_small) {
             continue;
@@ -67,7 +69,7 @@ static void print_messages(const dperf_source_estimate *estimate)
 {
     bool has_heading = false;
     DPERF_EACH (call, estimate->counted) {
-        if (call->call && call->tally.bytes > 0) {
+        if (call->call && strcmp(call->bytes, "0") != 0) {
             printf("%s", has_heading ? "" : "\nCalls that send, on one rank:\n");
             has_heading = true;
             print_place(call, 2);
@@ -87,6 +89,9 @@ void dperf_print_account(const dperf_source_estimate *estimate)
         printf(isnan(parameter->value) ? " (not known)" : " = %.15g", parameter->value);
     }
     printf("%s", estimate->parameters.count ? "\n" : "");
+    if (estimate->has_typical_formulas) {
+        printf("The formulas have the costs that hold when those not known are %d.\n", DPERF_TYPICAL_SIZE);
+    }
     print_loops(estimate);
     print_messages(estimate);
 }

@@ -165,11 +165,10 @@ static const struct {
     [DPERF_DOUBT_BRANCH] = {"branch", "this branch", "each side is taken half of the time", "--taken ", "=SHARE"},
     [DPERF_DOUBT_HEAVY_BRANCH] = {"branch", "this branch around loops", "each side is taken half of the time",
                                   "--taken ", "=SHARE"},
-    [DPERF_DOUBT_CHOSEN_BRANCH] = {"branch", "this branch around MPI calls", "the side with more work is always taken",
-                                   "--hint 'assume ", " true|false'"},
+    [DPERF_DOUBT_CHOSEN_BRANCH] = {"branch", "this branch around messages or loops",
+                                   "the side with more work is always taken", "--hint 'assume ", " true|false'"},
     [DPERF_DOUBT_FUNCTION] = {"function", NULL, "it is taken to cost nothing", NULL, NULL},
-    [DPERF_DOUBT_RECURSION] = {"function", "how deep this recursion goes", "only its first call is counted", NULL,
-                               NULL},
+    [DPERF_DOUBT_RECURSION] = {"function", NULL, "only its first calls are counted", NULL, NULL},
     [DPERF_DOUBT_SIZE] = {"size", "the size here", "it is taken as 0", NULL, NULL},
     [DPERF_DOUBT_ADDRESS] = {"size", "which memory this loop touches", "it is taken to be in the cache", NULL, NULL}};
 
@@ -181,16 +180,23 @@ static dperf_unresolved describe(const dperf_model_code *code, const dperf_doubt
                                            doubt->kind == DPERF_DOUBT_EARLY_EXIT};
     dperf_cause cause = dperf_cause_of(code, doubt->origin);
     const bool is_function = doubt->kind == DPERF_DOUBT_FUNCTION;
+    const bool needs_run = doubt->kind == DPERF_DOUBT_RECURSION || doubt->kind == DPERF_DOUBT_ADDRESS;
     result.option = is_function    ? dperf_format("--cost '%s=TIME'", doubt->name)
                     : cause.option ? dperf_copy_string(cause.option)
                     : doubts[doubt->kind].option
                         ? dperf_format("%s%s:%u%s", doubts[doubt->kind].option, dperf_base_name(result.file),
                                        result.line, doubts[doubt->kind].ending)
-                        : dperf_copy_string("--param VARIABLE=VALUE");
+                        : dperf_copy_string(needs_run ? "--mode model" : "--param VARIABLE=VALUE");
     char *const fact = is_function ? dperf_format("%s has no source", doubt->name)
-                                   : dperf_format("%s depends on %s", doubts[doubt->kind].subject, cause.text);
-    result.message = dperf_format("%s:%u: %s, so %s; give %s%s", result.file, result.line, fact,
-                                  doubts[doubt->kind].assumption, is_function ? "its source or " : "", result.option);
+                       : doubt->kind == DPERF_DOUBT_RECURSION
+                           ? dperf_format("the recursion of %s depends on data or is too long to follow", doubt->name)
+                           : dperf_format("%s depends on %s", doubts[doubt->kind].subject, cause.text);
+    result.message =
+        dperf_format("%s:%u: %s, so %s; give %s%s", result.file, result.line, fact, doubts[doubt->kind].assumption,
+                     is_function ? "its source or "
+                     : needs_run ? "`dperf predict` the option "
+                                 : "",
+                     result.option);
     free(fact);
     dperf_cause_free(&cause);
     return result;
@@ -208,7 +214,7 @@ static void list_unresolved(const dperf_study *study, const sum *sums, dperf_sou
         if (doubt->node && tally->entries <= 0) {
             continue;
         }
-        if (doubt->kind == DPERF_DOUBT_ITERATIONS) {
+        if (doubt->kind == DPERF_DOUBT_ITERATIONS || doubt->kind == DPERF_DOUBT_RECURSION) {
             more += share * unknown_iterations;
         } else if (doubt->kind == DPERF_DOUBT_EARLY_EXIT) {
             less = fmax(less, share * (1 - tally->entries / fmax(tally->entries, tally->iterations)));

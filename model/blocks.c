@@ -46,7 +46,7 @@ dperf_pricer *dperf_pricer_open(const char *path, const dperf_costs *costs,
     dperf_walker_start(&pricer->walker, study, 0, NULL);
     for (dperf_function *function = study->functions; function < study->functions + pricer->code.globals.count;
          function++) {
-        for (uint32_t i = 0; i < function->global->instruction_count; i++) {
+        for (uint32_t i = 0; function->facts && i < function->global->instruction_count; i++) {
             if (function->instructions[i].action == DPERF_DO_BLOCK_START) {
                 const uint64_t id = (uint64_t)function->instructions[i].number;
                 const uint32_t *const last = dperf_map_find(&pricer->by_id, id);

@@ -138,6 +138,11 @@ static void follow_memory(dperf_walker *walker, const dperf_stream *store, const
     const uint32_t own = walker->depth - 1;
     const double slope = store->slope[own];
     const double distance = slope != 0 ? (store->low - load->low) / slope : store->low == load->low;
+    /* One of the elements that the loop writes may be one that all its iterations read. */
+    const dperf_level *const level = dperf_level_of(walker);
+    const double meeting = slope != 0 ? level->typical_iteration + (load->low - store->low) / slope : -1;
+    recurrence->forbids_vectors |= load->slope[own] == 0 && load->is_known && store->is_known && meeting >= 0 &&
+                                   meeting < level->trips && meeting == floor(meeting);
     if (load->slope[own] != store->slope[own] || ((load->irregular | store->irregular) >> own & 1) || distance < 1 ||
         distance > FARTHEST_DEPENDENCE || distance != floor(distance)) {
         return;
@@ -151,7 +156,13 @@ static void follow_memory(dperf_walker *walker, const dperf_stream *store, const
         const dperf_operation passing =
             load->instruction->type == DPERF_AS_REAL ? DPERF_COST_FORWARD_LATENCY : DPERF_COST_INTEGER_LATENCY;
         if (chain.ns >= 0) {
-            const double passing_ns = walker->study->costs.of[passing];
+            /* A compiler keeps the value in a register, unless another store may be to the same place. */
+            uint32_t stores = 0;
+            DPERF_EACH (stream, level->typical) {
+                stores += stream->writes;
+            }
+            const bool is_kept = stores == 1 && function->global->build.level >= 2;
+            const double passing_ns = is_kept ? 0 : walker->study->costs.of[passing];
             consider(recurrence, (dperf_chain){(chain.ns + passing_ns) / distance,
                                                passing_ns > chain.ns ? passing : chain.slowest});
         }

@@ -37,7 +37,6 @@ static dperf_value peek_phi(counter *state, const dperf_instruction *phi, dperf_
     return first;
 }
 
-/* Evaluates a value of the loop ahead of its turn, from the header's phis. */
 static const dperf_value *peek(counter *state, uint32_t operand)
 {
     dperf_frame *const frame = state->run->frame;
@@ -69,6 +68,11 @@ static const dperf_value *peek(counter *state, uint32_t operand)
         state->walker->study->steps++;
     }
     return &frame->values[operand];
+}
+
+dperf_value dperf_peek(dperf_walker *walker, const dperf_loop_run *run, uint32_t operand)
+{
+    return *peek(&(counter){walker, run, walker->depth - 1, .bit = run->bit}, operand);
 }
 
 /* Whether a value only ever comes from `phi`, or from loads of fixed places. The optimiser keeps a variable so when a
@@ -111,6 +115,7 @@ static void find_step(counter *state, dperf_loop_variable *variable, dperf_value
     const dperf_value before = *phi;
     *phi = (dperf_value){.is_known = true, .is_constant = true, .varies = state->bit};
     phi->slope[state->level] = 1;
+    phi->formula = state->walker->study->formulas ? dperf_formula_number(state->walker->study->formulas, 0) : 0;
     state->peeks = 0;
     variable->step = *peek(state, variable->update);
     variable->is_induction = is_straight(state, &variable->step) && variable->step.slope[state->level] == 1 &&
@@ -141,6 +146,19 @@ static void start_induction(const counter *state, const dperf_loop_variable *var
     }
 }
 
+/* Slopes are plain numbers, but a variable that moves so far may know why. */
+static dperf_formula formula_of_step(const counter *state, double step)
+{
+    dperf_formulas *const formulas = state->walker->study->formulas;
+    for (const dperf_loop_variable *each = state->variables; each < state->variables + state->variable_count; each++) {
+        if (each->is_induction && each->step.formula && fabs((double)each->step.integer) == step) {
+            return dperf_formula_add(formulas, dperf_formula_number(formulas, 0), each->step.integer > 0 ? 1 : -1,
+                                     each->step.formula);
+        }
+    }
+    return dperf_formula_number(formulas, step);
+}
+
 /* The loop goes on while the distance, which falls by `step` in each iteration, has one of the outcomes. */
 static void count_distance(counter *state, uint32_t block, const dperf_value *distance, double step, uint8_t outcomes)
 {
@@ -162,8 +180,10 @@ static void count_distance(counter *state, uint32_t block, const dperf_value *di
     count->bound.bent |= step == 1 ? 0 : count->bound.varies;
     if (formulas) {
         const dperf_formula one = dperf_formula_number(formulas, 1);
-        count->formula = dperf_formula_add(formulas, dperf_formula_of(formulas, distance), step + is_inclusive, one);
-        count->formula = dperf_formula_divide(formulas, "ceil", count->formula, dperf_formula_number(formulas, step));
+        const dperf_formula stride = formula_of_step(state, step);
+        count->formula = dperf_formula_add(formulas, dperf_formula_of(formulas, distance), 1, stride);
+        count->formula = dperf_formula_divide(formulas, "ceil",
+                                              dperf_formula_add(formulas, count->formula, is_inclusive, one), stride);
     }
 }
 

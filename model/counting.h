@@ -8,8 +8,9 @@
 typedef struct {
     dperf_value start;
     dperf_value step;
-    dperf_value next; /* after the last iteration that was walked */
-    uint32_t update;  /* the operand that gives that */
+    dperf_value next;     /* after the last iteration that was walked */
+    dperf_value recalled; /* for a sampled iteration */
+    uint32_t update;      /* the operand that gives that */
     bool is_induction;
     bool is_steady; /* it stands for a variable in memory that the loop has not been seen to change */
 } dperf_loop_variable;
@@ -25,6 +26,9 @@ typedef struct {
 /* Works at the walker's innermost level, and leaves the loop's values in the frame undefined. */
 dperf_trip_count dperf_count_trips(dperf_walker *walker, const dperf_loop_run *run, dperf_loop_variable *variables,
                                    uint32_t count);
+
+/* Evaluates a value of the loop ahead of its turn, from the header's phis. */
+dperf_value dperf_peek(dperf_walker *walker, const dperf_loop_run *run, uint32_t operand);
 
 enum {
     DPERF_SMOOTH_SAMPLES = 6

@@ -9,6 +9,7 @@ enum {
     MOST_GUESSED_WORDS = 10
 };
 
+static const double typical_size = DPERF_TYPICAL_SIZE;
 /* About two minutes. */
 static const uint64_t most_steps = UINT64_C(4000000000);
 
@@ -35,7 +36,7 @@ static bool uses_mpi(const dperf_model_code *code)
     return dperf_model_code_find(code, DPERF_MPI_CONSTANT_PREFIX "WORLD") != DPERF_NO_INDEX;
 }
 
-static bool attempt(const dperf_source_question *question, char *const *words, uint32_t count,
+static bool attempt(const dperf_source_question *question, char *const *words, uint32_t count, uint64_t steps,
                     dperf_source_estimate *estimate, dperf_error *error)
 {
     dperf_study *const study = dperf_study_new(question->code, &question->costs, question->answers);
@@ -44,7 +45,7 @@ static bool attempt(const dperf_source_question *question, char *const *words, u
     world.builder.run.ranks = study->ranks = world.builder.run.uses_mpi ? question->ranks : 1;
     world.builder.run.mode = DPERF_MODE_MODEL;
     study->formulas = dperf_formulas_new();
-    study->most_steps = most_steps;
+    study->most_steps = steps;
     world.builder.failed = !dperf_world_run(&world, error);
     if (!world.builder.failed) {
         for (uint32_t rank = 0; rank < study->ranks; rank++) {
@@ -76,6 +77,66 @@ static bool has_loops(const dperf_source_estimate *estimate)
     return found;
 }
 
+/* Gives a typical value to each parameter that an estimate asks for. Returns whether there was any. */
+static bool suppose_parameters(const dperf_source_estimate *estimate, dperf_answer_list *parameters)
+{
+    const size_t count = parameters->count;
+    DPERF_EACH (parameter, estimate->parameters) {
+        char *const option = dperf_format("--param %s=VALUE", parameter->name);
+        DPERF_EACH (unresolved, estimate->unresolved) {
+            if (strcmp(unresolved->option, option) == 0 && !dperf_answer_for(parameters, parameter->name, 0)) {
+                DPERF_PUSH(*parameters, (dperf_answer){dperf_copy_string(parameter->name), .value = typical_size});
+            }
+        }
+        free(option);
+    }
+    return parameters->count > count;
+}
+
+/* Its lines become the estimate's, with the estimate's own figures. */
+static void take_formulas(dperf_source_estimate *estimate, dperf_source_estimate *typical)
+{
+    DPERF_EACH (line, typical->counted) {
+        line->tally = (dperf_tally){0};
+        line->own_ns = 0;
+        DPERF_EACH (own, estimate->counted) {
+            if (own->file == line->file && own->line == line->line && own->column == line->column &&
+                own->call == line->call) {
+                line->tally = own->tally;
+                line->own_ns = own->own_ns;
+            }
+        }
+    }
+    const dperf_counted_list replaced = estimate->counted;
+    estimate->counted = typical->counted;
+    typical->counted = replaced;
+    estimate->has_typical_formulas = true;
+}
+
+/* A loop that is counted once says little about the cost of an iteration, and hides the loops that depend on its index.
+ * So where sizes are not known, the formulas come from a walk with typical ones. */
+static void improve_formulas(const dperf_source_question *question, char *const *words, uint32_t count,
+                             dperf_source_estimate *estimate)
+{
+    dperf_answers answers = *question->answers;
+    dperf_source_question supposed = *question;
+    supposed.answers = &answers;
+    answers.parameters = (dperf_answer_list){0};
+    DPERF_EACH (given, question->answers->parameters) {
+        DPERF_PUSH(answers.parameters, (dperf_answer){dperf_copy_string(given->name), .value = given->value});
+    }
+    for (bool has_more = suppose_parameters(estimate, &answers.parameters); has_more;) {
+        dperf_source_estimate typical = {0};
+        has_more = attempt(&supposed, words, count, most_steps / 50, &typical, &(dperf_error){""});
+        if (has_more) {
+            take_formulas(estimate, &typical);
+            has_more = suppose_parameters(&typical, &answers.parameters);
+        }
+        dperf_source_estimate_free(&typical);
+    }
+    dperf_answers_free(&(dperf_answers){.parameters = answers.parameters});
+}
+
 bool dperf_estimate_source(const dperf_source_question *question, dperf_source_estimate *estimate, dperf_error *error)
 {
     *estimate = (dperf_source_estimate){0};
@@ -89,7 +150,8 @@ bool dperf_estimate_source(const dperf_source_question *question, dperf_source_e
     for (char *const *word = question->arguments; word && *word; word++) {
         DPERF_PUSH(words, *word);
     }
-    bool done = attempt(question, words.items, (uint32_t)words.count, estimate, error);
+    bool done = attempt(question, words.items, (uint32_t)words.count, most_steps, estimate, error);
+    uint32_t count = (uint32_t)words.count;
     /* A program that insists on arguments gets some that are not known, so that its parameters can be named. */
     const dperf_answer_list *const parameters = &question->answers->parameters;
     bool is_good = question->arguments || (done && uses_all(parameters) && has_loops(estimate));
@@ -97,12 +159,16 @@ bool dperf_estimate_source(const dperf_source_question *question, dperf_source_e
         DPERF_PUSH(words, NULL);
         dperf_source_estimate other = {0};
         dperf_error complaint = {""};
-        is_good = attempt(question, words.items, (uint32_t)words.count, &other, &complaint) && uses_all(parameters) &&
-                  has_loops(&other);
+        is_good = attempt(question, words.items, (uint32_t)words.count, most_steps / 10, &other, &complaint) &&
+                  uses_all(parameters) && has_loops(&other);
         dperf_source_estimate_free(is_good ? estimate : &other);
         *estimate = is_good ? other : *estimate;
         done = done || is_good;
+        count = is_good ? (uint32_t)words.count : count;
         *error = strstr(complaint.message, "--param") && !is_good && !done ? complaint : *error;
+    }
+    if (done) {
+        improve_formulas(question, words.items, count, estimate);
     }
     free(words.items);
     return done;

@@ -7,7 +7,8 @@
 #include "trace/reader.h"
 
 enum {
-    DPERF_MOST_ESTIMATED_RANKS = 1 << 14
+    DPERF_MOST_ESTIMATED_RANKS = 1 << 14,
+    DPERF_TYPICAL_SIZE = 1024
 };
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
     uint32_t lanes;
 } dperf_counted;
 
+typedef DPERF_ARRAY(dperf_counted) dperf_counted_list;
+
 typedef struct {
     const char *kind; /* "iterations", "branch", "function" or "size" */
     const char *file;
@@ -49,7 +52,8 @@ typedef struct {
 
 typedef struct {
     dperf_trace *trace;
-    DPERF_ARRAY(dperf_counted) counted; /* in the order of the run */
+    dperf_counted_list counted; /* in the order of the run */
+    bool has_typical_formulas;  /* they were found with DPERF_TYPICAL_SIZE for the parameters that are not known */
     DPERF_ARRAY(dperf_unresolved) unresolved;
     dperf_answer_list parameters;
     dperf_tally total; /* of the first rank */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    MOST_RECURSIVE_STEPS = 5000000,
     DEEPEST_CONTEXT = 12 /* calls, beyond which loops are not told apart by their callers */
 };
 
@@ -191,15 +192,17 @@ void dperf_execute(dperf_walker *walker, dperf_frame *frame, uint32_t index)
     dperf_count_instruction(walker, frame, instruction, result);
 }
 
-/* A recursion that unknown data steers would branch without end. */
-static bool recurs_blindly(const dperf_walker *walker, const dperf_function *function, const dperf_frame *caller,
+/* A recursion that unknown data steers would branch without end, and a long one has no shorter way than to run. */
+static bool recurs_too_far(const dperf_walker *walker, const dperf_function *function, const dperf_frame *caller,
                            uint32_t *depth)
 {
-    bool recurs = false;
+    const dperf_frame *first = NULL;
     for (; caller; caller = caller->caller, ++*depth) {
-        recurs |= caller->function == function;
+        first = caller->function == function ? caller : first;
     }
-    return recurs && walker->fork_serial;
+    return first &&
+           (walker->fork_serial || (!function->communicates && (double)(walker->study->steps - first->first_step) >
+                                                                   walker->study->effort * MOST_RECURSIVE_STEPS));
 }
 
 dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, const dperf_call_site *call)
@@ -208,7 +211,7 @@ dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, 
     if (!function->facts) {
         return dperf_call_without_source(walker, call);
     }
-    if (recurs_blindly(walker, function, call->frame, &depth)) {
+    if (recurs_too_far(walker, function, call->frame, &depth)) {
         dperf_note_doubt(walker, DPERF_DOUBT_RECURSION, walker->place, 0, call->name);
         return (dperf_value){0};
     }
@@ -217,6 +220,7 @@ dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, 
     }
     const uint64_t context = call->frame ? call->frame->context : 0;
     dperf_frame frame = {function, dperf_alloc(function->global->instruction_count, sizeof(dperf_value)), call->frame,
+                         .first_step = walker->study->steps,
                          .context = depth < DEEPEST_CONTEXT && call->instruction
                                         ? dperf_hash_mix(context, dperf_origin_at(walker, call->instruction))
                                         : context};

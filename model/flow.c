@@ -209,20 +209,15 @@ static void note_uses(const survey *state, dperf_function *function, uint32_t in
     }
 }
 
-static uint32_t line_of(const dperf_model_code *code, uint32_t place)
-{
-    return code->places.items[place].line;
-}
-
 /* Rotating a loop copies its test to before it. */
-static void mark_guard(const dperf_model_code *code, dperf_function *function, const dperf_loop_facts *loop)
+static void mark_guard(dperf_function *function, const dperf_loop_facts *loop)
 {
     const uint32_t before = function->facts[loop->header].dominator;
     const uint32_t guard = function->facts[before].dominator;
-    const uint32_t line = line_of(code, dperf_last_of(function, guard)->place);
-    bool is_copy = line == line_of(code, loop->place);
+    const uint32_t place = dperf_last_of(function, guard)->place;
+    bool is_copy = place == loop->place;
     DPERF_EACH (exit, loop->exits) {
-        is_copy |= line == line_of(code, dperf_last_of(function, *exit)->place);
+        is_copy |= place == dperf_last_of(function, *exit)->place;
     }
     for (size_t i = 0; i < 2; i++) {
         function->facts[guard].guards[i] |= is_copy && function->blocks[guard].successors[i] == before;
@@ -246,7 +241,7 @@ static void describe_loops(const survey *state, dperf_function *function)
         }
     }
     DPERF_EACH (loop, function->loops) {
-        mark_guard(state->code, function, loop);
+        mark_guard(function, loop);
     }
 }
 
@@ -254,7 +249,7 @@ static void start_function(const dperf_model_code *code, const dperf_code_global
 {
     const char *const name = code->bytes.items + global->name;
     function->global = global;
-    if (global->is_function && !global->is_defined) {
+    if (global->is_function && (!global->is_defined || dperf_model_replaces_body(name))) {
         function->model = dperf_library_function_named(name);
         const dperf_library_kind kind = function->model ? function->model->kind : DPERF_LIBRARY_PLAIN;
         function->communicates = kind == DPERF_LIBRARY_COMMUNICATION;

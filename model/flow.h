@@ -41,6 +41,12 @@ typedef struct {
     const struct dperf_library_function *model; /* stands for it when set */
 } dperf_function;
 
+/* Whether a function of C++'s library that comes with a body, as its streams do, is known by a model instead. */
+bool dperf_model_replaces_body(const char *name);
+
+/* Whether a function without source is known to change nothing, errno aside. */
+bool dperf_is_pure_function(const char *name);
+
 /* One for each global. Their `model` and, where that is set, `is_heavy` and `always_fails` are the library's. */
 dperf_function *dperf_find_flow(const dperf_model_code *code);
 void dperf_flow_free(const dperf_model_code *code, dperf_function *functions);

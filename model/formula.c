@@ -191,6 +191,13 @@ dperf_formula dperf_formula_index(dperf_formulas *table, uint32_t depth)
     return depth < DPERF_FORMULA_INDEXES ? remember(table, key, single(table, (term){1, {(uint16_t)(depth + 1)}})) : 0;
 }
 
+bool dperf_formula_is_symbol(const dperf_formulas *table, dperf_formula formula)
+{
+    const term *const first = terms_of(table, formula);
+    return count_of(table, formula) == 1 && first->coefficient == 1 && degree_of(first) == 1 &&
+           !dperf_formula_has_index(table, formula);
+}
+
 bool dperf_formula_has_index(const dperf_formulas *table, dperf_formula formula)
 {
     return table->formulas.items[formula].has_index;

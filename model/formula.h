@@ -25,6 +25,8 @@ dperf_formula dperf_formula_symbol(dperf_formulas *table, const char *name, doub
 void dperf_formula_revalue(dperf_formulas *table, dperf_formula formula, double value);
 /* The iteration, from 0, of the loop that is `depth` loops deep. */
 dperf_formula dperf_formula_index(dperf_formulas *table, uint32_t depth);
+/* Whether it is one symbol, and no index. */
+bool dperf_formula_is_symbol(const dperf_formulas *table, dperf_formula formula);
 bool dperf_formula_has_index(const dperf_formulas *table, dperf_formula formula);
 
 /* left + factor * right */

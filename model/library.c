@@ -248,16 +248,18 @@ static const dperf_library_function system_library[] = {
     {"_ZNSols* _ZNSo* _ZSt*__ostream_insert* _ZSt4endl* _ZSt5flush* _ZStls*", first_argument, COST(PRINT, 0.5)},
     {"fopen fopen64 fdopen open __errno_location localtime gmtime ctime asctime strerror", opens, COST(CALL, 1)},
     {"fclose close setbuf setvbuf srand srandom srand48 atexit __cxa_atexit __cxa_guard_release signal madvise "
-     "omp_set_* omp_get_thread_num omp_in_parallel _ZNSt8ios_base* _ZNKSt5ctypeIcE* _ZNSt9basic_ios* _ZNSt6locale* "
+     "omp_set_* omp_get_thread_num omp_in_parallel _ZNSt8ios_base* _ZNKSt5ctypeIcE*  _ZNSt6locale* "
      "_ZNSaIcE* rewind fseek",
      constant, COST(CALL, 1)},
     {"__cxa_guard_acquire omp_get_max_threads omp_get_num_threads", constant, COST(CALL, 1), .detail = 1},
-    {"rand random drand48 lrand48 mrand48 rand_r erand48", unknown, COST(RANDOM, 1)},
+    {"rand random", unknown, COST(RANDOM, 1)},
+    {"[delmnj]rand48 rand_r", unknown, COST(CALL, 3)}, /* these take no lock */
     {"MPI_Wtime MPI_Wtick omp_get_wtime clock time _ZNSt6chrono*3nowEv getpid sysconf ftell difftime", unknown,
      COST(RANDOM, 2)},
     {"gettimeofday timespec_get gethostname times fgets fread sprintf snprintf vsprintf vsnprintf strftime",
      fills_argument, COST(PRINT, 0.5)},
     {"clock_gettime getrusage read stat _ZNSirsER*", fills_argument, COST(PRINT, 0.5), .detail = 1},
+    {"_ZNSt9basic_ios* _ZNKSt9basic_ios* _ZNSt14basic_[io]fstream* _ZNSt13basic_fstream*", unknown, COST(CALL, 10)},
     {"sleep", sleeps, .detail = 1000000000},
     {"usleep", sleeps, .detail = 1000},
     {"llvm.threadlocal.address.* llvm.launder.* llvm.strip.* llvm.ptr.annotation.*", first_argument,
@@ -297,4 +299,15 @@ const dperf_library_function *dperf_library_function_named(const char *name)
         }
     }
     return NULL;
+}
+
+bool dperf_model_replaces_body(const char *name)
+{
+    return matches("_ZS* _ZNS* _ZNKS*", name) && dperf_library_function_named(name);
+}
+
+bool dperf_is_pure_function(const char *name)
+{
+    const dperf_library_function *const model = dperf_library_function_named(name);
+    return model && model->kind == DPERF_LIBRARY_PURE;
 }

@@ -32,6 +32,7 @@ extern const dperf_library_function dperf_text_library[];
 
 /* NULL for a function that has no model. */
 const dperf_library_function *dperf_library_function_named(const char *name);
+
 const dperf_library_function *dperf_model_called(const dperf_walker *walker, const dperf_instruction *call);
 
 /* A function with neither source nor model. It may change whatever it is shown. */

@@ -10,9 +10,10 @@ enum {
     FEWEST_SAMPLES = 8,
     MOST_SAMPLES = 2048,
     FEWEST_SMOOTH_TRIPS = 12,
-    SHORT_TRIPS = 32,          /* that are always taken in order, if their results may matter */
-    STEPS_FOR_EACH_RANK = 100, /* enough to fill a table of counts or partners */
-    LONGEST_CYCLE = 12,        /* of pointers that change places */
+    SHORT_TRIPS = 32,           /* that are always taken in order, if their results may matter */
+    STEPS_FOR_EACH_RANK = 100,  /* enough to fill a table of counts or partners */
+    LONGEST_CYCLE = 12,         /* of pointers that change places */
+    LEAST_SEARCH_STEPS = 20000, /* of a loop that may end before its count */
     MOST_REPEATS = 3
 };
 
@@ -52,6 +53,12 @@ bool dperf_loop_goes_on(dperf_walker *walker, dperf_loop_run *run, uint32_t bloc
         return false;
     }
     if (condition->is_known && !(run->is_sampled && (condition->varies & run->bit))) {
+        /* Where it ends by more than a count, the iterations of the loops around it differ. */
+        const uint8_t outer = run->has_one_test ? 0 : condition->varies & (uint8_t)~run->bit;
+        run->ends_with |= outer;
+        EACH_LEVEL (level, outer) {
+            walker->study->levels[level + 1].paths_vary |= outer >> level & 1;
+        }
         run->left_at_once = run->is_sampled && condition->integer != stays_if && run->exit != block;
         return condition->integer == stays_if || (run->is_sampled && run->exit == block);
     }
@@ -117,11 +124,47 @@ static dperf_value carried_at(const runner *state, uint32_t index)
     return value;
 }
 
+/* Finds what the iteration before would hand on, as far as that follows from the inductions. The optimiser may have
+ * turned a load of starts[i] into the last iteration's starts[i + 1]. */
+static void recall_previous(const runner *state, double iteration)
+{
+    dperf_loop_run *const run = state->run;
+    const dperf_instruction *const phis = run->frame->function->instructions + state->first;
+    bool is_wanted = false;
+    for (uint32_t i = 0; i < state->count; i++) {
+        const dperf_loop_variable *const variable = &state->variables[i];
+        is_wanted |= !variable->is_induction && !variable->is_steady && phis[i].type != DPERF_AS_REAL;
+    }
+    state->level->iteration = run->iteration = fmax(0, iteration - 1);
+    for (uint32_t i = 0; is_wanted && i < state->count; i++) {
+        const dperf_loop_variable *const variable = &state->variables[i];
+        run->frame->values[state->first + i] = variable->is_induction ? induction_at(state, variable, phis[i].bits)
+                                               : variable->is_steady
+                                                   ? variable->start
+                                                   : (dperf_value){.varies = run->bit, .irregular = run->bit};
+    }
+    for (uint32_t i = 0; is_wanted && i < state->count; i++) {
+        dperf_loop_variable *const variable = &state->variables[i];
+        const bool is_open = !variable->is_induction && !variable->is_steady && phis[i].type != DPERF_AS_REAL;
+        variable->recalled = is_open ? dperf_peek(state->walker, run, variable->update) : (dperf_value){0};
+        variable->recalled.formula = 0;
+        if (iteration == 0) {
+            variable->recalled.integer = variable->start.integer;
+            variable->recalled.object = variable->start.object;
+            variable->recalled.is_known = variable->recalled.is_known && variable->start.is_known;
+        }
+        variable->recalled.varies |= run->bit;
+    }
+}
+
 static dperf_edge walk_iteration(const runner *state, double iteration, double weight, bool records)
 {
     dperf_walker *const walker = state->walker;
     dperf_loop_run *const run = state->run;
     dperf_frame *const frame = run->frame;
+    if (run->is_sampled) {
+        recall_previous(state, iteration);
+    }
     run->iteration = iteration;
     for (uint32_t i = 0; i < state->count; i++) {
         const dperf_loop_variable *const variable = &state->variables[i];
@@ -131,10 +174,15 @@ static dperf_edge walk_iteration(const runner *state, double iteration, double w
         } else if (variable->is_steady) {
             *phi = variable->start;
         } else if (run->is_sampled) {
-            *phi = carried_at(state, i);
+            *phi = variable->recalled.is_known ? variable->recalled : carried_at(state, i);
         } else {
             *phi = variable->next;
-            phi->formula = phi->formula == variable->start.formula ? phi->formula : 0;
+            /* A parameter keeps its name through the loop that reads it. Other formulas would grow with each iteration.
+             */
+            if (phi->formula != variable->start.formula && phi->formula &&
+                !dperf_formula_is_symbol(walker->study->formulas, phi->formula)) {
+                phi->formula = 0;
+            }
             phi->is_constant = false;
             phi->varies |= run->bit;
             phi->irregular |= run->bit;
@@ -388,8 +436,8 @@ static void leave_results(const runner *state, const dperf_trip_count *count)
         if (value->varies & run->bit) {
             value->is_known = value->is_known && !run->is_unresolved;
             value->origin = run->is_unresolved ? run->origin : value->origin;
-            value->varies |= count->bound.varies;
-            value->irregular |= count->bound.varies;
+            value->varies |= count->bound.varies | run->ends_with;
+            value->irregular |= count->bound.varies | run->ends_with;
         }
         dperf_leave_levels(value, walker->depth - (run->bit != 0));
         value->formula = value->formula && dperf_formula_has_index(formulas, value->formula) ? 0 : value->formula;
@@ -431,6 +479,11 @@ static dperf_trip_count start_run(runner *state)
     run->trips = fmin(count.trips, longest_trips);
     run->has_one_test = count.tests == 1 && count.exit != DPERF_NO_INDEX;
     run->origin = count.bound.origin;
+    /* Otherwise the loop's own test is as unknown, and is reported. */
+    if (walker->open_guard && run->has_one_test && run->trips > 0) {
+        dperf_note_doubt(walker, DPERF_DOUBT_CHOSEN_BRANCH, walker->open_guard, 0, NULL);
+    }
+    walker->open_guard = 0;
     run->hinted = run->has_one_test && run->trips > 0 ? 0 : hint_for(walker, run);
     if (walker->block_trips > 0 && run->frame->is_root &&
         study->code->places.items[run->facts->place].line == walker->block_line) {
@@ -443,9 +496,10 @@ static dperf_trip_count start_run(runner *state)
     }
     /* A loop that is entered again and again must not make the estimate slow. */
     const double share = pow(inner_budget_share, fmax(0, walker->depth - 1.0));
-    const double repeats = walker->depth > 1 ? 0 : (double)run->facts->entries++ / study->ranks;
+    const double repeats = walker->sampled ? 0 : (double)run->facts->entries++ / study->ranks;
     state->budget = study->effort * budget_steps * share / (1 + repeats) / sqrt(study->ranks);
     state->budget = fmax(state->budget, walker->sampled ? 0 : STEPS_FOR_EACH_RANK * fmax(SHORT_TRIPS, study->ranks));
+    state->budget = fmax(state->budget, run->has_one_test ? 0 : LEAST_SEARCH_STEPS);
     return count;
 }
 

@@ -349,6 +349,7 @@ void dperf_store(dperf_walker *walker, const dperf_value *pointer, dperf_value_t
     }
     erase(object, (dperf_range){offset, offset + size}, DPERF_ALL_TYPES);
     if (cell.value.is_known || cell.value.object || cell.value.origin || object->known) {
+        walker->study->steps += object->cells.count - cell_from(object, offset); /* that have to move */
         insert_cell(object, cell_from(object, offset), cell);
     }
 }

@@ -8,8 +8,7 @@
 enum {
     MOST_UNROLLED_TRIPS = 16,
     WINDOW_INSTRUCTIONS = 128, /* by which a core runs ahead into a loop's next entry */
-    FORESEEN_TRIPS = 64,       /* up to which a predictor learns where a loop ends */
-    WIDEST_VECTOR_STRIDE = 4   /* in elements */
+    FORESEEN_TRIPS = 64        /* up to which a predictor learns where a loop ends */
 };
 
 static dperf_count_kind kind_of_call(const dperf_walker *walker, const dperf_frame *frame,
@@ -108,26 +107,26 @@ static double lanes_of(const dperf_walker *walker, const dperf_build *build, dou
     const uint32_t own = walker->depth - 1;
     const dperf_stream *first = NULL;
     double widest = 0;
-    bool is_dense = true;
+
     bool may_overlap = false;
     bool writes = false;
     DPERF_EACH (stream, level->typical) {
         const double size = stream->instruction ? (double)stream->instruction->number : 0;
         const double step = fabs((double)stream->slope[own]);
         if (size > 0 &&
-            ((stream->irregular >> own & 1) || step > WIDEST_VECTOR_STRIDE * size || (stream->writes && step == 0))) {
+            ((stream->irregular >> own & 1) || (step != 0 && step != size) || (stream->writes && step == 0))) {
             return 1;
         }
         if (step > 0) {
             first = first ? first : stream;
             widest = fmax(widest, size);
-            is_dense = is_dense && step == size;
+
             writes = writes || stream->writes;
             may_overlap = may_overlap || (!stream->is_global && (stream->floor != first->floor || stream->floor == 0));
         }
     }
     const double bytes = fmin(build->vector_bytes, walker->study->costs.of[DPERF_CORE_VECTOR_BYTES]);
-    const double lanes = widest > 0 ? fmax(1, bytes / widest / (is_dense ? 1 : 2)) : 1;
+    const double lanes = widest > 0 ? fmax(1, bytes / widest) : 1;
     const bool is_cheap = is_constant && fmod(iterations, lanes) == 0 && !(writes && may_overlap);
     return iterations >= lanes && (is_cheap || !build->only_cheap_vectors) ? lanes : 1;
 }

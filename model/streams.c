@@ -11,6 +11,7 @@ enum {
     TRANSLATED_PAGES = 3072,
     SHORT_RUN = 2 * DPERF_LINE_BYTES,
     LARGEST_ELEMENT = 32,
+    FEW_ACCESSES = 64, /* whose lines any cache holds, wherever they are */
     MOST_RECENT = 48,
     RESIDENCE_SAMPLES = 8
 };
@@ -249,7 +250,7 @@ void dperf_finish_streams(dperf_walker *walker, uint32_t place)
                                           level->trips * stream->runs, &again)) {
                 stretch(stream, stream->span, stream->is_known ? level->typical_iteration : 0, level->trips);
             }
-        } else if (!scatter(walker, stream, stream->slope[own], level->trips, &again)) {
+        } else if (!scatter(walker, stream, stream->slope[own], level->trips, &again) && level->trips > FEW_ACCESSES) {
             dperf_note_doubt(walker, DPERF_DOUBT_ADDRESS, place, 0, NULL);
         }
         stream->slope[own] = 0;

@@ -145,7 +145,8 @@ static void branch(walk *state, uint32_t block, const dperf_instruction *instruc
         note_variation(walker, facts->fails[0] || facts->fails[1] ? 0 : condition.varies, guards);
         dperf_level_of(walker)->is_scalar |= !guards && (condition.varies << 1) >> walker->depth;
         go(state, block, !condition.integer, 1);
-    } else if (facts->guards[0] != facts->guards[1] || facts->is_doomed) {
+    } else if ((facts->guards[0] != facts->guards[1] && condition.chance == 0) || facts->is_doomed) {
+        walker->open_guard = facts->is_doomed ? 0 : instruction->place;
         go(state, block, facts->guards[1], 1);
     } else {
         dperf_level_of(walker)->is_scalar = true;

@@ -49,6 +49,7 @@ typedef struct dperf_frame {
     dperf_value *values;
     const struct dperf_frame *caller;
     uint64_t context; /* a hash of the calls that led to it */
+    uint64_t first_step;
     dperf_index_list locals;
     dperf_value result;
     bool is_root; /* the end of the walker's block in it ends the walk */
@@ -74,6 +75,7 @@ typedef struct dperf_loop_run {
     bool is_unresolved;
     bool left_at_once; /* by a test that is the same in every iteration */
     uint32_t origin;   /* of a test that is not known */
+    uint8_t ends_with; /* the levels with which its other tests vary */
 } dperf_loop_run;
 
 typedef enum {
@@ -98,7 +100,8 @@ struct dperf_walker {
     double memory_bytes;
     dperf_walker_state state;
     int64_t status;
-    uint32_t place; /* of the last call */
+    uint32_t place;      /* of the last call */
+    uint32_t open_guard; /* the place of an unknown test by which the next loop is entered, or 0 */
     dperf_error *error;
     /* In model mode: the loop to price, and the iterations that the program counted, until the walk reaches it. */
     uint64_t block_id;

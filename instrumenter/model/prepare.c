@@ -1,5 +1,6 @@
 #include "instrumenter/model/translate.h"
 #include "instrumenter/rewrite.h"
+#include "model/flow.h"
 
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -129,9 +130,12 @@ bool dperf_prepare_module(LLVMModuleRef module, const dperf_strings *flags, bool
             dperf_add_attribute(function, "convergent",
                                 0); /* so that a call is not copied into both sides of a branch */
         }
-        if (is_mark) {
+        if (is_mark || (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function) &&
+                        dperf_is_pure_function(dperf_name_of(function)))) {
             dperf_add_attribute(function, "memory", own_memory_only);
             dperf_add_attribute(function, "willreturn", 0);
+        } else if (dperf_model_replaces_body(dperf_name_of(function))) {
+            dperf_add_attribute(function, "noinline", 0);
         } else if (!LLVMIsDeclaration(function)) {
             note_build(function, read_build(function, flags, is_clang));
             remove_marks(function);

@@ -38,8 +38,21 @@ static uint32_t text_of(translator *state, const char *text, size_t length)
     return at == fresh ? dperf_add_text(state->code, text, length) : at;
 }
 
+static bool is_in_system_header(LLVMMetadataRef location)
+{
+    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+    unsigned length = 0;
+    const char *const name = file ? LLVMDIFileGetFilename(file, &length) : "";
+    return memmem(name, length, "/include/c++/", strlen("/include/c++/")) ||
+           memmem(name, length, "/usr/include/", strlen("/usr/include/"));
+}
+
+/* Code that was inlined from a system header counts as the line that called it. */
 static uint32_t place_at(translator *state, LLVMMetadataRef location)
 {
+    while (location && LLVMDILocationGetInlinedAt(location) && is_in_system_header(location)) {
+        location = LLVMDILocationGetInlinedAt(location);
+    }
     LLVMMetadataRef file = location ? LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) : NULL;
     if (!file || LLVMDILocationGetLine(location) == 0) {
         return 0;

@@ -10,6 +10,9 @@ dperf calibrate --launcher "$launcher" --seconds 0.1 --json -o tcp.xml >tcp.json
 expect_json tcp.json '.eager_limit_bytes > 19900 and .eager_limit_bytes <= 20000 and .core_flops > 0'
 expect_json tcp.json '.between_nodes != null'
 expect_json tcp.json '(.memory | length > 0) and .memory[-1].busy_cores == .cores'
+for operation in add-latency sqrt l2-line memory-strided page-fault vector-bytes; do
+    expect_text tcp.xml "operation $operation 0 [1-9]"
+done
 dperf calibrate --from tcp.xml -o again.xml >/dev/null
 cmp tcp.xml again.xml
 if [[ -x $DPERF_PREFIX/lib/dperf/dperf-probe-mpich ]]; then
