@@ -3,6 +3,7 @@
 #include "predictor/replay/collectives.h"
 #include "predictor/replay/diagnosis.h"
 #include "predictor/replay/requests.h"
+#include "predictor/replay/resolution.h"
 #include "predictor/replay/steps.h"
 #include "predictor/timeline.h"
 #include "support/files.h"
@@ -71,6 +72,9 @@ static void run_rank(int argc, char **argv)
     /* From here on SMPI moves no payload. No rank may send before all have made that switch. */
     sg_barrier_wait(starting_line);
     smpi_replay_init(DPERF_RANK_FUNCTION, id, 0);
+    if (id == 0) {
+        dperf_choose_resolution();
+    }
     sg_barrier_wait(starting_line);
     dperf_replay.origin = simgrid_get_clock();
 

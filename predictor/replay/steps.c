@@ -2,6 +2,7 @@
 
 #include "predictor/replay/calls.h"
 #include "predictor/replay/requests.h"
+#include "predictor/replay/resolution.h"
 #include "predictor/timeline.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ static void report_progress(void)
     fflush(stdout);
 }
 
-static void compute(const dperf_rank *rank)
+static void compute(dperf_rank *rank)
 {
     const dperf_core *const core = &dperf_replay.job.cores[rank->id];
     const dperf_timing *const timing = &rank->step->timing;
@@ -27,7 +28,7 @@ static void compute(const dperf_rank *rank)
     if (core->contended && seconds > 0) {
         smpi_execute_flops(seconds * sg_host_get_speed(rank->host));
     } else {
-        dperf_pause(seconds); /* the same time, at half the cost to the engine */
+        dperf_pass_compute(rank, seconds); /* the same time, at half the cost to the engine */
     }
 }
 
