@@ -7,7 +7,9 @@ enum {
     LEAST_RANKS = 512
 };
 
-static const double share_of_message = 0.002;
+/* The cost of a step grows with the ranks times the dates in it. */
+static const double share_per_rank = 0.002 / 1024;
+static const double most_share = 0.03;
 static const double usual_resolution = 1e-10; /* as platform/config.c sets it */
 
 static double coarse_resolution; /* or 0 */
@@ -54,7 +56,8 @@ void dperf_choose_resolution(void)
     for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
         dperf_trace_each_event(dperf_replay.trace, rank, add_traffic, &sum);
     }
-    const double resolution = sum.bytes > 0 ? share_of_message * message_seconds(sum.bytes / sum.messages) : 0;
+    const double share = fmin(share_per_rank * dperf_replay.job.ranks, most_share);
+    const double resolution = sum.bytes > 0 ? share * message_seconds(sum.bytes / sum.messages) : 0;
     if (resolution > usual_resolution) {
         coarse_resolution = resolution;
         sg_cfg_set_double("surf/precision", resolution);
