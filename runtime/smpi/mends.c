@@ -1,5 +1,7 @@
 #include "runtime/smpi/mends.h"
 
+#include "support/memory.h"
+
 #include <mpi.h>
 #include <string.h>
 
@@ -28,6 +30,51 @@ static int sendrecv_replace(void *data, int count, MPI_Datatype type, int to, in
         return PMPI_Sendrecv(data, count, type, to, out_tag, NULL, 0, type, from, in_tag, comm, status);
     }
     return smpi_sendrecv_replace(data, count, type, to, out_tag, from, in_tag, comm, status);
+}
+
+static int largest_prime_factor(int number)
+{
+    for (int factor = 2; factor <= number / factor; factor++) {
+        while (number % factor == 0 && number > factor) {
+            number /= factor;
+        }
+    }
+    return number;
+}
+
+static int descending(const void *one, const void *other)
+{
+    return (*(const int *)other > *(const int *)one) - (*(const int *)other < *(const int *)one);
+}
+
+/* SMPI leaves the square of a prime whole, and makes 25 x 16 of 400. As in Open MPI, each factor here goes to the
+ * shortest side so far, the largest first. */
+DPERF_INTERPOSER int MPI_Dims_create(int nnodes, int ndims, int *dims)
+{
+    int left = nnodes;
+    size_t open = 0;
+    for (int i = 0; dims && i < ndims; i++) {
+        open += dims[i] == 0;
+        left = dims[i] == 0 ? left : dims[i] > 0 && left % dims[i] == 0 ? left / dims[i] : 0;
+    }
+    if (left < 1 || open == 0) {
+        return PMPI_Dims_create(nnodes, ndims, dims);
+    }
+    int *const sides = dperf_alloc(open, sizeof *sides);
+    for (size_t i = 0; i < open; i++) {
+        sides[i] = 1;
+    }
+    while (left > 1) {
+        const int factor = largest_prime_factor(left);
+        sides[open - 1] *= factor;
+        left /= factor;
+        qsort(sides, open, sizeof *sides, descending);
+    }
+    for (int i = 0, next = 0; i < ndims; i++) {
+        dims[i] = dims[i] ? dims[i] : sides[next++];
+    }
+    free(sides);
+    return MPI_SUCCESS;
 }
 
 dperf_function dperf_mended(const char *name, dperf_function original)

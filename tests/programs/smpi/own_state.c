@@ -84,6 +84,16 @@ static void use_collectives(void)
     print_list("reduce", in, 2);
 }
 
+static void make_grids(void)
+{
+    for (int count = 1 + rank; count <= 400; count += ranks) {
+        int sides[5] = {0, 0, 0, count % 2 ? 0 : 2, 0};
+        MPI_Dims_create(count, 2, sides);
+        MPI_Dims_create(count, 3, sides + 2);
+        print_list("grids", sides, 5);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const int option = getopt(argc, argv, "x:");
@@ -98,5 +108,6 @@ int main(int argc, char **argv)
     printf("%d was given %s\n", rank, value);
     use_hidden_state();
     use_collectives();
+    make_grids();
     exit(0);
 }
