@@ -13,8 +13,8 @@ enum {
     LEAST_HUGE_RANKS = 1024
 };
 
-/* In steps, of which SMPI simulates about 80,000 a second at that many ranks. */
-static const double huge_cost = 8e6;
+/* In steps, of which SMPI simulates about 60,000 a second at that many ranks. */
+static const double huge_cost = 6e6;
 static const double affordable_cost = 2.5e6;
 
 static uint64_t common_divisor(uint64_t one, uint64_t other)
