@@ -125,10 +125,10 @@ static void list_gap(lister *self, const dperf_compute_model *model, const dperf
     char *const cost = dperf_curve_text(&gap->times.curve, design, 1);
     if (gap->work.formula) {
         char *const work = dperf_expression_text(gap->work.formula, design);
-        const bool is_sum = gap->work.formula->operation < DPERF_OP_MULTIPLY
-                                ? gap->work.formula->a != NULL
-                                : gap->work.formula->operation == DPERF_OP_IF;
-        add(self, "ns", dperf_format("%s%s%s * (%s)", is_sum ? "(" : "", work, is_sum ? ")" : "", cost));
+        const bool needs_brackets = gap->work.formula->a && gap->work.formula->operation != DPERF_OP_MULTIPLY &&
+                                    !dperf_is_share(gap->work.formula->operation);
+        add(self, "ns",
+            dperf_format("%s%s%s * (%s)", needs_brackets ? "(" : "", work, needs_brackets ? ")" : "", cost));
         free(work);
         free(cost);
     } else if (gap->work.at_aim > 0) {

@@ -200,6 +200,18 @@ static void terms_are_found(void)
            (const run[]){{2, 10, 10}, {2, 100, 10}, {2, 1000, 10}, {2, 10000, 10}, {2, 1000000, 10}}, 0.02);
 }
 
+static double with_chance_delay(run setting, uint32_t rank, uint32_t step)
+{
+    return pow(setting.size, 3) * (rank == step % 2 ? 1.5 : 1) *
+           (setting.size == 800 && step == 3 && rank == 0 ? 20 : 1);
+}
+
+/* The ranks' taking turns is kept, and the one delay is not. */
+static void a_chance_delay_does_not_grow_with_the_problem(void)
+{
+    expect((program){.step_ns = with_chance_delay}, larger, 0.1);
+}
+
 static double with_warm_up_and_output(run setting, uint32_t rank, uint32_t step)
 {
     (void)setting, (void)rank;
@@ -261,6 +273,7 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_remainder_stays_an_imbalance),
                             UNIT_TEST(more_ranks_meet_more_noise),
                             UNIT_TEST(one_disturbed_run_does_not_bend_the_curve),
                             UNIT_TEST(terms_are_found),
+                            UNIT_TEST(a_chance_delay_does_not_grow_with_the_problem),
                             UNIT_TEST(steps_keep_their_course),
                             UNIT_TEST(crossing_a_cache_is_told),
                             UNIT_TEST(ranks_pay_while_they_are_efficient),

@@ -27,13 +27,20 @@ void dperf_history_add(dperf_history *history, uint32_t run, uint32_t rank, uint
     history->unit = history->is_time ? 0 : dperf_gcd(history->unit, (int64_t)value.value);
 }
 
+static void free_tracks(dperf_tracks *tracks)
+{
+    DPERF_EACH (track, *tracks) {
+        free(track->values.items);
+    }
+    free(tracks->items);
+    *tracks = (dperf_tracks){0};
+}
+
 void dperf_history_free(dperf_history *history)
 {
+    free_tracks(&history->consensus);
     for (size_t run = 0; run < DPERF_MOST_RECORDINGS; run++) {
-        DPERF_EACH (track, history->runs[run]) {
-            free(track->values.items);
-        }
-        free(history->runs[run].items);
+        free_tracks(&history->runs[run]);
     }
     free(history->levels);
 }
@@ -198,6 +205,48 @@ static double mean_turns(const dperf_tracks *tracks)
     return turns / (double)tracks->count;
 }
 
+static bool have_same_turns(const dperf_tracks *one, const dperf_tracks *other)
+{
+    bool are_same = one->count == other->count;
+    for (size_t i = 0; are_same && i < one->count; i++) {
+        are_same =
+            one->items[i].rank == other->items[i].rank && one->items[i].values.count == other->items[i].values.count;
+    }
+    return are_same;
+}
+
+/* A chance delay in a brief turn must not grow with the problem. Where the runs have the same turns on the same ranks,
+ * the median over them keeps only what comes again. `means` has each run's usual value. */
+static void find_consensus(dperf_history *history, dperf_run_set runs, const double *means)
+{
+    const dperf_tracks *const source = &history->runs[history->source];
+    uint32_t alike[DPERF_MOST_RECORDINGS];
+    size_t count = 0;
+    for (uint32_t run = 0; run < DPERF_MOST_RECORDINGS; run++) {
+        if (dperf_has_run(runs, run) && have_same_turns(source, &history->runs[run])) {
+            alike[count++] = run;
+        }
+    }
+    for (size_t i = 0; count >= DPERF_LEAST_RECORDINGS && i < source->count; i++) {
+        dperf_track track = {.rank = source->items[i].rank, .width = 1};
+        for (size_t turn = 0; turn < source->items[i].values.count; turn++) {
+            double values[DPERF_MOST_RECORDINGS];
+            for (size_t j = 0; j < count; j++) {
+                values[j] = history->runs[alike[j]].items[i].values.items[turn].value / means[alike[j]];
+            }
+            const double lower = median(values, count);
+            DPERF_PUSH(track.values, {(lower + values[count / 2]) / 2 * means[history->source],
+                                      source->items[i].values.items[turn].progress});
+        }
+        DPERF_PUSH(history->consensus, track);
+    }
+}
+
+static const dperf_tracks *lent_tracks(const dperf_history *history)
+{
+    return history->consensus.count ? &history->consensus : &history->runs[history->source];
+}
+
 void dperf_history_aim(dperf_history *history, const dperf_history_target *target)
 {
     const dperf_trace_study *const study = target->study;
@@ -208,11 +257,13 @@ void dperf_history_aim(dperf_history *history, const dperf_history_target *targe
                              .precedents = target->precedents,
                              .precedent_count = target->precedent_count};
     dperf_curve_point counts[DPERF_MOST_RECORDINGS];
+    double means[DPERF_MOST_RECORDINGS] = {0};
     dperf_curve_point lent = {0};
     for (uint32_t run = 0; run < study->recordings.count; run++) {
         if (dperf_has_run(runs, run)) {
             dperf_curve_point point = point_of(history, study, run);
             const double work = target->work_of_run ? target->work_of_run[run] : 1;
+            means[run] = point.value;
             point.value /= work;
             counts[data.count] = (dperf_curve_point){point.setting, .value = work * mean_turns(&history->runs[run])};
             data.points[data.count++] = point;
@@ -224,7 +275,11 @@ void dperf_history_aim(dperf_history *history, const dperf_history_target *targe
     const bool is_recorded = dperf_setting_distance(&study->design, lent.setting, target->setting) == 0;
     history->scale = is_recorded ? 1 : dperf_curve_at(&history->curve, &study->design, target->setting) / lent.value;
     history->has_trend = has_trend(history, target, runs);
-    const dperf_tracks *const tracks = &history->runs[history->source];
+    free_tracks(&history->consensus);
+    if (history->is_time && !is_recorded && !study->design.varies[0]) {
+        find_consensus(history, runs, means);
+    }
+    const dperf_tracks *const tracks = lent_tracks(history);
     free(history->levels);
     history->levels = history->is_time ? common_levels(tracks) : NULL;
     history->turns = tracks->items[0].values.count;
@@ -234,7 +289,7 @@ void dperf_history_aim(dperf_history *history, const dperf_history_target *targe
 
 const dperf_track *dperf_history_track(const dperf_history *history, uint32_t rank)
 {
-    const dperf_tracks *const tracks = &history->runs[history->source];
+    const dperf_tracks *const tracks = lent_tracks(history);
     size_t low = 0;
     for (size_t high = tracks->count - 1; low < high;) {
         const size_t middle = (low + high) / 2;

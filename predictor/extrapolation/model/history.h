@@ -27,7 +27,8 @@ typedef struct {
 
     /* Set by dperf_history_aim. */
     dperf_curve curve;
-    uint32_t source; /* the run that lends its values */
+    uint32_t source;        /* the run that lends its values */
+    dperf_tracks consensus; /* if it has tracks, they are lent in place of the source's */
     double scale;
     bool has_trend;
     size_t period;
