@@ -23,12 +23,11 @@ static int longest_first(const void *one, const void *other)
 }
 
 /* The largest factor first, each to the axis that is shortest so far. */
-static void deal_primes(uint32_t ranks, uint32_t axes, bool keeps_last_square, uint32_t *extents)
+static void deal_primes(uint32_t ranks, uint32_t axes, uint32_t *extents)
 {
     uint32_t primes[32];
     uint32_t count = 0;
     for (uint32_t prime = 2; ranks > 1; prime++) {
-        prime = keeps_last_square && prime > 2 && prime * prime >= ranks ? ranks : prime;
         for (; ranks % prime == 0; ranks /= prime) {
             primes[count++] = prime;
         }
@@ -48,8 +47,8 @@ bool dperf_grid_shape(const dperf_grid *grid, const dperf_setting *setting, dper
         extents[0] = ranks;
     } else if (grid->kind == DPERF_GRID_EVEN) {
         split_evenly(ranks, grid->axes, extents);
-    } else if (grid->kind == DPERF_GRID_BY_PRIMES || grid->kind == DPERF_GRID_AS_SMPI) {
-        deal_primes(ranks, grid->axes, grid->kind == DPERF_GRID_AS_SMPI, extents);
+    } else if (grid->kind == DPERF_GRID_BY_PRIMES) {
+        deal_primes(ranks, grid->axes, extents);
     } else {
         const double width = grid->kind == DPERF_GRID_FIXED ? grid->width : setting->values[grid->width];
         if (!(width >= 1 && width <= ranks) || ranks % (uint32_t)width) {

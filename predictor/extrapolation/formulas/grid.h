@@ -8,7 +8,6 @@ typedef enum {
     DPERF_GRID_LINE,
     DPERF_GRID_EVEN,      /* extents as close to each other as can be, the longest first */
     DPERF_GRID_BY_PRIMES, /* as Open MPI's MPI_Dims_create deals out the prime factors */
-    DPERF_GRID_AS_SMPI,   /* the same, but SimGrid 3.32 takes a last square of an odd prime for a prime */
     DPERF_GRID_FIXED,     /* the second extent is `width` */
     DPERF_GRID_GIVEN      /* the second extent is the parameter with the number `width` */
 } dperf_grid_kind;

@@ -38,9 +38,7 @@ static dperf_grid_kind likeliest_kind(const dperf_trace_study *study)
     } else {
         asks_library = makes_grid;
     }
-    return !asks_library || (library && strcasestr(library, "MPICH")) ? DPERF_GRID_EVEN
-           : library && strstr(library, "SMPI")                       ? DPERF_GRID_AS_SMPI
-                                                                      : DPERF_GRID_BY_PRIMES;
+    return !asks_library || (library && strcasestr(library, "MPICH")) ? DPERF_GRID_EVEN : DPERF_GRID_BY_PRIMES;
 }
 
 static void add_both_ways(grid_list *grids, dperf_grid grid)
