@@ -11,9 +11,9 @@ export sources samples
 # and 8 MB.
 priced_platform() {
     local name records=
-    for name in $(sed -n 's/^OPERATION(.*, "\(.*\)")$/\1/p' "$tests/../support/operations.def"); do
+    while read -r name; do
         records+="operation $name 0 1e-14 0; "
-    done
+    done < <(sed -n 's/^OPERATION(.*, "\(.*\)")$/\1/p' "$tests/../support/operations.def")
     for name in l1-bytes=32e3 l2-bytes=1e6 l3-bytes=8e6 l3-cores=1 vector-bytes=32 core-flops=1e10 "${@/%/e-9}"; do
         records+="operation ${name%=*} 0 ${name#*=} 0; "
     done
