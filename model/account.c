@@ -17,6 +17,7 @@ static const double minor_share = 0.1; /* of the time, in a loop that may end ea
 /* How many iterations the interval allows a loop of which nothing is known, and how few one that may leave early. */
 static const double unknown_iterations = 1000;
 /* The same for work that may or may not be done, or is not seen. */
+static const double conflict_factor = 5;
 static const double unseen_work_factor = 2;
 
 /* A node with all that is under it. */
@@ -172,9 +173,26 @@ static const struct {
     [DPERF_DOUBT_SIZE] = {"size", "the size here", "it is taken as 0", NULL, NULL},
     [DPERF_DOUBT_ADDRESS] = {"size", "which memory this loop touches", "it is taken to be in the cache", NULL, NULL}};
 
+static dperf_unresolved describe_conflict(const char *file, uint32_t line)
+{
+    return (dperf_unresolved){
+        "size",
+        file,
+        line,
+        .is_minor = true,
+        .option = dperf_copy_string("--mode model"),
+        .message =
+            dperf_format("%s:%u: this loop steps by whole pages, so its lines evict each other from the caches and it "
+                         "may take several times longer; `dperf predict` with the option --mode model times it",
+                         file, line)};
+}
+
 static dperf_unresolved describe(const dperf_model_code *code, const dperf_doubt *doubt)
 {
     const dperf_code_place *const place = &code->places.items[doubt->place];
+    if (doubt->kind == DPERF_DOUBT_CONFLICT) {
+        return describe_conflict(code->bytes.items + place->file, place->line);
+    }
     dperf_unresolved result = {doubts[doubt->kind].kind, code->bytes.items + place->file, place->line,
                                .is_minor = doubt->kind == DPERF_DOUBT_BRANCH || doubt->kind == DPERF_DOUBT_ADDRESS ||
                                            doubt->kind == DPERF_DOUBT_EARLY_EXIT};
@@ -218,6 +236,8 @@ static void list_unresolved(const dperf_study *study, const sum *sums, dperf_sou
             more += share * unknown_iterations;
         } else if (doubt->kind == DPERF_DOUBT_EARLY_EXIT) {
             less = fmax(less, share * (1 - tally->entries / fmax(tally->entries, tally->iterations)));
+        } else if (doubt->kind == DPERF_DOUBT_CONFLICT) {
+            more = fmax(more, share * (conflict_factor - 1));
         } else if (doubt->kind != DPERF_DOUBT_BRANCH) {
             more = fmax(more, share * (unseen_work_factor - 1));
             less = fmax(less, doubt->kind == DPERF_DOUBT_HEAVY_BRANCH || doubt->kind == DPERF_DOUBT_CHOSEN_BRANCH

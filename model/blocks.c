@@ -204,7 +204,9 @@ static bool check_walk(const dperf_walker *walker, dperf_error *error)
                                                             [DPERF_DOUBT_FUNCTION] = "the cost of the call",
                                                             [DPERF_DOUBT_RECURSION] = "the depth of the recursion",
                                                             [DPERF_DOUBT_SIZE] = "the size of the copy",
-                                                            [DPERF_DOUBT_ADDRESS] = "the addresses in the loop"};
+                                                            [DPERF_DOUBT_ADDRESS] = "the addresses in the loop",
+                                                            [DPERF_DOUBT_CONFLICT] =
+                                                                "the cost of conflicts in the caches"};
     const dperf_model_code *const code = walker->study->code;
     DPERF_EACH (doubt, walker->study->findings.doubts) {
         const dperf_code_place *const place = &code->places.items[doubt->place];

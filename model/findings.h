@@ -37,8 +37,9 @@ typedef enum {
     DPERF_DOUBT_CHOSEN_BRANCH, /* one side is always taken */
     DPERF_DOUBT_FUNCTION,      /* without source; it takes no time */
     DPERF_DOUBT_RECURSION,
-    DPERF_DOUBT_SIZE,    /* of a message or a copy, taken as 0 */
-    DPERF_DOUBT_ADDRESS, /* a loop's accesses have no known range */
+    DPERF_DOUBT_SIZE,     /* of a message or a copy, taken as 0 */
+    DPERF_DOUBT_ADDRESS,  /* a loop's accesses have no known range */
+    DPERF_DOUBT_CONFLICT, /* they evict each other from one set of the caches */
     DPERF_DOUBT_COUNT
 } dperf_doubt_kind;
 

@@ -12,6 +12,7 @@ enum {
     SHORT_RUN = 2 * DPERF_LINE_BYTES,
     LARGEST_ELEMENT = 32,
     FEW_ACCESSES = 64, /* whose lines any cache holds, wherever they are */
+    USUAL_WAYS = 12,
     MOST_RECENT = 48,
     RESIDENCE_SAMPLES = 8
 };
@@ -230,6 +231,12 @@ static void clip(dperf_stream *stream)
     }
 }
 
+/* Elements that lie whole pages apart all fall in one set. What that costs differs severalfold between processors. */
+static bool overfills_a_set(const dperf_stream *stream, int32_t slope, double trips)
+{
+    return stream->span <= LARGEST_ELEMENT && slope != 0 && slope % DPERF_PAGE_BYTES == 0 && trips > USUAL_WAYS;
+}
+
 void dperf_finish_streams(dperf_walker *walker, uint32_t place)
 {
     dperf_level *const level = dperf_level_of(walker);
@@ -243,6 +250,9 @@ void dperf_finish_streams(dperf_walker *walker, uint32_t place)
     DPERF_EACH (stream, level->typical) {
         const bool is_irregular = stream->irregular >> own & 1;
         if (!is_irregular) {
+            if (overfills_a_set(stream, stream->slope[own], level->trips)) {
+                dperf_note_doubt(walker, DPERF_DOUBT_CONFLICT, place, 0, NULL);
+            }
             stretch(stream, stream->slope[own], level->typical_iteration, level->trips);
         } else if (stream->span > LARGEST_ELEMENT) { /* as with an index that runs on through several loops */
             const bool is_scattered = stream->runs > 1 && stream->is_strided;

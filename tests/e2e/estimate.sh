@@ -112,3 +112,19 @@ fi
 dperf estimate "$samples/jacobi.c" -n 64 --platform graphene --json -- 6400 100 >out.json
 expect_json out.json '.complete and .compute_scale != 1 and any(.warnings[]; test("no costs of operations"))'
 expect_json out.json '[.messages[] | select(.call == "MPI_Isend") | .bytes] | add == 100 * 6402 * 8'
+
+# A column whose elements lie whole pages apart is not priced silently.
+cat >column.c <<'TEXT'
+double cells[ORDER][ORDER];
+int main(void)
+{
+    for (int i = 0; i < ORDER; i++)
+        for (int j = 0; j < ORDER; j++)
+            cells[j][i] += i;
+    return 0;
+}
+TEXT
+dperf estimate column.c -DORDER=1024 --json >out.json
+expect_json out.json 'any(.warnings[]; test("column.c:5: .*whole pages")) and .interval_seconds[1] > 4 * .predicted_seconds'
+dperf estimate column.c -DORDER=1000 --json >out.json
+expect_json out.json '.unresolved == []'
