@@ -42,3 +42,13 @@ expect_failure 1 'holds no measurements' dperf calibrate --from rosa -o new.xml
 expect_failure 2 'flat, fat-tree, torus and dragonfly' dperf calibrate --topology ring --nodes 4 -o new.xml
 expect_failure 2 'give --nodes' dperf calibrate --topology torus -o new.xml
 expect_equal "files from failed runs" "$(find . -name '*new.xml*')" ""
+
+# This stored file is of a duplex 400 Mbit/s link, where exchanges in a row really took twice a message's time each.
+transport=$tests/data/calibration/version-1-transport.xml
+for ((i = 0; i < 40; i++)); do
+    printf '%s\n' '0 irecv 1 0 500000' '0 isend 1 0 500000' '0 waitall' '1 irecv 0 0 500000' '1 isend 0 0 500000' '1 waitall'
+done >train.txt
+dperf predict train.txt --platform "$transport" --json >train.json
+expect_near "exchanges in a row" "$(jq .predicted_seconds train.json)" "40 * 2 * 500000 / (50e6 * 1448 / 1514)" 0.05
+sed 's/id="dperf\/head" value="0"/id="dperf\/head" value="1kB"/' "$transport" >damaged.xml
+expect_failure 1 "dperf/head is a number without a unit" dperf predict train.txt --platform damaged.xml
