@@ -2,6 +2,7 @@
 
 #include "cli/record_terminal.h"
 #include "support/files.h"
+#include "support/measuring.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 enum {
+    FORWARDING_MS = 700,
     TICK_MS = 500,
     GRACE_SECONDS = 4, /* for ranks to save what they have */
     EXIT_CANNOT_RUN = 127
@@ -141,7 +143,8 @@ static _Noreturn void become_launcher(const dperf_job *job, const dperf_terminal
     _exit(EXIT_CANNOT_RUN);
 }
 
-static void take_signals(int signals, pid_t launcher, dperf_job_end *end)
+/* Sets `forward_at` to when the launcher should hear of an interruption. */
+static void take_signals(int signals, double *forward_at, dperf_job_end *end)
 {
     struct signalfd_siginfo received;
     while (read(signals, &received, sizeof received) == (ssize_t)sizeof received) {
@@ -150,9 +153,10 @@ static void take_signals(int signals, pid_t launcher, dperf_job_end *end)
             continue;
         }
         end->interruption = number;
-        /* The terminal signals the launcher too, and a second signal would make it give up on its ranks. */
+        /* A second signal makes a launcher give up on its ranks. The terminal has signalled it too, and a sender may
+         * have signalled the whole group, so the ranks get time to save first. */
         if (received.ssi_code != SI_KERNEL || number == SIGHUP) {
-            kill(launcher, SIGTERM);
+            *forward_at = dperf_steady_seconds() + FORWARDING_MS / 1e3;
         }
     }
 }
@@ -161,12 +165,17 @@ static void await(pid_t launcher, int signals, const char *progress, dperf_termi
 {
     int status = 0;
     time_t deadline = 0;
+    double forward_at = 0;
     while (waitpid(launcher, &status, WNOHANG) == 0) {
         struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = terminal->reading_end, .events = POLLIN}};
         poll(sources, DPERF_COUNT(sources), TICK_MS);
-        take_signals(signals, launcher, end);
+        take_signals(signals, &forward_at, end);
+        if (forward_at > 0 && dperf_steady_seconds() >= forward_at) {
+            forward_at = 0;
+            kill(launcher, SIGTERM);
+        }
         dperf_terminal_update(terminal, end->interruption ? "stopping" : progress);
-        if (end->interruption && !deadline) {
+        if (end->interruption && forward_at == 0 && !deadline) {
             deadline = seconds_now() + GRACE_SECONDS;
         } else if (deadline && seconds_now() > deadline) {
             kill(launcher, SIGKILL);

@@ -80,7 +80,7 @@ expect_failure 1 'cannot find the launcher' "${try[@]}" -n 2 --launcher ./absent
 expect_failure 1 'never called MPI_Init' "${try[@]}" -n 2 --mpi "$mpi" -- true
 expect_failure 1 'cannot write absent/x.dperf' dperf record -o absent/x.dperf -- true
 expect_failure 2 'is a launcher' "${try[@]}" -- mpirun -n 2 "./endings.$mpi"
-expect_failure 2 'threshold or exact' "${try[@]}" --mode fast -- true
+expect_failure 2 'threshold, exact or model' "${try[@]}" --mode fast -- true
 expect_failure 2 'NAME=VALUE' "${try[@]}" --param size -- true
 expect_failure 2 'cycles, flops' "${try[@]}" --counters cycle -- true
 expect_failure 2 'whole number' "${try[@]}" -n 0 -- true
