@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The size of traces beside SimGrid's text format, and how far clustering moves a prediction. Each run is recorded once
-# with exact times and clustered afterwards, so that both forms are of the same run.
+# The size of traces beside SimGrid's text format, and how far clustering and jumping move a prediction. Each run is
+# recorded once with exact times and clustered afterwards, so that both forms are of the same run.
 #
 #   bench/traces.sh                       the halo exchange as steps and ranks grow, then the writer's time and memory
 #   bench/traces.sh RANKS PROGRAM [ARGS]  any program
@@ -23,7 +23,7 @@ size_of() {
 }
 
 predicted() {
-    "$dperf" predict "$work/$1.dperf" --platform infiniband-hdr --no-jump --json | jq .predicted_seconds
+    "$dperf" predict "$work/$1.dperf" --platform infiniband-hdr "${@:2}" --json | jq .predicted_seconds
 }
 
 # record RANKS PROGRAM [ARGS]
@@ -48,7 +48,7 @@ with_baseline() {
     rm -r "$work/text"
     row "$label" "$1" "$(size_of clustered)" "$(size_of exact)" "$text" "$packed" \
         "$(jq -n "$packed / $(size_of clustered) * 10 | round / 10")" \
-        "$(jq -n "($(predicted clustered) / $(predicted exact) - 1) * 1e4 | round / 100")%"
+        "$(jq -n "($(predicted clustered) / $(predicted exact --no-jump) - 1) * 1e4 | round / 100")%"
 }
 
 row program ranks bytes 'all times' text 'text, xz' ratio moved

@@ -15,7 +15,8 @@ static const double sampling_bias = 0.05;
 static const double measured_error = 0.5;
 /* Whether a clearance meets data in its way turns on microseconds. */
 static const double queueing_error = 0.5;
-static const double pricing_error = 0.42; /* a factor of 2 either way */
+static const double most_queued_share = 0.25; /* on a rank, when the two directions take turns throughout */
+static const double pricing_error = 0.42;     /* a factor of 2 either way */
 
 /* Code slows by up to 1.3 times as much as the probe does. And where any contention is seen, the next run may meet far
  * more. */
@@ -98,7 +99,8 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
                                        fmin(spread_per_contention * contention, most_contention_spread));
     const dperf_run_info *const run = dperf_trace_run(trace);
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
-    const double queued = fmin(seconds, outcome->queued_seconds * steps / fmax(1, (double)outcome->simulated_steps));
+    const double queued =
+        fmin(most_queued_share * seconds, outcome->queued_seconds * steps / fmax(1, (double)outcome->simulated_steps));
     dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;

@@ -14,6 +14,7 @@ static const double GRID_ERROR = 0.1;
 static const double UNTESTED_ERROR = 0.05;
 static const double DEALING_ERROR = 0.05;
 static const double NOTABLE_ERROR = 0.25;
+static const double STEEPEST_USUAL_POWER = 3.2; /* of a nest of three loops, with room for a logarithm */
 static const double NOTABLE_ROUNDING = 0.005;
 
 typedef struct {
@@ -164,6 +165,29 @@ static void review_caches(critic *self, const dperf_compute_model *model, const 
     }
 }
 
+/* Among three or four points, one slow recording looks just like a higher power. */
+static void review_growth(critic *self, const dperf_compute_model *model, const dperf_gap *gap)
+{
+    const dperf_trace_study *const study = self->outline->study;
+    const dperf_setting *const nearest =
+        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)].setting;
+    const double distance = dperf_setting_distance(&study->design, nearest, &study->target);
+    const double growth = log(dperf_curve_at(&gap->times.curve, &study->design, &study->target) /
+                              dperf_curve_at(&gap->times.curve, &study->design, nearest));
+    /* Where the iterations have a formula, the curve is of one of them. */
+    const double excess = growth - (STEEPEST_USUAL_POWER - (gap->work.formula ? 1 : 0)) * distance;
+    if (excess > 0) {
+        char *const name = dperf_gap_text(model, gap);
+        dperf_strings_addf(
+            &self->result->warnings,
+            "the compute %s seems to grow faster than a cube; unless the program does that, one recording "
+            "was disturbed, and the prediction is too long: record again",
+            name);
+        widen(self, excess, 0);
+        free(name);
+    }
+}
+
 /* All curves err with the same recordings, so their errors add up. */
 static void review_compute(critic *self, const dperf_compute_model *model, const double *gap_shares)
 {
@@ -172,6 +196,9 @@ static void review_compute(critic *self, const dperf_compute_model *model, const
     for (size_t gap = 0; gap < model->gaps.count; gap++) {
         error += gap_shares[gap] * model->gaps.items[gap].times.curve.error;
         heaviest = gap_shares[gap] > gap_shares[heaviest] ? gap : heaviest;
+        if (gap_shares[gap] > NOTABLE_ERROR) {
+            review_growth(self, model, &model->gaps.items[gap]);
+        }
     }
     error = fmax(error, fabs(self->result->held_out_compute_error));
     if (error > NOTABLE_ERROR) {

@@ -248,6 +248,28 @@ static void crossing_a_cache_is_told(void)
     CU_ASSERT_FALSE(warns_of_cache(cache / 50));
 }
 
+static double power_of_size;
+
+static double as_a_power(run setting, uint32_t rank, uint32_t step)
+{
+    (void)rank, (void)step;
+    return pow(setting.size, power_of_size);
+}
+
+static void growth_beyond_a_cube_is_doubted(void)
+{
+    for (int power = 3; power <= 4; power++) {
+        power_of_size = power;
+        dperf_extrapolation result = check((program){.step_ns = as_a_power}, larger, 0.02);
+        bool warns = false;
+        DPERF_EACH (warning, result.warnings) {
+            warns |= strstr(*warning, "faster than a cube") != NULL;
+        }
+        CU_ASSERT(warns == (power == 4) && (result.compute_error > 1) == warns);
+        dperf_extrapolation_free(&result);
+    }
+}
+
 static uint32_t last_paying(bool is_weak, const double *seconds)
 {
     dperf_scale_study study = {.is_weak = is_weak, .least_efficiency = 0.5};
@@ -276,5 +298,6 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_remainder_stays_an_imbalance),
                             UNIT_TEST(a_chance_delay_does_not_grow_with_the_problem),
                             UNIT_TEST(steps_keep_their_course),
                             UNIT_TEST(crossing_a_cache_is_told),
+                            UNIT_TEST(growth_beyond_a_cube_is_doubted),
                             UNIT_TEST(ranks_pay_while_they_are_efficient),
                             CU_TEST_INFO_NULL};
