@@ -23,18 +23,18 @@ calibrate() {
     dperf calibrate --mpi openmpi --launcher "'$bench/shaped-link.sh' $1 $2" --force -o "$1-$2.xml"
 }
 
-# The real run is recorded too, in exact mode. Replaying that trace shows the network model's error on its own, without
-# the noise between the compute times of two runs.
+# The real run has only a stopwatch: even a recorder's microseconds change how handshakes race over TCP.
 run() {
     local kind=$1 rate=$2 name words stem
     shift 2
     (($#)) || set -- *.command
+    [[ -f stopwatch.so ]] || mpicc.openmpi -O2 -shared -fPIC -o stopwatch.so "$bench/stopwatch.c"
     for name in "${@%.command}"; do
         mapfile -d '' words <"$name.command"
         stem=$name.$kind-$rate.$(date +%s%N)
         dperf record -n 2 -o "$stem.dperf" -- "${words[@]}" >"$name.log" 2>&1
-        dperf record -n 2 --mode exact --launcher "'$bench/shaped-link.sh' $kind $rate" -o "$stem.real" \
-            -- "${words[@]}" >"$name.log" 2>&1
+        "$bench/shaped-link.sh" "$kind" "$rate" -n 2 env "LD_PRELOAD=$PWD/stopwatch.so" "STOPWATCH_FILE=$stem.real" \
+            "${words[@]}" </dev/null >"$name.log" 2>&1
     done
 }
 
@@ -43,13 +43,12 @@ pairs() {
     local real name link
     for real in *.real; do
         IFS=. read -r name link _ <<<"$real"
-        {
-            dperf predict "${real%.real}.dperf" --platform "$link.xml" --json
-            dperf predict "$real" --platform "$link.xml" --json
-            dperf report "$real" --json
-        } | jq -s --arg name "$name" --arg link "$link" '{$name, $link, predicted: .[0].predicted_seconds,
-            interval: .[0].interval_seconds, in_mpi: (.[0].mean | 1 - .compute_seconds / .total_seconds),
-            replayed: .[1].predicted_seconds, real: .[2].runs[0].summary.wall_seconds}'
+        dperf predict "${real%.real}.dperf" --platform "$link.xml" --json |
+            jq --arg name "$name" --arg link "$link" --slurpfile real "$real" '{$name, $link, real: ($real | max),
+                predicted: .predicted_seconds, interval: .interval_seconds,
+                width: (.interval_seconds[1] / .predicted_seconds - 1),
+                in_mpi: (.mean | 1 - .compute_seconds / .total_seconds)}
+                | .inside = (.interval[0] <= .real and .real <= .interval[1])'
     done
 }
 
@@ -59,9 +58,8 @@ compare() {
         def median(f): map(f) | sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
         group_by(.name, (.link | split("-")[0]), (.link | test("gbit")), .link) | map(
             {name: .[0].name, link: .[0].link, runs: length, real: median(.real), predicted: median(.predicted),
-             width: median(.interval[1] / .predicted - 1), in_mpi: median(.in_mpi),
-             network_error: median(.replayed / .real - 1),
-             inside: map(select(.interval[0] <= .real and .real <= .interval[1])) | length}
+             width: median(.width), in_mpi: median(.in_mpi), inside: map(select(.inside)) | length,
+             inside_narrow: map(select(.inside and .width <= 0.1 and .interval[0] >= 0.9 * .predicted)) | length}
             | .error = .predicted / .real - 1)'
 }
 
@@ -70,12 +68,13 @@ table() {
         def fixed(scale): . * scale | round / scale + 0;
         def percent: "\(. * 100 | fixed(10))%";
         def summary(f): map(f | fabs) | sort | "median \(.[length / 2 | floor] | percent), worst \(.[-1] | percent)";
-        "| Program | Link | Runs | In MPI | Real (s) | Predicted (s) | Interval | Error | Network alone |",
-        "|---|---|---|---|---|---|---|---|---|",
+        "| Program | Link | Runs | In MPI | Real (s) | Predicted (s) | Interval | Error |",
+        "|---|---|---|---|---|---|---|---|",
         (.[] | "| \(.name) | \(.link) | \(.runs) | \(.in_mpi * 100 | round)% | \(.real | fixed(1000)) "
-            + "| \(.predicted | fixed(1000)) | ±\(.width | percent) | \(.error | percent) | \(.network_error | percent) |"),
-        "\nError: \(summary(.error)). Network alone: \(summary(.network_error)).",
-        "\(map(.inside) | add) of \(map(.runs) | add) real runs fell in the interval of the recording before them."'
+            + "| \(.predicted | fixed(1000)) | ±\(.width | percent) | \(.error | percent) |"),
+        "\nError: \(summary(.error)).",
+        "\(map(.inside) | add) of \(map(.runs) | add) real runs fell in the interval of the recording before them,",
+        "and \(map(.inside_narrow) | add) in one that is no wider than ±10%."'
 }
 
 plot() {

@@ -1,6 +1,7 @@
 #include "predictor/interval.h"
 
 #include "predictor/operation_costs.h"
+#include "predictor/transport.h"
 #include "support/hash.h"
 
 #include <math.h>
@@ -13,8 +14,9 @@ static const double usual_network_error = 0.1;
 /* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
 static const double sampling_bias = 0.05;
 static const double measured_error = 0.5;
-/* Whether a clearance meets data in its way turns on microseconds. */
-static const double queueing_error = 0.5;
+/* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */
+static const double queueing_error = 0.15;
+static const double unmeasured_queueing_error = 0.5;
 static const double most_queued_share = 0.25; /* on a rank, when the two directions take turns throughout */
 static const double pricing_error = 0.42;     /* a factor of 2 either way */
 
@@ -101,6 +103,7 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
     const double queued =
         fmin(most_queued_share * seconds, outcome->queued_seconds * steps / fmax(1, (double)outcome->simulated_steps));
+    const bool knows_slips = stated_error(platform, DPERF_SLIP_PROPERTY, 0) > 0;
     dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
@@ -113,7 +116,8 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
             [DPERF_ERROR_CONTENTION] = times->compute * error_per_contention * contention / (1 + contention),
-            [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error, queued * queueing_error),
+            [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error,
+                                          queued * (knows_slips ? queueing_error : unmeasured_queueing_error)),
             [DPERF_ERROR_PRICING] = pricing_error * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns *
                                                                       1e-9 * scaling->cores[rank].slowdown),
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,

@@ -43,6 +43,9 @@ void dperf_transport_write(const dperf_transport *transport, dperf_bytes *text)
                        "    <prop id=\"" QUEUES_PROPERTY "\" value=\"%s\"/>\n",
                        transport->packet_bytes, transport->head_bytes, transport->buffer_bytes,
                        transport->clearance_queues ? "yes" : "no");
+    if (transport->slip_chance > 0) {
+        dperf_bytes_printf(text, "    <prop id=\"" DPERF_SLIP_PROPERTY "\" value=\"%.2f\"/>\n", transport->slip_chance);
+    }
 }
 
 /* Moves past the number. */
@@ -97,5 +100,8 @@ bool dperf_transport_read(dperf_transport *transport, const dperf_platform *plat
     }
     return read_figure(platform, PACKET_PROPERTY, &transport->packet_bytes, error) &&
            read_figure(platform, HEAD_PROPERTY, &transport->head_bytes, error) &&
-           read_figure(platform, BUFFER_PROPERTY, &transport->buffer_bytes, error);
+           read_figure(platform, BUFFER_PROPERTY, &transport->buffer_bytes, error) &&
+           read_figure(platform, DPERF_SLIP_PROPERTY, &transport->slip_chance, error) &&
+           (transport->slip_chance <= 1 ||
+            dperf_fail(error, "%s: " DPERF_SLIP_PROPERTY " is at most 1", platform->path));
 }

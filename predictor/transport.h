@@ -4,6 +4,8 @@
 
 #include "predictor/platform/platform.h"
 
+#define DPERF_SLIP_PROPERTY "dperf/slip-chance"
+
 enum {
     DPERF_MOST_CALL_SIZES = 24
 };
@@ -24,6 +26,7 @@ typedef struct {
     double head_bytes;                             /* of a rendezvous, that leave before the receive is posted */
     double buffer_bytes;                           /* that may be still to go when a rendezvous send returns */
     bool clearance_queues; /* the receiver's answer waits behind the data that it is itself sending */
+    double slip_chance;    /* that an exchange in step leaves the ranks out of step for the next; 0 if not measured */
 } dperf_transport;
 
 /* Linear between the sizes, and level beyond them. There is at least one. */

@@ -36,6 +36,7 @@ static slot find_slot(dperf_measurements *measured, const char *scope, const cha
                             {"large-send", .single = &link->large_send},
                             {"large-receive", .single = &link->large_receive},
                             {"exchange-train", .single = &link->exchange_train},
+                            {"slips", .single = &link->slips},
                             {0}};
     const slot of_node[] = {{"memory", .list = &measured->memory},
                             {"cores", .single = &measured->cores},

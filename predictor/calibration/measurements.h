@@ -25,6 +25,7 @@ typedef struct {
     dperf_reading large_send;
     dperf_reading large_receive;
     dperf_reading exchange_train;
+    dperf_reading slips;
     dperf_reading eager;
     dperf_reading burst;
     dperf_reading drained;

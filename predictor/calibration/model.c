@@ -190,12 +190,12 @@ static void fit_calls(dperf_network_model *model, const dperf_link_readings *lin
     }
 }
 
-/* Where headers do not slow empty messages, their size cannot be told, and does not matter. */
+/* The size of headers can be told only where the bucket set the pace, and not the latency. */
 static double fit_packet(const dperf_network_model *model, const link_view *link)
 {
-    const double drained = link->readings->drained.value;
-    const double bytes = drained * link->bandwidth / (dperf_directions_share(model) ? 2 : 1);
-    return drained > clearly_slower * 2 * one_way(link, 0) && bytes <= largest_headers ? bytes : 0;
+    const dperf_reading *const drained = &link->readings->drained;
+    const double bytes = (drained->value * link->bandwidth - drained->size) / (dperf_directions_share(model) ? 2 : 1);
+    return drained->value > clearly_slower * 2 * one_way(link, 0) && bytes <= largest_headers ? fmax(0, bytes) : 0;
 }
 
 /* Each trait shows as a time that is shorter or longer than a whole transfer by much, or not at all. */
@@ -211,6 +211,8 @@ static void fit_rendezvous(dperf_transport *transport, const link_view *link)
     transport->buffer_bytes = unsent > own->large_send.size / 10 ? fmin(unsent, own->large_send.size) : 0;
     transport->clearance_queues =
         own->exchange_train.value > clearly_slower * dperf_readings_at(&own->exchange, own->exchange_train.size);
+    transport->slip_chance =
+        transport->clearance_queues && own->slips.value > 0 ? fmin(fmax(own->slips.value, 0.01), 1) : 0;
 }
 
 static double duplex_at(const link_view *link, const dperf_reading *both)

@@ -7,9 +7,10 @@
  *     large-send, large-receive SIZE   the same calls from the eager limit on
  *     exchange SIZE  a message each way at once
  *     exchange-train SIZE   one of several such, without a pause between them
+ *     slips SIZE     the chance that of two such, which start in step, the second takes turns
  *     eager          the size from which a send waits for its receiver
  *     burst          the bytes that a rested link lets through ahead of its rate
- *     drained        the round trip of empty messages that leave such a link no rest
+ *     drained SIZE   the round trip of messages with empty replies, that leave such a link no rest
  *     lost           the share of the time that went to trials far slower than their median
  *   node
  *     cores, hidden-cores, packages, memory-nodes, speed

@@ -140,6 +140,7 @@ static double complete(dperf_rank *rank, const dperf_transfer *transfer)
         (transfer->sends ? dperf_parcel_await_release : dperf_parcel_await_arrival)(parcel);
     }
     const message *const done = &post.messages.items[transfer->message];
+    rank->ended_rendezvous = parcel && done->needs_receiver;
     const double busy = transfer->sends ? 0 : dperf_costs_of_message(rank, done->from, done->bytes).receive;
     if (!transfer->sends || done->needs_receiver) {
         dperf_rank_needs(rank, &done->sent);
@@ -222,6 +223,12 @@ static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t byt
     return transfer;
 }
 
+static void end_look(dperf_rank *rank)
+{
+    rank->looked = simgrid_get_clock();
+    rank->looks++;
+}
+
 void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode)
 {
     dperf_transfer transfer = post_send(rank, to, bytes, mode, true);
@@ -230,7 +237,9 @@ void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_t
     }
     const bool has_waited = post.messages.items[transfer.message].needs_receiver;
     complete(rank, &transfer);
-    rank->looked = has_waited ? simgrid_get_clock() : rank->looked;
+    if (has_waited) {
+        end_look(rank);
+    }
 }
 
 void dperf_start_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
@@ -278,7 +287,9 @@ void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers)
         busy_until += complete(rank, transfer);
     }
     dperf_pause(busy_until - simgrid_get_clock());
-    rank->looked = transfers->count > 0 ? simgrid_get_clock() : rank->looked;
+    if (transfers->count > 0) {
+        end_look(rank);
+    }
     transfers->count = 0;
 }
 

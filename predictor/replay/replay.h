@@ -20,8 +20,12 @@ typedef struct {
     const dperf_step *step; /* the current one; NULL before the first */
     dperf_observation call; /* of that step, so far */
     dperf_times times;
-    double looked;           /* when it last ended a wait for transfers */
-    double queued_seconds;   /* that its clearances waited behind its data */
+    double looked;         /* when it last ended a wait for transfers */
+    uint64_t looks;        /* such waits so far */
+    double data_arrived;   /* when a stream last brought it a payload */
+    bool ended_rendezvous; /* by stream, as its last transfer */
+    double queued_seconds; /* that its clearances waited behind its data */
+
     double unpassed_compute; /* see resolution.h */
     bool finished;
 

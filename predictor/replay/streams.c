@@ -6,8 +6,7 @@
 
 enum {
     WAKE_KEY = 4,
-    LONG_LATENCIES = 8, /* a payload is long if it takes the link for so many latencies */
-    SKEW_LATENCIES = 4,
+    LONG_LATENCIES = 8,      /* a payload is long if it takes the link for so many latencies */
     MOST_BUSY_STREAMS = 8192 /* each has an actor, and the kernel limits the number of their stacks */
 };
 
@@ -17,9 +16,12 @@ struct dperf_parcel {
     double rest_bytes;    /* after the head */
     double delay;         /* from the end of its flow to the end of its receive */
     double announced;     /* when its head arrived; negative until then */
+    double head_delay;    /* from then until a wait could have met it: the overheads of a message of its own */
     double arrived;       /* the same for all of it */
     double cleared;       /* when its clearance was queued */
     double sender_looked; /* the sender's `looked` when it was sent */
+    double sent;
+    bool follows_rendezvous; /* in the sender's last wait */
     bool is_expected;
     bool is_released;
 };
@@ -140,16 +142,19 @@ static void enqueue(const dperf_rank *from, const dperf_rank *to, piece next)
     sg_sem_release(chosen->alarm);
 }
 
-static void send_piece(dperf_parcel *parcel, double bytes, double ready, arrival_action *then)
-{
-    bytes = (double)dperf_bytes_after_burst(parcel->from, parcel->to->id, (uint64_t)bytes);
-    enqueue(parcel->from, parcel->to, (piece){parcel, then, bytes, ready});
-}
-
 static void arrive(dperf_parcel *parcel)
 {
-    parcel->arrived = simgrid_get_clock();
+    parcel->arrived = parcel->to->data_arrived = simgrid_get_clock();
     dperf_rank_wake(parcel->to, WAKE_KEY);
+}
+
+static void send_piece(dperf_parcel *parcel, double bytes, double ready, arrival_action *then)
+{
+    /* An empty head shares the last packet of the data before it, so the wait that takes that data meets it too. */
+    if (bytes > 0 || then == arrive || !busy_stream(parcel->from, parcel->to)) {
+        bytes = (double)dperf_bytes_after_burst(parcel->from, parcel->to->id, (uint64_t)bytes);
+    }
+    enqueue(parcel->from, parcel->to, (piece){parcel, then, bytes, ready});
 }
 
 static void release(dperf_parcel *parcel)
@@ -171,15 +176,10 @@ static bool holds_data(const stream *self)
 static void send_rest(dperf_parcel *parcel)
 {
     const dperf_transport *const transport = &dperf_replay.job.link_effects.transport;
-    double buffered = fmin(parcel->rest_bytes, transport->buffer_bytes);
+    const double buffered = fmin(parcel->rest_bytes, transport->buffer_bytes);
     const bool fits = buffered == parcel->rest_bytes;
     if (!fits) {
         send_piece(parcel, parcel->rest_bytes - buffered, 0, release);
-    }
-    /* Two real directions never end in the same instant, and which clearance queues next depends on that. */
-    const stream *const opposite = busy_stream(parcel->to, parcel->from);
-    if (transport->clearance_queues && opposite && holds_data(opposite)) {
-        buffered += long_bytes(parcel->from, parcel->to) * SKEW_LATENCIES / LONG_LATENCIES;
     }
     send_piece(parcel, buffered, 0, arrive);
     if (fits) {
@@ -194,6 +194,30 @@ static void send_rest_after_queueing(dperf_parcel *parcel)
     send_rest(parcel);
 }
 
+/* Whether the head left just as both directions of an exchange ended. */
+static bool is_photo_finish(const dperf_parcel *parcel)
+{
+    const dperf_rank *const from = parcel->from;
+    const dperf_rank *const to = parcel->to;
+    const dperf_link_effects *const effects = &dperf_replay.job.link_effects;
+    const double close =
+        (effects->burst_bytes + long_bytes(from, to)) / sg_host_get_route_bandwidth(from->host, to->host) +
+        dperf_call_costs_at(&effects->transport, parcel->rest_bytes).send;
+    return parcel->follows_rendezvous && to->ended_rendezvous && fabs(from->data_arrived - to->data_arrived) < close &&
+           fabs(parcel->sent - to->looked) < close;
+}
+
+/* No model can call a photo finish, so it is drawn, in the same way in every replay. One draw serves a whole exchange.
+ */
+static bool met_head_in_last_wait(const dperf_parcel *parcel)
+{
+    if (!is_photo_finish(parcel)) {
+        return parcel->announced + parcel->head_delay <= parcel->to->looked;
+    }
+    const double chance = dperf_replay.job.link_effects.transport.slip_chance;
+    return chance == 0 || (double)(dperf_hash_mix(parcel->to->id, parcel->to->looks) >> 11) * 0x1p-53 < chance;
+}
+
 /* A library answers a head at once only if it has seen it, in an earlier wait. Otherwise it finds it in the next wait,
  * so the heads of the rank's sends until then go first, and are cleared before the partner's data can be in the way. */
 static void clear_if_ready(dperf_parcel *parcel)
@@ -202,7 +226,7 @@ static void clear_if_ready(dperf_parcel *parcel)
         return;
     }
     const stream *const opposite = busy_stream(parcel->to, parcel->from);
-    if (dperf_replay.job.link_effects.transport.clearance_queues && opposite &&
+    if (dperf_replay.job.link_effects.transport.clearance_queues && opposite && holds_data(opposite) &&
         opposite->overtaken != parcel->sender_looked) {
         parcel->cleared = simgrid_get_clock();
         enqueue(parcel->to, parcel->from, (piece){.parcel = parcel, .then = send_rest_after_queueing});
@@ -210,7 +234,7 @@ static void clear_if_ready(dperf_parcel *parcel)
     }
     const dperf_rank *const from = parcel->from;
     const dperf_rank *const to = parcel->to;
-    const double overtaken = parcel->announced > to->looked ? to->looked : -1;
+    const double overtaken = met_head_in_last_wait(parcel) ? -1 : to->looked;
     send_rest(parcel);
     stream *const own = busy_stream(from, to);
     if (own) {
@@ -248,14 +272,18 @@ dperf_parcel *dperf_parcel_send(dperf_rank *from, uint32_t to, uint64_t bytes, b
     const dperf_transport *const transport = &dperf_replay.job.link_effects.transport;
     const double head = needs_receiver ? fmin((double)bytes, transport->head_bytes) : (double)bytes;
     dperf_parcel *const parcel = dperf_alloc(1, sizeof *parcel);
-    *parcel = (dperf_parcel){.from = from,
-                             .to = &dperf_replay.ranks[to],
-                             .rest_bytes = (double)bytes - head,
-                             .delay = needs_receiver ? 0 : dperf_call_costs_at(transport, head).fitted,
-                             .announced = -1,
-                             .arrived = -1,
-                             .sender_looked = from->looked,
-                             .is_released = !needs_receiver};
+    *parcel = (dperf_parcel){
+        .from = from,
+        .to = &dperf_replay.ranks[to],
+        .rest_bytes = (double)bytes - head,
+        .delay = needs_receiver ? 0 : dperf_call_costs_at(transport, head).fitted,
+        .announced = -1,
+        .head_delay = busy_stream(from, &dperf_replay.ranks[to]) ? 0 : dperf_call_costs_at(transport, 0).fitted,
+        .arrived = -1,
+        .sender_looked = from->looked,
+        .sent = simgrid_get_clock(),
+        .follows_rendezvous = from->ended_rendezvous,
+        .is_released = !needs_receiver};
     send_piece(parcel, head, simgrid_get_clock(), needs_receiver ? announce : arrive);
     return parcel;
 }

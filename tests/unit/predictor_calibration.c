@@ -16,6 +16,8 @@ typedef struct {
     double noise;
     bool has_near;
     bool has_socket; /* it buffers a rendezvous, whose handshake waits behind data */
+    double slip_chance;
+    double header_bytes;
 } made_up;
 
 static const double rate = 1e8;
@@ -60,6 +62,12 @@ static void add_link(dperf_bytes *output, const made_up *link)
         add_reading(output, "far large-receive", SOCKET_EAGER_LIMIT, far_seconds(link, SOCKET_EAGER_LIMIT), 0);
         add_reading(output, "far large-send", LARGEST, far_seconds(link, LARGEST - SOCKET_BUFFER), 0);
         add_reading(output, "far exchange-train", LARGEST, 2 * far_seconds(link, LARGEST), 0);
+    }
+    if (link->slip_chance > 0) {
+        add_reading(output, "far slips", LARGEST, link->slip_chance, 0);
+    }
+    if (link->header_bytes > 0) {
+        add_reading(output, "far drained", 8000, (8000 + link->header_bytes) / rate, 0);
     }
     add_reading(output, "far eager", 0, eager_limit(link), 0);
     add_reading(output, "far burst", 0, link->burst, 0);
@@ -204,6 +212,55 @@ static void a_handshake_that_waits_behind_data_makes_directions_take_turns(void)
     ASSERT_NEAR(replayed(exchange_train, 2, SOCKET_BUFFER / 2), 40 * each, 0.02);
 }
 
+enum {
+    PAIRS = 1000
+};
+
+static void pairs_of_exchanges(actor *self)
+{
+    for (int i = 0; i < PAIRS; i++) {
+        emit(self, collective(DPERF_MPI_Barrier, 0));
+        both_ways(self);
+        both_ways(self);
+    }
+}
+
+/* The first of a pair starts in step. The second takes one message's time, or two if it has slipped. */
+static void exchanges_slip_as_often_as_they_did(void)
+{
+    static const double chances[] = {0.1, 0.5, 0.9};
+    for (size_t i = 0; i < DPERF_COUNT(chances); i++) {
+        const made_up link = {.duplex = 2, .has_socket = true, .slip_chance = chances[i]};
+        calibrate(&link, "flat", 0);
+        const double each = far_seconds(&link, SOCKET_BUFFER / 2.0);
+        ASSERT_NEAR(replayed(pairs_of_exchanges, 2, SOCKET_BUFFER / 2), PAIRS * (2 + chances[i]) * each, 0.03);
+    }
+}
+
+/* With headers, and whether or not the socket takes a whole message. */
+static void exchanges_that_have_slipped_stay_out_of_step(void)
+{
+    const made_up link = {.duplex = 2, .burst = 3000, .has_socket = true, .slip_chance = 0.9, .header_bytes = 80};
+    calibrate(&link, "flat", 0);
+    for (uint64_t bytes = SOCKET_BUFFER / 2; bytes <= 2 * SOCKET_BUFFER; bytes *= 4) {
+        ASSERT_NEAR(replayed(exchange_train, 2, bytes), 40 * 2 * far_seconds(&link, (double)bytes), 0.04);
+    }
+}
+
+static void short_messages_in_a_row(actor *self)
+{
+    for (int i = 0; i < 400; i++) {
+        one_way(self);
+        emit(self, self->rank == 0 ? receiving(DPERF_MPI_Recv, 1, 0, 0, 0) : sending(DPERF_MPI_Send, 0, 0, 0, 0));
+    }
+}
+
+static void headers_take_from_a_duplex_bucket(void)
+{
+    calibrate(&(made_up){.duplex = 2, .burst = 9000, .header_bytes = 150}, "flat", 0);
+    ASSERT_NEAR(replayed(short_messages_in_a_row, 2, 6000), (400 * (6000 + 150) - 9000) / rate, 0.01);
+}
+
 static void a_node_keeps_its_own_speed_beside_a_slow_network(void)
 {
     const made_up link = {.duplex = 2, .has_near = true};
@@ -256,6 +313,9 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(smpi_gives_back_sizes_that_were_not_measur
                             UNIT_TEST(messages_between_two_ranks_go_one_after_the_other),
                             UNIT_TEST(a_large_send_returns_once_its_rest_is_buffered),
                             UNIT_TEST(a_handshake_that_waits_behind_data_makes_directions_take_turns),
+                            UNIT_TEST(exchanges_slip_as_often_as_they_did),
+                            UNIT_TEST(exchanges_that_have_slipped_stay_out_of_step),
+                            UNIT_TEST(headers_take_from_a_duplex_bucket),
                             UNIT_TEST(a_node_keeps_its_own_speed_beside_a_slow_network),
                             UNIT_TEST(noise_is_told_and_widens_the_interval),
                             UNIT_TEST(every_topology_keeps_the_measured_pair_and_joins_all_nodes),

@@ -14,6 +14,7 @@ enum {
     SENT_SEGMENTS_FIELD = 11,
     LEAST_PACKET_BYTES = 32,
     MOST_DRAINING_ROUNDS = 4096,
+    MOST_PAIRS = 400,
     FIRST_BURST_BYTES = 1 << 14,
     SMALLEST_BURST_BYTES = 512,
     USUAL_EAGER_BYTES = 1 << 16
@@ -38,7 +39,7 @@ typedef struct {
     int largest;       /* the size at which the rate is all that counts */
     int eager_limit;
     double burst;
-    double drained_round_trip;
+
     DPERF_ARRAY(series) plan;
 } survey;
 
@@ -170,16 +171,39 @@ static void find_burst(survey *link)
     }
 }
 
-/* Empty messages drain a bucket too, by their headers. */
-static double drained_round_trip(const survey *link)
+/* Headers drain a bucket too. The messages are just long enough for it to set the pace. */
+static void measure_drained(const survey *link, const char *scope)
 {
+    const int bytes = (int)fmin(2 * link->round_trip * link->rate, link->burst / 2);
     const int rounds = (int)fmin(link->burst / LEAST_PACKET_BYTES + 1, MOST_DRAINING_ROUNDS);
     dperf_trials trials = {0};
     round_trip(link->partner, (int)fmin(link->burst, link->largest), 1, 0);
-    while (trials.count < FEWEST_PASSES) {
-        dperf_trials_add(&trials, round_trip(link->partner, 0, rounds, 0));
+    const double end = dperf_steady_seconds() + 0.1;
+    while (trials.count < FEWEST_PASSES || (trials.count < DPERF_MAX_TRIALS && dperf_steady_seconds() < end)) {
+        dperf_trials_add(&trials, round_trip(link->partner, bytes, rounds, 0));
     }
-    return dperf_trials_median(&trials);
+    dperf_report_trials(scope, "drained", (size_t)bytes, &trials);
+}
+
+static bool has_rendezvous(const survey *link)
+{
+    return link->eager_limit > 0 && link->eager_limit <= link->largest / 4;
+}
+
+/* A pair of exchanges takes as long as two messages, or as three if the second takes turns. One made-up trial of each
+ * outcome keeps a few real ones from claiming certainty. */
+static void measure_slips(const survey *link, const char *scope, double seconds)
+{
+    const int bytes = (int)fmax(4.0 * link->eager_limit, link->largest / 16.0);
+    const double message = bytes / link->rate + 2 * link->round_trip;
+    const dperf_drill drill = {DPERF_PATTERN_EXCHANGE_PAIR, bytes, 1, 4 * link->round_trip};
+    double slipped = 1;
+    double trials = 2;
+    for (const double end = dperf_steady_seconds() + seconds; dperf_steady_seconds() < end && trials < MOST_PAIRS;
+         trials++) {
+        slipped += dperf_drill_lead(link->partner, drill) > 2.5 * message;
+    }
+    dperf_report_trials(scope, "slips", (size_t)bytes, &(dperf_trials){.values = {slipped / trials}, .count = 1});
 }
 
 static void plan_series(survey *link, dperf_pattern pattern, int bytes)
@@ -194,7 +218,7 @@ static void plan_series(survey *link, dperf_pattern pattern, int bytes)
 /* How much of a large message leaves early, when its send returns, and whether its handshake waits behind data. */
 static void plan_rendezvous(survey *link)
 {
-    if (link->eager_limit > 0 && link->eager_limit <= link->largest / 4) {
+    if (has_rendezvous(link)) {
         plan_series(link, DPERF_PATTERN_RECEIVE, link->eager_limit);
         plan_series(link, DPERF_PATTERN_SEND, link->largest);
         plan_series(link, DPERF_PATTERN_EXCHANGE_TRAIN, (int)fmax(link->eager_limit, link->largest / 16.0));
@@ -272,9 +296,6 @@ static void report(const survey *link, const char *scope)
     }
     dperf_report_figure(scope, "eager", link->eager_limit);
     dperf_report_figure(scope, "burst", round(link->burst));
-    if (link->burst > 0) {
-        dperf_report_figure(scope, "drained", link->drained_round_trip);
-    }
     dperf_report_figure(scope, "lost", fmax(0, 1 - usual / spent));
 }
 
@@ -285,7 +306,12 @@ void dperf_measure_link(int partner, const char *scope, double seconds)
     find_rate(&link);
     find_eager_limit(&link);
     find_burst(&link);
-    link.drained_round_trip = link.burst > 0 ? drained_round_trip(&link) : 0;
+    if (link.burst > 0) {
+        measure_drained(&link, scope);
+    }
+    if (has_rendezvous(&link)) {
+        measure_slips(&link, scope, seconds / 2);
+    }
     plan_trials(&link);
     run_passes(&link, seconds);
     report(&link, scope);

@@ -56,6 +56,12 @@ static void exchange_data(int partner, int bytes)
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void exchange_pair(int partner, int bytes)
+{
+    exchange_data(partner, bytes);
+    exchange_data(partner, bytes);
+}
+
 /* A message one way puts the ranks out of step first, as any noise would sooner or later. */
 static void exchange_train(int partner, int bytes)
 {
@@ -104,7 +110,8 @@ static void rest(const dperf_drill *drill, int round)
 
 static double lead_round(int partner, const dperf_drill *drill, int round)
 {
-    if (drill->pattern == DPERF_PATTERN_RECEIVE) {
+    /* The partner starts during the rest, so that no earlier wait meets its message. */
+    if (drill->pattern == DPERF_PATTERN_RECEIVE || drill->pattern == DPERF_PATTERN_EXCHANGE_PAIR) {
         give_signal(partner);
     }
     rest(drill, round);
@@ -121,6 +128,9 @@ static double lead_round(int partner, const dperf_drill *drill, int round)
         exchange_train(partner, drill->bytes);
         await_signal(partner);
         return (dperf_steady_seconds() - start) / (TRAIN_LENGTH + 1);
+    case DPERF_PATTERN_EXCHANGE_PAIR:
+        exchange_pair(partner, drill->bytes);
+        break;
     case DPERF_PATTERN_EXCHANGE:
         exchange_data(partner, drill->bytes);
         break;
@@ -137,6 +147,12 @@ static void serve_round(const dperf_drill *drill)
     if (drill->pattern == DPERF_PATTERN_RECEIVE) {
         await_signal(0);
         send_data(0, drill->bytes);
+        return;
+    }
+    if (drill->pattern == DPERF_PATTERN_EXCHANGE_PAIR) {
+        await_signal(0);
+        exchange_pair(0, drill->bytes);
+        give_signal(0);
         return;
     }
     if (drill->pattern == DPERF_PATTERN_EAGER) {

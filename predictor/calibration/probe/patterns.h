@@ -13,6 +13,7 @@ typedef enum {
     DPERF_PATTERN_RECEIVE, /* of a message that arrives during the rest */
     DPERF_PATTERN_EXCHANGE,
     DPERF_PATTERN_EXCHANGE_TRAIN, /* several without a pause, and the time of one */
+    DPERF_PATTERN_EXCHANGE_PAIR,  /* two without a pause, which start in step */
     DPERF_PATTERN_EAGER,          /* gives 1 if a send completes without its receive, and otherwise 0 */
     DPERF_PATTERN_END
 } dperf_pattern;
