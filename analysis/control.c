@@ -70,8 +70,9 @@ bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code,
         return text[0] != 'r' || strchr(text, '+');
     }
     return global->model->kind == DPERF_MODEL_OPEN_OUTPUT || global->model->kind == DPERF_MODEL_SHELL ||
-           global->model->kind == DPERF_MODEL_MPI || global->model->kind == DPERF_MODEL_MPI_UNKNOWN ||
-           strncmp(global->symbol->name, "open", 4) == 0 || strcmp(global->symbol->name, "creat") == 0;
+           global->model->kind == DPERF_MODEL_RENAME || global->model->kind == DPERF_MODEL_MPI ||
+           global->model->kind == DPERF_MODEL_MPI_UNKNOWN || strncmp(global->symbol->name, "open", 4) == 0 ||
+           strcmp(global->symbol->name, "creat") == 0;
 }
 
 typedef struct {

@@ -105,8 +105,8 @@ static bool may_allocate_unseen(const dperf_program *program, uint32_t callee)
     }
     const dperf_model_kind kind = global->model->kind;
     return dperf_model_replaces_code(global->model, global->symbol->name) && kind != DPERF_MODEL_ALLOCATE &&
-           kind != DPERF_MODEL_FREE && kind != DPERF_MODEL_CHOOSE && kind != DPERF_MODEL_THROW &&
-           kind != DPERF_MODEL_ABORT;
+           kind != DPERF_MODEL_FREE && kind != DPERF_MODEL_CHOOSE && kind != DPERF_MODEL_SEARCH &&
+           kind != DPERF_MODEL_THROW && kind != DPERF_MODEL_ABORT;
 }
 
 static void note_unseen_allocations(finder *state, uint32_t instance)
@@ -130,7 +130,7 @@ static bool is_allocated(const dperf_graph *graph, const dperf_object *object)
     const uint32_t callee =
         dperf_direct_callee(dperf_code_of(graph, object->origin.instance), dperf_value_at(graph, object->origin));
     const dperf_model *const model = callee == DPERF_NONE ? NULL : graph->program->globals.items[callee].model;
-    return !model || model->kind != DPERF_MODEL_CHOOSE;
+    return !model || (model->kind != DPERF_MODEL_CHOOSE && model->kind != DPERF_MODEL_SEARCH);
 }
 
 void dperf_find_inert_arrays(const dperf_graph *graph, const uint32_t *toward_sink, dperf_verdicts *verdicts)

@@ -1,7 +1,11 @@
 /* Turns the model of a library function into edges at one of its calls. */
 #include "analysis/graph.h"
+#include "analysis/uses.h"
 
+#include <stddef.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 enum {
     LINK_BYTES = 32, /* of a node of std::map; those of std::list have fewer */
@@ -12,6 +16,7 @@ enum {
 typedef struct {
     dperf_graph *graph;
     dperf_site site;
+    const char *name;
     const dperf_model *model;
     uint32_t first; /* operand of the first argument that the model describes */
     uint32_t count;
@@ -42,6 +47,8 @@ static dperf_reason reason_for_arguments(const call *at)
     case DPERF_MODEL_OPEN_INPUT:
     case DPERF_MODEL_OPEN_OUTPUT:
     case DPERF_MODEL_SHELL:
+    case DPERF_MODEL_RENAME:
+    case DPERF_MODEL_STATUS:
     case DPERF_MODEL_THROW:
         return DPERF_REASON_SIDE_EFFECT;
     default:
@@ -122,12 +129,32 @@ static uint32_t somewhere_in_first_argument(const call *at)
     return address;
 }
 
+/* The buffer may be the one that is there, or a new one. */
+static void write_through(const call *at, uint32_t position)
+{
+    const uint32_t buffer = dperf_new_node(at->graph, at->site);
+    write_output(at, position, ADDRESS_BYTES, new_memory(at));
+    dperf_read_memory(at->graph, argument(at, position), ADDRESS_BYTES, DPERF_DATA_INTEGER, buffer);
+    dperf_add_sink(at->graph, buffer, DPERF_REASON_ADDRESS, at->site);
+    dperf_write_memory(at->graph, buffer, DPERF_REST, DPERF_DATA_ANY, at->mix, at->site);
+}
+
+/* A file's kind and owner come first in the structure. Its size and times follow what was written, and when. */
+static void write_file_status(const call *at, uint32_t position)
+{
+    must_be_fresh(at, position);
+    const int64_t first = offsetof(struct stat, st_size);
+    dperf_add_use(at->graph, argument(at, position),
+                  (dperf_use){DPERF_USE_WRITE, .node = at->mix, .number = first,
+                              .size = (int64_t)sizeof(struct stat) - first, .site = at->site});
+}
+
 static void describe_argument(const call *at, uint32_t position)
 {
     const bool is_pointer = argument_value(at, position)->type == DPERF_TYPE_POINTER;
     char letter = dperf_model_letter(at->model, position);
-    if (letter == 'W') {
-        letter = 'r';
+    if (letter == 'W' || letter == 'U') {
+        letter = letter == 'W' ? 'r' : 'w';
     }
     if (strchr("rwmpo", letter) && !is_pointer) {
         letter = 'v';
@@ -147,6 +174,12 @@ static void describe_argument(const call *at, uint32_t position)
         dperf_add_edge(at->graph, argument(at, position), at->mix);
     } else if (letter == 'R' || letter == '.') {
         require_fresh_content(at, position, letter == 'R' ? DPERF_DATA_ANY : DPERF_DATA_HANDLE);
+    } else if (letter == 'A') {
+        write_output(at, position, ADDRESS_BYTES, new_memory(at));
+    } else if (letter == 'b') {
+        write_through(at, position);
+    } else if (letter == 'z') {
+        write_file_status(at, position);
     } else if (letter == 'l') {
         read_argument_list(at, position);
     } else if (!at->model->family && (letter == 'n' || letter == 'e')) {
@@ -239,12 +272,47 @@ static void describe_free(const call *at)
     dperf_add_use(at->graph, argument(at, 0), (dperf_use){DPERF_USE_RELEASE, .node = fate, .site = at->site});
 }
 
+/* Which element wins is stale. Where the caller only reads it, the result can stand for a copy of it. */
+static void describe_search(const call *at)
+{
+    if (dperf_is_only_loaded(dperf_code_of(at->graph, at->site.instance), at->site.value)) {
+        dperf_pass_value(at->graph, new_memory(at), at->result);
+        dperf_write_memory(at->graph, at->result, DPERF_REST, DPERF_DATA_ANY, at->mix, at->site);
+    } else {
+        dperf_pass_value(at->graph, somewhere_in_first_argument(at), at->result);
+    }
+}
+
+/* The time of day as a seed is arbitrary in a full run too. Only one reading in a function counts so, since two would
+ * tell a duration. */
+static bool is_seed(const call *at)
+{
+    dperf_graph *const graph = at->graph;
+    const uint32_t function = graph->instances.items[at->site.instance].global;
+    return at->model->kind == DPERF_MODEL_CLOCK && strcmp(at->name, "time") == 0 &&
+           argument_value(at, 0)->op == DPERF_OP_CONSTANT &&
+           dperf_is_only_seed(graph->program, dperf_code_of(graph, at->site.instance), at->site.value) &&
+           dperf_intern(graph, 't', function, 0, 0, at->site.value) == at->site.value;
+}
+
+static bool maps_new_memory(const call *at)
+{
+    const dperf_value *const flags = argument_value(at, 3);
+    const int64_t needed = MAP_ANONYMOUS | MAP_PRIVATE;
+    return flags->op == DPERF_OP_CONSTANT && (flags->number & (needed | MAP_SHARED | MAP_FIXED)) == needed;
+}
+
 static void describe_kind(const call *at)
 {
     dperf_graph *const graph = at->graph;
     switch (at->model->kind) {
     case DPERF_MODEL_CLOCK:
-        dperf_add_edge(graph, graph->clock, at->mix);
+        if (!is_seed(at)) {
+            dperf_add_edge(graph, graph->clock, at->mix);
+        }
+        break;
+    case DPERF_MODEL_SEARCH:
+        describe_search(at);
         break;
     case DPERF_MODEL_RANDOM:
         dperf_add_edge(graph, dperf_runs(graph, at->site), at->mix);
@@ -273,8 +341,9 @@ static void describe_kind(const call *at)
     case DPERF_MODEL_CHOOSE: {
         const dperf_value *const first = argument_value(at, 0);
         const int64_t size = first->op == DPERF_OP_ARRAY ? first->number : ADDRESS_BYTES;
-        dperf_read_memory(graph, argument(at, 0), size, DPERF_DATA_ANY, at->mix);
-        dperf_read_memory(graph, argument(at, 1), size, DPERF_DATA_ANY, at->mix);
+        for (uint32_t i = 0; i < at->count; i++) {
+            dperf_read_memory(graph, argument(at, i), size, DPERF_DATA_ANY, at->mix);
+        }
         dperf_write_memory(graph, at->result, size, DPERF_DATA_ANY, at->mix, at->site);
         break;
     }
@@ -309,6 +378,8 @@ static dperf_reason reason_to_run_always(dperf_model_kind kind)
     case DPERF_MODEL_OPEN_INPUT:
     case DPERF_MODEL_OPEN_OUTPUT:
     case DPERF_MODEL_SHELL:
+    case DPERF_MODEL_RENAME:
+    case DPERF_MODEL_STATUS:
     case DPERF_MODEL_READ:
         return DPERF_REASON_SIDE_EFFECT;
     default:
@@ -323,6 +394,7 @@ void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t g
     const uint32_t first = value->detail && value->operand_count > 1 ? 2 : 1;
     const call at = {graph,
                      site,
+                     callee->symbol->name,
                      callee->model,
                      first,
                      value->operand_count - first,
@@ -332,6 +404,10 @@ void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t g
     DPERF_PUSH(graph->library_calls, (dperf_library_call){site, global, first, at.mix});
     if (at.model->kind == DPERF_MODEL_MPI_UNKNOWN) {
         dperf_call_unseen(graph, site, strstr(callee->symbol->name, "MPI_File_") ? DPERF_UNSEEN_FILES : 0);
+        return;
+    }
+    if (at.model->kind == DPERF_MODEL_MAP && !maps_new_memory(&at)) {
+        dperf_call_unseen(graph, site, DPERF_UNSEEN_FILES);
         return;
     }
     if (at.model->kind == DPERF_MODEL_LINK) {

@@ -37,6 +37,7 @@ typedef struct {
     dperf_ordinal *ordinals;
     uint32_t addressed; /* node: points to all that was given to MPI_Get_address */
     bool has_own_reductions;
+    const dperf_library_call *unknown_call; /* one that may reach windows in ways that have no model */
 } exchange;
 
 /* Open MPI's and SMPI's types are addresses of symbols. MPICH's are numbers, which hold their size. */
@@ -136,7 +137,7 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     if (!operand) {
         return;
     }
-    const bool is_point = strcmp(model->family, "point") == 0;
+    const bool is_point = !dperf_family_is_collective(model->family);
     const bool same_both_ways = !strchr(model->arguments, 'T');
     const datatype type = datatype_of(graph, constant_for(graph, call, side || same_both_ways ? "t" : "T"));
     const dperf_value *const count = constant_for(graph, call, side || same_both_ways ? "n" : "N");
@@ -147,6 +148,11 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
                           same_both_ways && !is_point ? (uint64_t)bytes : 0};
     const channel way = channel_for(state, key, state->ordinals[call - graph->library_calls.items], sends);
     uint32_t buffer = dperf_operand_node(graph, call->site, operand);
+    if (model->arguments[operand - call->first_operand] == 'A') {
+        const uint32_t allocated = dperf_new_node(graph, call->site);
+        dperf_read_memory(graph, buffer, sizeof(void *), DPERF_DATA_INTEGER, allocated);
+        buffer = allocated;
+    }
     if (type.size == 0) {
         /* A derived type can reach anywhere in its buffer, and by displacements into other objects. */
         const uint32_t reach = dperf_new_node(graph, call->site);
@@ -159,6 +165,9 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     /* A reduction of pairs, such as MPI_MAXLOC, derives their integers from their floats. */
     if (sends && type.size == 0 && strchr(model->arguments, 'O')) {
         dperf_add_edge(graph, way.all, way.unpacked);
+    }
+    if (sends && state->unknown_call && strcmp(model->family, "window") == 0) {
+        dperf_add_sink(graph, way.all, DPERF_REASON_UNSEEN_CODE, state->unknown_call->site);
     }
     if (sends && ((graph->unseen_effects & DPERF_UNSEEN_MPI) ||
                   (state->has_own_reductions && !label && strchr(model->arguments, 'O')))) {
@@ -180,6 +189,11 @@ void dperf_connect_messages(dperf_graph *graph)
     DPERF_EACH (call, graph->library_calls) {
         const char *const name = graph->program->globals.items[call->global].symbol->name;
         state.has_own_reductions |= strstr(name, "MPI_Op_create") != NULL;
+        /* Accumulated pairs derive their integers from the window's floats. */
+        if (graph->program->globals.items[call->global].model->kind == DPERF_MODEL_MPI_UNKNOWN ||
+            (strstr(name, "ccumulate") && datatype_of(graph, constant_for(graph, call, "t")).size == 0)) {
+            state.unknown_call = call;
+        }
         if (strstr(name, "MPI_Get_address") && dperf_value_at(graph, call->site)->operand_count > 1) {
             dperf_add_use(graph, dperf_operand_node(graph, call->site, 1),
                           (dperf_use){DPERF_USE_PASS, .node = state.addressed});
@@ -190,10 +204,10 @@ void dperf_connect_messages(dperf_graph *graph)
         if (!family) {
             continue;
         }
-        connect_side(&state, call, "SB", true, true);
-        connect_side(&state, call, "DB", false, false);
+        connect_side(&state, call, "SBA", true, true);
+        connect_side(&state, call, "DBA", false, false);
         const uint32_t sent = operand_for(graph, call, "S");
-        if (sent && strcmp(family, "point") != 0 &&
+        if (sent && dperf_family_is_collective(family) &&
             may_be_in_place(graph, dperf_operand_site(graph, call->site, sent), 3)) {
             connect_side(&state, call, "D", true, false);
         }

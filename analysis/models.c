@@ -73,6 +73,11 @@ bool dperf_model_replaces_code(const dperf_model *model, const char *name)
     return model && strncmp(name, "_Z", 2) == 0;
 }
 
+bool dperf_family_is_collective(const char *family)
+{
+    return strcmp(family, "point") != 0 && strcmp(family, "window") != 0;
+}
+
 char dperf_model_letter(const dperf_model *model, uint32_t argument)
 {
     const size_t last = strlen(model->arguments) - 1;

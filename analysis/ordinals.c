@@ -146,7 +146,7 @@ dperf_ordinal *dperf_collective_ordinals(const dperf_graph *graph)
 {
     dperf_ordinal *const ordinals = dperf_alloc(graph->library_calls.count, sizeof *ordinals);
     for (size_t i = 0; i < graph->library_calls.count; i++) {
-        if (family_of(graph, i) && strcmp(family_of(graph, i), "point") != 0 && !ordinals[i].is_reached) {
+        if (family_of(graph, i) && dperf_family_is_collective(family_of(graph, i)) && !ordinals[i].is_reached) {
             count_family(graph, family_of(graph, i), ordinals);
         }
     }

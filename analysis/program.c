@@ -1,5 +1,6 @@
 #include "analysis/program.h"
 
+#include "analysis/exceptions.h"
 #include "analysis/unseen.h"
 #include "support/hash.h"
 
@@ -111,25 +112,6 @@ static void link_file(dperf_program *program, dperf_map *names, size_t index)
     }
 }
 
-/* The standard library catches only to clean up and throw again. */
-static bool may_swallow_exceptions(const dperf_program *program, const dperf_symbol *function)
-{
-    static const char *const library[] = {"_ZNSt", "_ZNKSt", "_ZSt", "_ZN9__gnu_cxx", "__clang_call_terminate"};
-    for (size_t i = 0; i < DPERF_COUNT(library); i++) {
-        if (strncmp(function->name, library[i], strlen(library[i])) == 0) {
-            return false;
-        }
-    }
-    DPERF_EACH (value, function->code.values) {
-        const dperf_model *const model =
-            value->op == DPERF_OP_SYMBOL ? program->globals.items[value->number].model : NULL;
-        if (model && model->kind == DPERF_MODEL_CATCH) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void classify_globals(dperf_program *program)
 {
     DPERF_EACH (global, program->globals) {
@@ -142,9 +124,7 @@ static void classify_globals(dperf_program *program)
             program->main = (uint32_t)(global - program->globals.items);
         }
     }
-    DPERF_EACH (global, program->globals) {
-        program->catches_exceptions |= may_swallow_exceptions(program, global->symbol);
-    }
+    program->catches_exceptions = dperf_may_survive_exceptions(program);
 }
 
 bool dperf_program_load(dperf_program *program, const char *path, dperf_error *error)

@@ -37,7 +37,7 @@ typedef struct {
     DPERF_ARRAY(dperf_global) globals;
     uint32_t main;           /* or DPERF_NONE */
     uint32_t unseen_effects; /* of code that may run although no summary calls it */
-    bool catches_exceptions;
+    bool catches_exceptions; /* and may then end well */
 } dperf_program;
 
 /* Whether dperf-cc built any part of the program at `path`. */

@@ -48,10 +48,11 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
         dperf_add_edge(graph, call->mix, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
     }
     if (model->kind == DPERF_MODEL_SHELL) {
-        const uint32_t any_file = hidden_node(graph, DPERF_OBJECT_OUTSIDE, false);
+        dperf_add_edge(graph, graph->clock, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
+    }
+    if (model->kind == DPERF_MODEL_SHELL || strchr(model->arguments, 'U')) {
         hidden_node(graph, DPERF_OBJECT_OUTSIDE, true);
-        dperf_add_edge(graph, graph->clock, any_file);
-        dperf_add_edge(graph, any_file, call->mix);
+        dperf_add_edge(graph, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false), call->mix);
     }
     if (!letter || operand >= dperf_value_at(graph, call->site)->operand_count) {
         return;
@@ -142,7 +143,13 @@ void dperf_connect_streams(dperf_graph *graph)
 {
     opened_files files = {0};
     DPERF_PUSH(files, (opened_file){DPERF_OBJECT_OUTSIDE, NULL, false});
+    bool renames = false;
     DPERF_EACH (call, graph->library_calls) {
+        const dperf_model_kind kind = graph->program->globals.items[call->global].model->kind;
+        renames |= kind == DPERF_MODEL_RENAME;
+        if (kind == DPERF_MODEL_STATUS && !is_early(graph, call->site)) {
+            dperf_add_edge(graph, graph->clock, call->mix);
+        }
         connect_call(graph, call);
         note_opened(graph, call, &files);
     }
@@ -152,7 +159,7 @@ void dperf_connect_streams(dperf_graph *graph)
                                   ? DPERF_NONE
                                   : hidden_node(graph, read->object, false);
         DPERF_EACH (written, files) {
-            const bool may_be_same = !read->name || !written->name || strcmp(read->name, written->name) == 0;
+            const bool may_be_same = renames || !read->name || !written->name || strcmp(read->name, written->name) == 0;
             if (seen != DPERF_NONE && !read->is_early && may_be_same) {
                 dperf_add_edge(graph, hidden_node(graph, written->object, false), seen);
             }

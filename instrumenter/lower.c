@@ -5,6 +5,7 @@
 #include "instrumenter/lowering.h"
 #include "instrumenter/rewrite.h"
 
+#include <fnmatch.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -149,6 +150,21 @@ static void remove_calls(LLVMModuleRef ir, const char *name)
     }
 }
 
+/* So that `*std::max_element(...)` is a load of the call's result, as it is for a pointer. */
+static void inline_dereferences(LLVMModuleRef ir)
+{
+    const char *const attribute = "alwaysinline";
+    const unsigned kind = LLVMGetEnumAttributeKindForName(attribute, strlen(attribute));
+    for (LLVMValueRef function = LLVMGetFirstFunction(ir); function; function = LLVMGetNextFunction(function)) {
+        size_t length = 0;
+        LLVMRemoveEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex, kind);
+        if (fnmatch("_ZNK9__gnu_cxx17__normal_iteratorI*EdeEv", LLVMGetValueName2(function, &length), 0) == 0) {
+            LLVMAddAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
+                                    LLVMCreateEnumAttribute(LLVMGetModuleContext(ir), kind, 0));
+        }
+    }
+}
+
 bool dperf_lower(const char *bitcode_path, const dperf_flat_text *flat, dperf_file_summary *summary, dperf_error *error)
 {
     LLVMMemoryBufferRef bitcode = NULL;
@@ -159,8 +175,10 @@ bool dperf_lower(const char *bitcode_path, const dperf_flat_text *flat, dperf_fi
     }
     remove_calls(ir, DPERF_MARK_BLOCK);
     remove_calls(ir, DPERF_MARK_BLOCK_END);
+    inline_dereferences(ir);
     /* Locals become values, and Clang's detours through cleanups go. Loops and calls stay as they were written. */
-    LLVMErrorRef failure = LLVMRunPasses(ir, "function(sroa,dce,simplifycfg)", NULL, LLVMCreatePassBuilderOptions());
+    LLVMErrorRef failure =
+        LLVMRunPasses(ir, "always-inline,function(sroa,dce,simplifycfg)", NULL, LLVMCreatePassBuilderOptions());
     dperf_lowering module = {.layout = LLVMGetModuleDataLayout(ir), .flat = flat, .summary = summary};
     if (failure || LLVMPointerSize(module.layout) != 8) {
         return dperf_fail(error, "%s",

@@ -8,7 +8,7 @@ sources=$programs/shortening
 # expect_verdicts BINARY SOURCE...
 expect_verdicts() {
     dperf loops --json "$1" | jq -r '.loops[] | "\(.file | sub(".*/"; "")):\(.line) \(.reason_code)"' | sort >got
-    (cd "$sources" && grep -Hn '{ /\* [a-z_]* \*/$' "${@:2}") | sed -E 's|: .*/\* (.*) \*/| \1|' | sort >expected
+    (cd "$sources" && grep -Hn '{  */\* [a-z_]* \*/$' "${@:2}") | sed -E 's|: .*/\* (.*) \*/| \1|' | sort >expected
     diff expected got || fail "verdicts of $1"
 }
 
@@ -37,10 +37,24 @@ dperf-cc -o mixed verdicts.o plain.o -lm
 dperf loops --json mixed >mixed.json
 expect_json mixed.json '[.loops[] | select(.line == 38) | .reason_code] == ["unseen_code"]'
 
+dperf-cc -O2 -D_FORTIFY_SOURCE=2 -w -o system "$sources/verdicts_system.c"
+expect_verdicts system verdicts_system.c
+echo 100000 >size.txt
+expect_same_calls ./system size.txt
+for route in BY_SIZE BY_DURATION; do
+    dperf-cc -O2 "-D$route" -o steered "$sources/verdicts_system.c"
+    dperf loops --json steered >steered.json
+    expect_json steered.json '.loops | length == 2 and all(.shortened | not)'
+done
+
 dperf-c++ -O1 -o objects "$sources/verdicts.cpp"
 expect_verdicts objects verdicts.cpp
 expect_same_calls ./objects 100000
 expect_json check.json '.estimated_fraction > 0'
+# A throw is a self-check only while every handler fails.
+dperf-c++ -O1 -DSTATUS_AFTER_THROW=0 -o surviving "$sources/verdicts.cpp"
+dperf loops --json surviving >surviving.json
+expect_json surviving.json 'any(.loops[]; .reason_code == "exit")'
 
 expect_failure 1 "not built by dperf-cc" dperf loops /bin/true
 expect_failure 1 "cannot find" dperf loops ./absent

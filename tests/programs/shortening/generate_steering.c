@@ -64,6 +64,29 @@ static const char *const routes[] = {
     "!= 1) r = 0; fclose(f); return r;",
     "$long r = 0; int d = open(rank ? \"one@\" : \"zero@\", O_RDWR | O_CREAT, 0600); if (pwrite(d, &v, 8, 0) < 0 || "
     "pread(d, &r, 8, 0) < 0) r = 0; close(d); return r;",
+    "$FILE *f = tmpfile(); char *line = 0; size_t room = 0; fprintf(f, \"%ld\\n\", v); rewind(f); "
+    "return getline(&line, &room, f) > 0 ? atol(line) : 0;",
+    "$char *text; return asprintf(&text, \"%ld\", v) > 0 ? atol(text) : 0;",
+    "$const char *name = rank ? \"long@\" : \"short@\"; struct stat s; FILE *f = fopen(name, \"w\"); "
+    "fprintf(f, \"%*d\", (int)(v % 499), 1); fclose(f); return stat(name, &s) ? 0 : s.st_size;",
+    "$long r = 0; FILE *f; if (rank == 0) { f = fopen(\"new@\", \"w\"); fprintf(f, \"%ld\", v); fclose(f); "
+    "rename(\"new@\", \"kept@\"); } MPI_Barrier(WORLD); f = fopen(\"kept@\", \"r\"); if (fscanf(f, \"%ld\", &r) != 1) "
+    "r = 0; "
+    "fclose(f); return r;",
+    "$long *p = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); p[rank] = v; return "
+    "p[rank];",
+    "$FILE *f = tmpfile(); fwrite(&v, sizeof v, 1, f); fflush(f); return *(long *)mmap(0, 8, PROT_READ, MAP_PRIVATE, "
+    "fileno(f), 0);",
+    "$long r = 0; MPI_Win w; MPI_Win_create(&r, 8, 8, MPI_INFO_NULL, WORLD, &w); MPI_Win_fence(0, w); "
+    "MPI_Put(&v, 1, MPI_LONG, 1 - rank, 0, 1, MPI_LONG, w); MPI_Win_fence(0, w); MPI_Win_free(&w); return r;",
+    "$double *p, r; MPI_Win w; MPI_Win_allocate(8, 8, MPI_INFO_NULL, WORLD, &p, &w); *p = v; MPI_Win_fence(0, w); "
+    "MPI_Get(&r, 1, MPI_DOUBLE, 1 - rank, 0, 1, MPI_DOUBLE, w); MPI_Win_fence(0, w); MPI_Win_free(&w); return (long)r;",
+    "$long held = v, one = 1, r; MPI_Win w; MPI_Win_create(&held, 8, 8, MPI_INFO_NULL, WORLD, &w); MPI_Win_fence(0, "
+    "w); "
+    "MPI_Fetch_and_op(&one, &r, MPI_LONG, 1 - rank, 0, MPI_SUM, w); MPI_Win_fence(0, w); MPI_Win_free(&w); return r;",
+    "$long r = 0; MPI_File f; MPI_File_open(WORLD, \"shared@\", MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &f); "
+    "MPI_File_write_at(f, 8 * rank, &v, 1, MPI_LONG, MPI_STATUS_IGNORE); "
+    "MPI_File_read_at(f, 8 * rank, &r, 1, MPI_LONG, MPI_STATUS_IGNORE); MPI_File_close(&f); return r;",
     "$srand((unsigned)v); return rand() % 9973;",
     "$srand48(1); if (v % 2) drand48(); if (v / 2 % 2) { drand48(); drand48(); } return lrand48() % 9973 + v / 4;",
     "$int i; for (i = 0; i < 100000; i++) if (i >= v) break; return i;",
@@ -134,8 +157,9 @@ static void print_chain(const char *name, int first, size_t choices)
 int main(int argc, char **argv)
 {
     state = argc > 1 ? strtoull(argv[1], NULL, 10) : 0;
-    static const char *const headers[] = {"fcntl",  "mpi",   "pthread", "setjmp", "stdarg",
-                                          "stdint", "stdio", "stdlib",  "string", "unistd"};
+    static const char *const headers[] = {"fcntl", "mpi",    "pthread", "setjmp",   "stdarg",   "stdint",
+                                          "stdio", "stdlib", "string",  "sys/mman", "sys/stat", "unistd"};
+    printf("#define _GNU_SOURCE\n");
     for (size_t i = 0; i < COUNT(headers); i++) {
         printf("#include <%s.h>\n", headers[i]);
     }

@@ -12,6 +12,10 @@
 #include <string>
 #include <vector>
 
+#ifndef STATUS_AFTER_THROW
+#define STATUS_AFTER_THROW 2
+#endif
+
 template <typename T> class Field
 {
   public:
@@ -102,6 +106,31 @@ static void steer(int n)
     send(grown[0]);
 }
 
+static void find_extremes(int n)
+{
+    std::vector<double> shown(static_cast<std::size_t>(n));
+    std::vector<double> placed(static_cast<std::size_t>(n));
+    std::vector<int> sent(static_cast<std::size_t>(n));
+    for (int round = 0; round < n / 1000; round++) { /* contains_mpi */
+        for (double &value : shown) {                /* shortened */
+            value += 1;
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        placed[i] = i % 77;
+    }
+    for (int i = 0; i < n; i++) { /* mpi_argument */
+        sent[i] = i % 77;
+    }
+    std::cout << std::clamp(std::max({shown[0], shown[1], shown[2]}), 0.0, 1e9) << '\n';
+    send(static_cast<int>(std::max_element(placed.begin(), placed.end()) - placed.begin()));
+    send(*std::max_element(sent.begin(), sent.end()));
+    if (static_cast<int>(*std::min_element(shown.begin(), shown.end())) != n / 1000) {
+        throw std::runtime_error("a round is missing");
+    }
+}
+
 static int run(int n)
 {
     Field<double> heat(static_cast<std::size_t>(n));
@@ -121,13 +150,19 @@ static int run(int n)
     }
     std::cout << "largest " << heat.largest() << ' ' << light.largest() << ' ' << data[order[0]] << '\n';
     steer(n);
+    find_extremes(n);
     return std::abs(heat.largest() - static_cast<int>(n / 100)) < 1e-9 ? 0 : 1; // NOLINT(bugprone-integer-division)
 }
 
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    const int status = run(std::stoi(argv[1]));
-    MPI_Finalize();
-    return status;
+    try {
+        const int status = run(std::stoi(argv[1]));
+        MPI_Finalize();
+        return status;
+    } catch (const std::exception &failure) {
+        std::cerr << failure.what() << '\n';
+        return STATUS_AFTER_THROW;
+    }
 }
