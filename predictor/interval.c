@@ -10,9 +10,10 @@ static const double z_90 = 1.645;
 
 /* Relative standard errors, where neither the trace nor the platform knows better. */
 static const double usual_spread = 0.03;
+static const double usual_compute_spread = 0.04;
 static const double usual_network_error = 0.1;
 /* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
-static const double sampling_bias = 0.05;
+static const double sampling_bias = 0.03;
 static const double measured_error = 0.5;
 /* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */
 static const double queueing_error = 0.15;
@@ -20,11 +21,11 @@ static const double unmeasured_queueing_error = 0.5;
 static const double most_queued_share = 0.25; /* on a rank, when the two directions take turns throughout */
 static const double pricing_error = 0.42;     /* a factor of 2 either way */
 
-/* Code slows by up to 1.3 times as much as the probe does. And where any contention is seen, the next run may meet far
- * more. */
-static const double error_per_contention = 0.65;
-static const double spread_per_contention = 4;
-static const double most_contention_spread = 0.1;
+/* Code slows by up to about as much as the probe does. Light contention says little of the next run, and heavy
+ * contention that it may meet far more or none. */
+static const double error_per_contention = 0.5;
+static const double spread_per_squared_contention = 1.6;
+static const double most_contention_spread = 0.2;
 static const double probe_noise = 0.05; /* between the lowest levels of two ranks */
 
 const char *dperf_error_source_name(dperf_error_source source)
@@ -97,8 +98,9 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     const double network_error = stated_error(platform, "dperf/network-error", usual_network_error);
     const double spread = seconds * stated_error(platform, "dperf/spread", usual_spread);
     const double contention = recorded_contention(trace);
-    const double compute_spread = fmax(stated_error(platform, "dperf/compute-spread", 0),
-                                       fmin(spread_per_contention * contention, most_contention_spread));
+    const double compute_spread =
+        hypot(fmax(stated_error(platform, "dperf/compute-spread", 0), usual_compute_spread),
+              fmin(spread_per_squared_contention * contention * contention, most_contention_spread));
     const dperf_run_info *const run = dperf_trace_run(trace);
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
     const double queued =

@@ -162,7 +162,7 @@ static void skipped_work_is_priced_and_widens_the_interval(void)
 {
     ASSERT_NEAR(predict_scene(skipped_work, 2), 1 + 9, 1e-9);
     ASSERT_NEAR(result.estimated_fraction, 0.9, 1e-9);
-    ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * hypot(0.2, 0.05), 1e-6);
+    ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * hypot(0.2, 0.03), 1e-6);
     ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 1.645 * 9 * 0.2, 0.07);
     CU_ASSERT(result.warnings.count == 1 && warns("denormal"));
 }
@@ -183,9 +183,9 @@ static void lone_cores(actor *self)
 static void the_interval_reaches_down_to_an_uncontended_run(void)
 {
     ASSERT_NEAR(predict_scene(contended_core, 2), 1.5, 1e-9);
-    CU_ASSERT(result.interval.low < 1.05 && result.interval.high < 1.5 * 1.2);
+    CU_ASSERT(result.interval.low < 1.05 && result.interval.high < 1.5 * 1.45);
     ASSERT_NEAR(predict_scene(lone_cores, 2), 1.5, 1e-9);
-    CU_ASSERT(result.interval.contention == 0 && result.interval.low > 1.4);
+    CU_ASSERT(result.interval.contention == 0 && result.interval.low > 1.5 * 0.9);
 }
 
 static void spawn(actor *self)
