@@ -157,9 +157,14 @@ void dperf_graph_build(dperf_graph *graph, const dperf_program *program)
     add_roots(graph);
     dperf_settle(graph);
     complete_pointers(graph);
-    dperf_connect_messages(graph);
-    dperf_connect_streams(graph);
-    dperf_settle(graph);
+    if (!dperf_graph_is_exhausted(graph)) {
+        dperf_connect_messages(graph);
+        dperf_connect_streams(graph);
+        dperf_settle(graph);
+    }
+    if (dperf_graph_is_exhausted(graph)) {
+        return;
+    }
     dperf_connect_memory(graph);
     mark_recursion(graph);
     dperf_connect_decisions(graph);

@@ -148,6 +148,7 @@ typedef struct {
     dperf_map targets;       /* pairs of node and location */
     bool *is_shared;         /* for each global: one instance serves all its calls */
     uint64_t most_nodes;     /* past which every function is shared */
+    uint64_t steps;          /* of following pointers */
 
     uint32_t clock;       /* nodes: stale as soon as any loop is shortened */
     uint32_t random;      /* the state of rand and its kin */
@@ -171,6 +172,18 @@ uint32_t dperf_intern(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uin
 bool dperf_is_first(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uint64_t c);
 /* The constant or symbol that a value is on every call, or NULL. Sure only once all calls are known. */
 const dperf_value *dperf_constant_at(const dperf_graph *graph, dperf_site site);
+
+/* Following pointers can take cubic time. Past a budget that grows with the program, the graph is left unfinished, and
+ * proves nothing. */
+static inline bool dperf_graph_is_exhausted(const dperf_graph *graph)
+{
+    enum {
+        STEPS_PER_NODE = 100,
+        ENTRIES_PER_NODE = 10
+    };
+    return graph->steps > STEPS_PER_NODE * graph->most_nodes ||
+           graph->targets.count + graph->edges.count + graph->uses.count > ENTRIES_PER_NODE * graph->most_nodes;
+}
 
 static inline const dperf_code *dperf_code_of(const dperf_graph *graph, uint32_t instance)
 {

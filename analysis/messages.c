@@ -36,6 +36,7 @@ typedef struct {
     DPERF_ARRAY(channel) channels;
     dperf_ordinal *ordinals;
     uint32_t addressed; /* node: points to all that was given to MPI_Get_address */
+    uint32_t windows;   /* node: points to the memory of all of them */
     bool has_own_reductions;
     const dperf_library_call *unknown_call; /* one that may reach windows in ways that have no model */
 } exchange;
@@ -153,6 +154,9 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
         dperf_read_memory(graph, buffer, sizeof(void *), DPERF_DATA_INTEGER, allocated);
         buffer = allocated;
     }
+    if (strcmp(model->family, "window") == 0 && !operand_for(graph, call, "nN")) {
+        dperf_add_use(graph, buffer, (dperf_use){DPERF_USE_PASS, .node = state->windows});
+    }
     if (type.size == 0) {
         /* A derived type can reach anywhere in its buffer, and by displacements into other objects. */
         const uint32_t reach = dperf_new_node(graph, call->site);
@@ -176,6 +180,25 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     }
 }
 
+/* Any attribute but the size, unit, flavour and model, in Open MPI's or MPICH's numbers, may be the window's memory. */
+static void connect_attribute(const exchange *state, const dperf_library_call *call)
+{
+    dperf_graph *const graph = state->graph;
+    const uint32_t operand = operand_for(graph, call, "K");
+    if (!operand) {
+        return;
+    }
+    const dperf_value *const key = dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand - 1));
+    const int64_t number = key && key->op == DPERF_OP_CONSTANT ? key->number : 0;
+    const uint32_t address = dperf_new_node(graph, call->site);
+    dperf_pass_value(graph, graph->unknown, address);
+    if (!(number >= 8 && number <= 11) && !(number >= 0x66000003 && number <= 0x66000009)) {
+        dperf_pass_value(graph, state->windows, address);
+    }
+    dperf_write_memory(graph, dperf_operand_node(graph, call->site, operand), sizeof(void *), DPERF_DATA_ANY, address,
+                       call->site);
+}
+
 static bool agree(uint64_t a, uint64_t b)
 {
     return a == b || a == 0 || b == 0;
@@ -185,7 +208,8 @@ void dperf_connect_messages(dperf_graph *graph)
 {
     exchange state = {.graph = graph,
                       .ordinals = dperf_collective_ordinals(graph),
-                      .addressed = dperf_new_node(graph, DPERF_NO_SITE)};
+                      .addressed = dperf_new_node(graph, DPERF_NO_SITE),
+                      .windows = dperf_new_node(graph, DPERF_NO_SITE)};
     DPERF_EACH (call, graph->library_calls) {
         const char *const name = graph->program->globals.items[call->global].symbol->name;
         state.has_own_reductions |= strstr(name, "MPI_Op_create") != NULL;
@@ -204,6 +228,7 @@ void dperf_connect_messages(dperf_graph *graph)
         if (!family) {
             continue;
         }
+        connect_attribute(&state, call);
         connect_side(&state, call, "SBA", true, true);
         connect_side(&state, call, "DBA", false, false);
         const uint32_t sent = operand_for(graph, call, "S");

@@ -54,6 +54,7 @@ typedef enum {
  *   S n t, D N T  a message's buffer, count and type, sent and received;  B  a buffer that is both
  *   g G  its tag, sent and received  O  its reduction
  *   A  points to where the address of a new buffer goes, that is both sent and received
+ *   K  points to where the address of a window's attribute goes, whose key comes before
  *
  * `result` is v (the mix), c (never stale), 0 (the first argument), i (points into it, where the mix says), j (the
  * same, never stale), x (the library's own memory) or

@@ -252,7 +252,11 @@ static void apply_access(dperf_graph *graph, const dperf_use *use, uint32_t targ
         use->number ? intern_location(graph, moved(graph, use, graph->locations.items[target])) : target;
     const uint32_t global = graph->objects.items[dperf_object_at(graph, location)].global;
     const uint32_t flags = global == DPERF_NONE ? 0 : graph->program->globals.items[global].symbol->flags;
-    if (use->kind == DPERF_USE_READ) {
+    if (use->kind == DPERF_USE_READ && dperf_object_at(graph, location) == DPERF_OBJECT_OUTSIDE) {
+        /* Whatever was stored there has escaped, so one address stands for it all. */
+        dperf_add_edge(graph, access_node(graph, false, location, use->size, use->data_class), use->node);
+        dperf_pass_value(graph, graph->unknown, use->node);
+    } else if (use->kind == DPERF_USE_READ) {
         dperf_pass_value(graph, access_node(graph, false, location, use->size, use->data_class), use->node);
     } else if (use->site.instance == DPERF_NONE || !(flags & (DPERF_SYMBOL_CONSTANT | DPERF_SYMBOL_FUNCTION))) {
         const uint32_t written = access_node(graph, true, location, use->size, use->data_class);
@@ -263,6 +267,10 @@ static void apply_access(dperf_graph *graph, const dperf_use *use, uint32_t targ
 
 static void apply(dperf_graph *graph, dperf_use use, uint32_t target)
 {
+    graph->steps++;
+    if (dperf_graph_is_exhausted(graph)) {
+        return;
+    }
     switch (use.kind) {
     case DPERF_USE_PASS:
         add_target(graph, use.node, target);
@@ -333,7 +341,7 @@ void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination
 
 void dperf_settle(dperf_graph *graph)
 {
-    while (graph->unsettled.count || graph->described < graph->instances.count) {
+    while (!dperf_graph_is_exhausted(graph) && (graph->unsettled.count || graph->described < graph->instances.count)) {
         if (graph->described < graph->instances.count) {
             dperf_describe_instance(graph, (uint32_t)graph->described++);
             continue;

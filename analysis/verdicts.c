@@ -402,9 +402,25 @@ static void list_inert_arrays(solver *state)
     free(starts.items);
 }
 
+static void keep_all_whole(dperf_verdicts *verdicts)
+{
+    DPERF_EACH (verdict, verdicts->loops) {
+        const bool was_rewritten = verdict->loop->refusal == DPERF_REASON_NONE;
+        verdict->reason = was_rewritten ? DPERF_REASON_TOO_LARGE : verdict->loop->refusal;
+        verdict->explanation =
+            dperf_copy_string(was_rewritten ? "the program's pointers are too tangled to follow in good time"
+                                            : dperf_reason_phrase(verdict->reason));
+    }
+}
+
 static void solve(solver *state, const dperf_program *program)
 {
     dperf_graph_build(&state->graph, program);
+    if (dperf_graph_is_exhausted(&state->graph)) {
+        keep_all_whole(state->verdicts);
+        dperf_graph_free(&state->graph);
+        return;
+    }
     state->forward = dperf_adjacency_new(&state->graph, false);
     state->blocked = dperf_alloc(state->graph.nodes.count, sizeof *state->blocked);
     find_markers(state);

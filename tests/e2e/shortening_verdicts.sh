@@ -56,6 +56,18 @@ dperf-c++ -O1 -DSTATUS_AFTER_THROW=0 -o surviving "$sources/verdicts.cpp"
 dperf loops --json surviving >surviving.json
 expect_json surviving.json 'any(.loops[]; .reason_code == "exit")'
 
+# Each of many loads may give any of many objects. The analysis gives up on that, and then shortens nothing.
+{
+    echo '#include <stdlib.h>
+void *table[64]; double sum;
+int main(int n, char **words) { void *volatile *slot = table + n; for (int i = 0; i < n; i++) sum += i;'
+    printf '*slot = malloc(8); **(long *volatile *)slot = 1;%.0s\n' {1..3000}
+    echo 'return 0; }'
+} >tangled.c
+dperf-cc -w -o tangled tangled.c
+timeout 60 dperf loops --json tangled >tangled.json
+expect_json tangled.json '[.loops[].reason_code] == ["too_large"]'
+
 expect_failure 1 "not built by dperf-cc" dperf loops /bin/true
 expect_failure 1 "cannot find" dperf loops ./absent
 objcopy --dump-section .dperf_summary=summary archived

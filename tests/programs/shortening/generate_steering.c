@@ -87,6 +87,8 @@ static const char *const routes[] = {
     "$long r = 0; MPI_File f; MPI_File_open(WORLD, \"shared@\", MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &f); "
     "MPI_File_write_at(f, 8 * rank, &v, 1, MPI_LONG, MPI_STATUS_IGNORE); "
     "MPI_File_read_at(f, 8 * rank, &r, 1, MPI_LONG, MPI_STATUS_IGNORE); MPI_File_close(&f); return r;",
+    "$long held = v, *base; int found; MPI_Win w; MPI_Win_create(&held, 8, 8, MPI_INFO_NULL, WORLD, &w); "
+    "MPI_Win_get_attr(w, MPI_WIN_BASE, &base, &found); MPI_Win_free(&w); return *base;",
     "$srand((unsigned)v); return rand() % 9973;",
     "$srand48(1); if (v % 2) drand48(); if (v / 2 % 2) { drand48(); drand48(); } return lrand48() % 9973 + v / 4;",
     "$int i; for (i = 0; i < 100000; i++) if (i >= v) break; return i;",
