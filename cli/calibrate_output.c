@@ -40,9 +40,10 @@ static void print_protocol(const dperf_network_model *model)
         printf("  rendezvous    %.0f bytes leave early, %.0f are buffered; its handshake %s\n", transport->head_bytes,
                transport->buffer_bytes, transport->clearance_queues ? "waits behind data" : "was not seen to wait");
     }
-    if (transport->slip_chance > 0) {
-        printf("  exchanges     fall out of step %.0f%% of the time, and then take turns\n",
-               100 * transport->slip_chance);
+    const dperf_slips *const slips = transport->slips;
+    if (slips[0].bytes > 0) {
+        printf("  exchanges     %.0f%% fall out of step at %.0f bytes, and %.0f%% at %.0f\n", 100 * slips[0].chance,
+               slips[0].bytes, 100 * slips[1].chance, slips[1].bytes);
     }
     if (model->burst > 0) {
         printf("  burst         %.0f bytes pass at once after a pause\n", model->burst);

@@ -105,7 +105,7 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
     const double queued =
         fmin(most_queued_share * seconds, outcome->queued_seconds * steps / fmax(1, (double)outcome->simulated_steps));
-    const bool knows_slips = stated_error(platform, DPERF_SLIP_PROPERTY, 0) > 0;
+    const bool knows_slips = dperf_platform_property(platform, DPERF_SLIP_PROPERTY) != NULL;
     dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;

@@ -27,6 +27,17 @@ dperf_call_costs dperf_call_costs_at(const dperf_transport *transport, double by
                               low->fitted + share * (high->fitted - low->fitted)};
 }
 
+double dperf_slip_chance_at(const dperf_transport *transport, double bytes)
+{
+    const dperf_slips *const small = &transport->slips[0];
+    const dperf_slips *const large = &transport->slips[1];
+    if (bytes <= small->bytes || bytes >= large->bytes) {
+        return large->bytes == 0 ? 1 : bytes <= small->bytes ? small->chance : large->chance;
+    }
+    return small->chance +
+           (large->chance - small->chance) * log(bytes / small->bytes) / log(large->bytes / small->bytes);
+}
+
 void dperf_transport_write(const dperf_transport *transport, dperf_bytes *text)
 {
     if (transport->size_count == 0) {
@@ -43,8 +54,10 @@ void dperf_transport_write(const dperf_transport *transport, dperf_bytes *text)
                        "    <prop id=\"" QUEUES_PROPERTY "\" value=\"%s\"/>\n",
                        transport->packet_bytes, transport->head_bytes, transport->buffer_bytes,
                        transport->clearance_queues ? "yes" : "no");
-    if (transport->slip_chance > 0) {
-        dperf_bytes_printf(text, "    <prop id=\"" DPERF_SLIP_PROPERTY "\" value=\"%.2f\"/>\n", transport->slip_chance);
+    const dperf_slips *const slips = transport->slips;
+    if (slips[0].bytes > 0) {
+        dperf_bytes_printf(text, "    <prop id=\"" DPERF_SLIP_PROPERTY "\" value=\"%.0f:%.2f %.0f:%.2f\"/>\n",
+                           slips[0].bytes, slips[0].chance, slips[1].bytes, slips[1].chance);
     }
 }
 
@@ -88,6 +101,20 @@ static bool read_figure(const dperf_platform *platform, const char *name, double
            dperf_fail(error, "%s: %s is a number without a unit, not '%.80s'", platform->path, name, text);
 }
 
+static bool read_slips(const dperf_platform *platform, dperf_slips slips[2], dperf_error *error)
+{
+    const char *const text = dperf_platform_property(platform, DPERF_SLIP_PROPERTY);
+    const char *rest = text;
+    bool is_valid = true;
+    for (size_t i = 0; text && is_valid && i < 2; i++) {
+        is_valid = take_figure(&rest, &slips[i].bytes) && *rest++ == ':' && take_figure(&rest, &slips[i].chance) &&
+                   slips[i].chance <= 1 && slips[i].bytes >= fmax(1, slips[0].bytes);
+    }
+    return !text || (is_valid && !rest[strspn(rest, " \t\r\n")]) ||
+           dperf_fail(error, "%s: " DPERF_SLIP_PROPERTY " has two words BYTES:CHANCE, by rising size, not '%.80s'",
+                      platform->path, text);
+}
+
 bool dperf_transport_read(dperf_transport *transport, const dperf_platform *platform, dperf_error *error)
 {
     *transport = (dperf_transport){.clearance_queues = dperf_platform_says(platform, QUEUES_PROPERTY, "yes")};
@@ -101,7 +128,5 @@ bool dperf_transport_read(dperf_transport *transport, const dperf_platform *plat
     return read_figure(platform, PACKET_PROPERTY, &transport->packet_bytes, error) &&
            read_figure(platform, HEAD_PROPERTY, &transport->head_bytes, error) &&
            read_figure(platform, BUFFER_PROPERTY, &transport->buffer_bytes, error) &&
-           read_figure(platform, DPERF_SLIP_PROPERTY, &transport->slip_chance, error) &&
-           (transport->slip_chance <= 1 ||
-            dperf_fail(error, "%s: " DPERF_SLIP_PROPERTY " is at most 1", platform->path));
+           read_slips(platform, transport->slips, error);
 }

@@ -4,7 +4,7 @@
 
 #include "predictor/platform/platform.h"
 
-#define DPERF_SLIP_PROPERTY "dperf/slip-chance"
+#define DPERF_SLIP_PROPERTY "dperf/slips"
 
 enum {
     DPERF_MOST_CALL_SIZES = 24
@@ -18,6 +18,12 @@ typedef struct {
     double fitted;  /* what smpi/os and smpi/or add to its flight */
 } dperf_call_costs;
 
+/* How often an exchange of so many bytes, that starts in step, leaves its ranks out of step for the next. */
+typedef struct {
+    double bytes;
+    double chance;
+} dperf_slips;
+
 /* All zero leaves messages to SMPI. */
 typedef struct {
     uint32_t size_count;
@@ -26,11 +32,14 @@ typedef struct {
     double head_bytes;                             /* of a rendezvous, that leave before the receive is posted */
     double buffer_bytes;                           /* that may be still to go when a rendezvous send returns */
     bool clearance_queues; /* the receiver's answer waits behind the data that it is itself sending */
-    double slip_chance;    /* that an exchange in step leaves the ranks out of step for the next; 0 if not measured */
+    dperf_slips slips[2];  /* at a small and a large size, or all zero if not measured */
 } dperf_transport;
 
 /* Linear between the sizes, and level beyond them. There is at least one. */
 dperf_call_costs dperf_call_costs_at(const dperf_transport *transport, double bytes);
+
+/* Linear in the size's logarithm, and level beyond the two; 1 if not measured. */
+double dperf_slip_chance_at(const dperf_transport *transport, double bytes);
 
 /* As properties of a platform's zone. */
 void dperf_transport_write(const dperf_transport *transport, dperf_bytes *text);

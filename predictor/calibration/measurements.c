@@ -36,7 +36,7 @@ static slot find_slot(dperf_measurements *measured, const char *scope, const cha
                             {"large-send", .single = &link->large_send},
                             {"large-receive", .single = &link->large_receive},
                             {"exchange-train", .single = &link->exchange_train},
-                            {"slips", .single = &link->slips},
+                            {"slips", .list = &link->slips},
                             {0}};
     const slot of_node[] = {{"memory", .list = &measured->memory},
                             {"cores", .single = &measured->cores},
@@ -176,6 +176,7 @@ static void free_link(dperf_link_readings *link)
     free(link->isend.items);
     free(link->receive.items);
     free(link->exchange.items);
+    free(link->slips.items);
 }
 
 void dperf_measurements_free(dperf_measurements *measured)

@@ -22,10 +22,11 @@ typedef struct {
     dperf_readings isend;
     dperf_readings receive;
     dperf_readings exchange;
+    dperf_readings slips;
     dperf_reading large_send;
     dperf_reading large_receive;
     dperf_reading exchange_train;
-    dperf_reading slips;
+
     dperf_reading eager;
     dperf_reading burst;
     dperf_reading drained;

@@ -211,8 +211,10 @@ static void fit_rendezvous(dperf_transport *transport, const link_view *link)
     transport->buffer_bytes = unsent > own->large_send.size / 10 ? fmin(unsent, own->large_send.size) : 0;
     transport->clearance_queues =
         own->exchange_train.value > clearly_slower * dperf_readings_at(&own->exchange, own->exchange_train.size);
-    transport->slip_chance =
-        transport->clearance_queues && own->slips.value > 0 ? fmin(fmax(own->slips.value, 0.01), 1) : 0;
+    for (size_t i = 0; transport->clearance_queues && own->slips.count > 0 && i < DPERF_COUNT(transport->slips); i++) {
+        const dperf_reading *const reading = &own->slips.items[i * (own->slips.count - 1)];
+        transport->slips[i] = (dperf_slips){fmax(1, reading->size), fmin(reading->value, 1)};
+    }
 }
 
 static double duplex_at(const link_view *link, const dperf_reading *both)

@@ -42,6 +42,8 @@ typedef struct {
     const dperf_rank *to;
     DPERF_ARRAY(piece) queue;
     double overtaken; /* the `looked` of a receiver whose sends since then went before its clearance, or negative */
+    double slipped;   /* the `looked` of a sender whose heads since then won a photo finish, or negative */
+    size_t next;      /* in the queue */
     uint32_t index;
 } stream;
 
@@ -103,12 +105,12 @@ static void run_stream(int argc, char **argv)
     stream *const self = sg_actor_self_get_data();
     for (;;) {
         sg_sem_acquire(self->alarm);
-        for (size_t next = 0; next < self->queue.count;) {
-            for (const size_t end = carry_from(self, next); next < end; next++) {
-                self->queue.items[next].then(self->queue.items[next].parcel);
+        while (self->next < self->queue.count) {
+            for (const size_t end = carry_from(self, self->next); self->next < end; self->next++) {
+                self->queue.items[self->next].then(self->queue.items[self->next].parcel);
             }
         }
-        self->queue.count = 0;
+        self->queue.count = self->next = 0;
         dperf_map_remove(&streams.busy, pair_key(self->from, self->to));
         DPERF_PUSH(streams.idle, self);
     }
@@ -129,7 +131,7 @@ static void enqueue(const dperf_rank *from, const dperf_rank *to, piece next)
     }
     chosen->from = from;
     chosen->to = to;
-    chosen->overtaken = -1;
+    chosen->overtaken = chosen->slipped = -1;
     DPERF_PUSH(chosen->queue, next);
     dperf_map_put(&streams.busy, pair_key(from, to), chosen->index);
     /* Other actors may run during any call to SimGrid, so the stream is whole before these. */
@@ -166,7 +168,7 @@ static void release(dperf_parcel *parcel)
 static bool holds_data(const stream *self)
 {
     bool found = false;
-    for (size_t i = self->queue.count; i > 0 && !found; i--) {
+    for (size_t i = self->queue.count; i > self->next && !found; i--) {
         found = self->queue.items[i - 1].then == arrive;
     }
     return found;
@@ -187,8 +189,24 @@ static void send_rest(dperf_parcel *parcel)
     }
 }
 
+/* Heads that win a photo finish do so together, so all their data is ahead of the clearance. */
+static bool is_behind_slipped_data(const dperf_parcel *parcel)
+{
+    const stream *const own = busy_stream(parcel->to, parcel->from);
+    bool found = false;
+    for (size_t i = own->next; i < own->queue.count && !found; i++) {
+        const dperf_parcel *const other = own->queue.items[i].parcel;
+        found = other->from == parcel->to && other->sender_looked == own->slipped;
+    }
+    return found;
+}
+
 static void send_rest_after_queueing(dperf_parcel *parcel)
 {
+    if (is_behind_slipped_data(parcel)) {
+        enqueue(parcel->to, parcel->from, (piece){.parcel = parcel, .then = send_rest_after_queueing});
+        return;
+    }
     parcel->to->queued_seconds += simgrid_get_clock() - parcel->cleared;
     dperf_replay.outcome.queued_seconds = fmax(dperf_replay.outcome.queued_seconds, parcel->to->queued_seconds);
     send_rest(parcel);
@@ -207,15 +225,15 @@ static bool is_photo_finish(const dperf_parcel *parcel)
            fabs(parcel->sent - to->looked) < close;
 }
 
-/* No model can call a photo finish, so it is drawn, in the same way in every replay. One draw serves a whole exchange.
- */
+/* No model can call a photo finish, so it is drawn: once for a whole exchange, and alike in every replay. */
 static bool met_head_in_last_wait(const dperf_parcel *parcel)
 {
     if (!is_photo_finish(parcel)) {
         return parcel->announced + parcel->head_delay <= parcel->to->looked;
     }
-    const double chance = dperf_replay.job.link_effects.transport.slip_chance;
-    return chance == 0 || (double)(dperf_hash_mix(parcel->to->id, parcel->to->looks) >> 11) * 0x1p-53 < chance;
+    const dperf_rank *const first = parcel->from->id < parcel->to->id ? parcel->from : parcel->to;
+    return (double)(dperf_hash_mix(first->id, first->looks) >> 11) * 0x1p-53 <
+           dperf_slip_chance_at(&dperf_replay.job.link_effects.transport, parcel->rest_bytes);
 }
 
 /* A library answers a head at once only if it has seen it, in an earlier wait. Otherwise it finds it in the next wait,
@@ -234,11 +252,14 @@ static void clear_if_ready(dperf_parcel *parcel)
     }
     const dperf_rank *const from = parcel->from;
     const dperf_rank *const to = parcel->to;
-    const double overtaken = met_head_in_last_wait(parcel) ? -1 : to->looked;
+    const bool was_met = met_head_in_last_wait(parcel);
+    const double overtaken = was_met ? -1 : to->looked;
+    const double slipped = was_met && is_photo_finish(parcel) ? parcel->sender_looked : -1;
     send_rest(parcel);
     stream *const own = busy_stream(from, to);
     if (own) {
         own->overtaken = overtaken;
+        own->slipped = fmax(own->slipped, slipped);
     }
 }
 

@@ -237,6 +237,28 @@ static void exchanges_slip_as_often_as_they_did(void)
     }
 }
 
+static void pairs_of_double_exchanges(actor *self)
+{
+    for (int i = 0; i < 2 * PAIRS; i++) {
+        if (i % 2 == 0) {
+            emit(self, collective(DPERF_MPI_Barrier, 0));
+        }
+        for (uint32_t request = 1; request <= 4; request++) {
+            emit(self, request <= 2 ? receiving(DPERF_MPI_Irecv, 1 - self->rank, 0, message_bytes, request)
+                                    : sending(DPERF_MPI_Isend, 1 - self->rank, 0, message_bytes, request));
+        }
+        emit_wait(self, 1, 4);
+    }
+}
+
+static void messages_that_were_started_together_slip_together(void)
+{
+    const made_up link = {.duplex = 2, .has_socket = true, .slip_chance = 0.5};
+    calibrate(&link, "flat", 0);
+    const double each = far_seconds(&link, SOCKET_BUFFER / 2.0);
+    ASSERT_NEAR(replayed(pairs_of_double_exchanges, 2, SOCKET_BUFFER / 2), PAIRS * 2 * (2 + 0.5) * each, 0.03);
+}
+
 /* With headers, and whether or not the socket takes a whole message. */
 static void exchanges_that_have_slipped_stay_out_of_step(void)
 {
@@ -315,6 +337,7 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(smpi_gives_back_sizes_that_were_not_measur
                             UNIT_TEST(a_handshake_that_waits_behind_data_makes_directions_take_turns),
                             UNIT_TEST(exchanges_slip_as_often_as_they_did),
                             UNIT_TEST(exchanges_that_have_slipped_stay_out_of_step),
+                            UNIT_TEST(messages_that_were_started_together_slip_together),
                             UNIT_TEST(headers_take_from_a_duplex_bucket),
                             UNIT_TEST(a_node_keeps_its_own_speed_beside_a_slow_network),
                             UNIT_TEST(noise_is_told_and_widens_the_interval),

@@ -14,7 +14,7 @@ enum {
     SENT_SEGMENTS_FIELD = 11,
     LEAST_PACKET_BYTES = 32,
     MOST_DRAINING_ROUNDS = 4096,
-    MOST_PAIRS = 400,
+    MOST_PAIRS = 200,
     FIRST_BURST_BYTES = 1 << 14,
     SMALLEST_BURST_BYTES = 512,
     USUAL_EAGER_BYTES = 1 << 16
@@ -25,6 +25,7 @@ static const double distant_round_trip = 4e-3;
 static const double trial_seconds = 2e-3;
 static const double longest_step_seconds = 12; /* of each step of the survey: it bounds the time on the slowest links */
 static const double longest_passes_seconds = 30;
+static const double longest_slip_seconds = 0.25;
 static const double fastest_shaped_rate = 2e9;
 
 typedef struct {
@@ -185,16 +186,10 @@ static void measure_drained(const survey *link, const char *scope)
     dperf_report_trials(scope, "drained", (size_t)bytes, &trials);
 }
 
-static bool has_rendezvous(const survey *link)
-{
-    return link->eager_limit > 0 && link->eager_limit <= link->largest / 4;
-}
-
 /* A pair of exchanges takes as long as two messages, or as three if the second takes turns. One made-up trial of each
  * outcome keeps a few real ones from claiming certainty. */
-static void measure_slips(const survey *link, const char *scope, double seconds)
+static void measure_slips(const survey *link, const char *scope, int bytes, double seconds)
 {
-    const int bytes = (int)fmax(4.0 * link->eager_limit, link->largest / 16.0);
     const double message = bytes / link->rate + 2 * link->round_trip;
     const dperf_drill drill = {DPERF_PATTERN_EXCHANGE_PAIR, bytes, 1, 4 * link->round_trip};
     double slipped = 1;
@@ -218,7 +213,7 @@ static void plan_series(survey *link, dperf_pattern pattern, int bytes)
 /* How much of a large message leaves early, when its send returns, and whether its handshake waits behind data. */
 static void plan_rendezvous(survey *link)
 {
-    if (has_rendezvous(link)) {
+    if (link->eager_limit > 0 && link->eager_limit <= link->largest / 4) {
         plan_series(link, DPERF_PATTERN_RECEIVE, link->eager_limit);
         plan_series(link, DPERF_PATTERN_SEND, link->largest);
         plan_series(link, DPERF_PATTERN_EXCHANGE_TRAIN, (int)fmax(link->eager_limit, link->largest / 16.0));
@@ -249,6 +244,21 @@ static void plan_trials(survey *link)
     for (int divisor = 1; divisor <= (is_distant ? 16 : 256); divisor *= 4) {
         plan_series(link, DPERF_PATTERN_EXCHANGE, link->largest / divisor);
     }
+}
+
+/* Whether exchanges in a row took clearly longer each than any single exchange would have, at its own pace. */
+static bool trains_are_slow(const survey *link)
+{
+    double train_pace = 0;
+    double single_pace = INFINITY;
+    DPERF_EACH (each, link->plan) {
+        const double pace = dperf_trials_median(&each->trials) / fmax(each->drill.bytes, link->eager_limit);
+        train_pace = each->drill.pattern == DPERF_PATTERN_EXCHANGE_TRAIN ? pace : train_pace;
+        if (each->drill.pattern == DPERF_PATTERN_EXCHANGE && each->drill.bytes >= link->eager_limit) {
+            single_pace = fmin(single_pace, pace);
+        }
+    }
+    return train_pace > 1.2 * single_pace;
 }
 
 /* Each pass makes one trial of every series, so that a disturbance cannot spoil all the trials of one. */
@@ -309,11 +319,17 @@ void dperf_measure_link(int partner, const char *scope, double seconds)
     if (link.burst > 0) {
         measure_drained(&link, scope);
     }
-    if (has_rendezvous(&link)) {
-        measure_slips(&link, scope, seconds / 2);
-    }
     plan_trials(&link);
     run_passes(&link, seconds);
     report(&link, scope);
+    if (trains_are_slow(&link)) {
+        /* Longer transfers drift further apart. */
+        const int small = 4 * link.eager_limit;
+        const double large = fmin(fmin(8.0 * small, link.rate * longest_slip_seconds), DPERF_LARGEST_MESSAGE);
+        measure_slips(&link, scope, small, seconds / 2);
+        if (large >= 2 * small) {
+            measure_slips(&link, scope, (int)large, 2 * seconds);
+        }
+    }
     free(link.plan.items);
 }
