@@ -18,7 +18,7 @@ typedef struct {
     const char *text;
     uint32_t length;
     bool is_debug;   /* there only for the sake of -g */
-    uint32_t aligns; /* the loop whose head it aligns, or DPERF_NONE */
+    uint32_t aligns; /* the loop whose padding can take its place, or DPERF_NONE */
 } dperf_assembly_line;
 
 /* Places are offsets in the section, modulo a line of code; DPERF_NONE leaves things as the compiler had them. */
@@ -34,7 +34,8 @@ typedef struct {
     uint64_t function; /* the hash of its name */
     uint32_t head;     /* lines: its first label, and its branch back */
     uint32_t last;
-    uint32_t gap_line; /* the last one before it from which nothing runs on, so that padding after it is free */
+    uint32_t gap_line;      /* the last one before it from which nothing runs on, so that padding after it is free */
+    bool follows_alignment; /* of a function or another loop, since that gap */
     uint32_t instructions;
     uint64_t signature[DPERF_SIGNATURE_WORDS]; /* a bit for each of its mnemonics, source lines, and pairs of both */
 

@@ -126,9 +126,11 @@ static void add_loop(parser *state, uint32_t head, uint32_t last)
         }
     }
     section_state *const section = &state->sections.items[state->section];
-    for (uint32_t line = head; line > section->settled_line && !state->facts.items[line].mnemonic; line--) {
+    for (uint32_t line = head; line > loop.gap_line && !loop.follows_alignment; line--) {
         if (is_alignment(word_at(assembly->lines.items[line].text))) {
-            assembly->lines.items[line].aligns = (uint32_t)assembly->loops.count;
+            loop.follows_alignment = line <= section->settled_line;
+            assembly->lines.items[line].aligns =
+                loop.follows_alignment ? assembly->lines.items[line].aligns : (uint32_t)assembly->loops.count;
         }
     }
     section->settled_line = last;

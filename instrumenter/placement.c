@@ -114,8 +114,8 @@ static targets choose_targets(const dperf_assembly *plain, dperf_assembly *ours)
     return chosen;
 }
 
-/* Returns whether all were in place as measured. A gap moves by whole alignments, so that the code after it keeps its
- * own; the rest goes before the head. */
+/* Returns whether all were in place as measured. Where aligned code follows a gap, that moves by whole alignments, and
+ * the rest goes before the head. */
 static bool move_into_place(dperf_assembly *ours, const targets *chosen)
 {
     bool were_in_place = true;
@@ -126,7 +126,7 @@ static bool move_into_place(dperf_assembly *ours, const targets *chosen)
         const uint32_t missing = (each->place - lead) % DPERF_CODE_LINE_BYTES;
         shift[loop->section] = (each->place - loop->lead - loop->head_padding) % DPERF_CODE_LINE_BYTES;
         were_in_place &= shift[loop->section] == 0;
-        loop->head_padding = each->owns_gap ? missing % USUAL_ALIGNMENT : missing;
+        loop->head_padding = !each->owns_gap ? missing : loop->follows_alignment ? missing % USUAL_ALIGNMENT : 0;
         loop->gap_place =
             each->owns_gap ? (loop->gap + missing - loop->head_padding) % DPERF_CODE_LINE_BYTES : DPERF_NONE;
     }
