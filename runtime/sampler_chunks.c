@@ -17,6 +17,8 @@ enum {
     FEW_TRIPS = 256,
     /* Each of a threaded loop's chunks starts its team. */
     THREADED_CHUNKS = 64,
+    /* In pieces: as long as it may take the last cache to settle after a jump. */
+    SETTLING_PIECES = 4,
     GROWTH = 4
 };
 
@@ -28,6 +30,8 @@ static const double NO_WARM_UP_NS = 4e6;
 /* Loops inside need this long to learn their costs, and must then save most of the time. */
 static const double DESCENT_TRIAL_NS = 150e6;
 static const double DESCENT_SHARE = 0.08;
+/* A chunk whose rate changes by less while it settles shows that the others need not. */
+static const double SETTLING_CHANGE = 0.04;
 static const double NINETY_PERCENT = 1.645;
 
 static uint64_t at_most(uint64_t value, uint64_t limit)
@@ -146,6 +150,7 @@ static void open_span(dperf_chunks *chunks, uint32_t after, uint64_t start)
     chunks->spans[chunks->current] = (dperf_span){.from = start, .to = start};
     chunks->to = start;
     chunks->recent = (dperf_piece_cost){0};
+    chunks->early_rate = 0;
 }
 
 /* Near the middle of the widest gap, so that where a chunk lies never depends on what the others cost. */
@@ -229,11 +234,32 @@ static bool after_warm_up(dperf_chunks *chunks, double size, double rate)
     return advance(chunks, fmin(chunks->chunk_ns / rate, 16 * GROWTH * size), chunks->gap_end);
 }
 
+/* Consecutive iterations can share data in a cache that takes several of them to fill. So the first chunk runs on, and
+ * is timed again. Later ones do the same for as long as that has made a difference, and the budget allows it. */
+static bool should_settle(const dperf_chunks *chunks, dperf_piece_cost cost, double size)
+{
+    const dperf_chunk_settings *const settings = &chunks->settings;
+    const double pieces = SETTLING_PIECES + 2;
+    return chunks->early_rate == 0 && !chunks->descends && !settings->is_irregular && !settings->is_threaded &&
+           (chunks->settled == 0 || fabs(chunks->settling_change) > SETTLING_CHANGE * chunks->settled) &&
+           pieces * size < (double)(chunks->gap_end - chunks->to) &&
+           LEAST_SAMPLES * pieces * size < 1.5 * settings->share * (double)settings->trips &&
+           cost.ns > LEAST_EVIDENCE_NS;
+}
+
 static bool after_timing(dperf_chunks *chunks, dperf_piece_cost cost, double size)
 {
     if (cost.pages > 2 && dperf_is_first_touch(cost.pages, cost.ns)) {
         chunks->first_touch_ns += chunks->recent.ns;
+    } else if (!cost.was_disturbed && should_settle(chunks, cost, size)) {
+        chunks->early_rate = cost.ns / size;
+        chunks->phase = DPERF_SETTLING;
+        return advance(chunks, SETTLING_PIECES * size, chunks->gap_end);
     } else if (!cost.was_disturbed) {
+        if (chunks->early_rate > 0) {
+            chunks->settling_change += log(cost.ns / size / chunks->early_rate);
+            chunks->settled++;
+        }
         chunks->spans[chunks->current].position = (double)chunks->from + size / 2;
         chunks->spans[chunks->current].rate = cost.ns / size;
         chunks->samples++;
@@ -283,6 +309,9 @@ bool dperf_chunks_next(dperf_chunks *chunks, dperf_piece_cost cost)
         return after_piece_in_order(chunks, size, cost.ns / size);
     case DPERF_WARMING:
         return after_warm_up(chunks, size, cost.ns / size);
+    case DPERF_SETTLING:
+        chunks->phase = DPERF_TIMING;
+        return advance(chunks, size / SETTLING_PIECES, chunks->gap_end);
     case DPERF_TIMING:
         return after_timing(chunks, cost, size);
     case DPERF_FILLING:

@@ -59,6 +59,7 @@ typedef struct {
         DPERF_IN_ORDER,
         DPERF_WARMING,
         DPERF_TIMING,
+        DPERF_SETTLING, /* between two timings of one chunk */
         DPERF_LAST_ITERATION,
         DPERF_FILLING
     } phase;
@@ -68,6 +69,9 @@ typedef struct {
     double spread_ns;
     double first_rate;
     double chunk_ns;
+    double early_rate;      /* of this chunk before it settled, or 0 */
+    double settling_change; /* the sum of its logarithms, over the chunks that settled */
+    uint32_t settled;
     uint64_t timed_iterations;
     uint64_t timed_pages;
     uint64_t gap_end;

@@ -106,6 +106,28 @@ static void rare_long_iterations_are_not_missed(void)
     }
 }
 
+/* The first three iterations after a jump take 30% longer. */
+static void a_cache_that_fills_slowly_is_waited_for(void)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        const uint64_t trips = seed % 2 ? 2000 : 3500;
+        static dperf_chunks chunks;
+        dperf_chunks_start(&chunks, usual(trips, seed));
+        uint64_t jumped_to = 0;
+        for (uint64_t next = 0, more = 1; more;) {
+            jumped_to = chunks.from == next ? jumped_to : chunks.from;
+            double ns = 0;
+            for (next = chunks.from; next < chunks.to; next++) {
+                ns += next < jumped_to + 3 ? 6.5e6 : 5e6;
+            }
+            more = dperf_chunks_next(&chunks, (dperf_piece_cost){ns, ns, 0, 0, false});
+        }
+        const dperf_left_out left = dperf_chunks_left_out(&chunks);
+        CU_ASSERT(fabs(left.ns / (5e6 * (double)left.iterations) - 1) < 0.01);
+        CU_ASSERT((double)left.iterations > 0.95 * (double)trips);
+    }
+}
+
 static void short_calls_and_first_touches_run_in_full(void)
 {
     CU_ASSERT_DOUBLE_EQUAL(sample(flat, 0.015, usual(5000, 1), 0).run_share, 1, 1e-9);
@@ -206,6 +228,7 @@ static void calls_with_other_bounds_are_priced_apart(void)
 CU_TestInfo unit_tests[] = {UNIT_TEST(smooth_loops_are_known_within_epsilon_from_a_small_part),
                             UNIT_TEST(the_stated_error_holds_uneven_loops),
                             UNIT_TEST(rare_long_iterations_are_not_missed),
+                            UNIT_TEST(a_cache_that_fills_slowly_is_waited_for),
                             UNIT_TEST(short_calls_and_first_touches_run_in_full),
                             UNIT_TEST(ranks_time_the_same_calls_and_follow_drift),
                             UNIT_TEST(calls_with_other_bounds_are_priced_apart),
