@@ -199,15 +199,18 @@ static bool read_line(parser *state, const char *text, uint32_t line)
 void dperf_assembly_parse(dperf_assembly *assembly)
 {
     parser state = {.assembly = assembly, .section = DPERF_NONE};
-    for (const char *text = assembly->text.items; text && *text;) {
+    /* Clang's comments can hold NUL bytes. */
+    for (size_t start = 0; start < assembly->text.count;) {
+        const char *const text = assembly->text.items + start;
+        const char *const end = memchr(text, '\n', assembly->text.count - start);
         const uint32_t line = (uint32_t)assembly->lines.count;
-        const size_t length = strcspn(text, "\n");
+        const size_t length = end ? (size_t)(end - text) : assembly->text.count - start;
         const uint32_t gap_line = state.section == DPERF_NONE ? 0 : state.sections.items[state.section].gap_line;
         DPERF_PUSH(assembly->lines, (dperf_assembly_line){text, (uint32_t)length, false, DPERF_NONE});
         DPERF_PUSH(state.facts, (line_facts){0, state.source_line, gap_line});
         const bool is_debug = read_line(&state, text, line);
         assembly->lines.items[line].is_debug = is_debug;
-        text += length + (text[length] != '\0');
+        start += length + 1;
     }
     free(state.sections.items);
     free(state.facts.items);

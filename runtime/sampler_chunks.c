@@ -32,6 +32,8 @@ static const double DESCENT_TRIAL_NS = 150e6;
 static const double DESCENT_SHARE = 0.08;
 /* A chunk whose rate changes by less while it settles shows that the others need not. */
 static const double SETTLING_CHANGE = 0.04;
+/* So do changes that go both ways, which are the loop's own unevenness. */
+static const double SETTLING_AGREEMENT = 0.8;
 static const double NINETY_PERCENT = 1.645;
 
 static uint64_t at_most(uint64_t value, uint64_t limit)
@@ -240,9 +242,10 @@ static bool should_settle(const dperf_chunks *chunks, dperf_piece_cost cost, dou
 {
     const dperf_chunk_settings *const settings = &chunks->settings;
     const double pieces = SETTLING_PIECES + 2;
+    const bool has_mattered = fabs(chunks->settling_change) >
+                              fmax(SETTLING_CHANGE * chunks->settled, SETTLING_AGREEMENT * chunks->settling_scatter);
     return chunks->early_rate == 0 && !chunks->descends && !settings->is_irregular && !settings->is_threaded &&
-           (chunks->settled == 0 || fabs(chunks->settling_change) > SETTLING_CHANGE * chunks->settled) &&
-           pieces * size < (double)(chunks->gap_end - chunks->to) &&
+           (chunks->settled == 0 || has_mattered) && pieces * size < (double)(chunks->gap_end - chunks->to) &&
            LEAST_SAMPLES * pieces * size < 1.5 * settings->share * (double)settings->trips &&
            cost.ns > LEAST_EVIDENCE_NS;
 }
@@ -257,7 +260,9 @@ static bool after_timing(dperf_chunks *chunks, dperf_piece_cost cost, double siz
         return advance(chunks, SETTLING_PIECES * size, chunks->gap_end);
     } else if (!cost.was_disturbed) {
         if (chunks->early_rate > 0) {
-            chunks->settling_change += log(cost.ns / size / chunks->early_rate);
+            const double change = log(cost.ns / size / chunks->early_rate);
+            chunks->settling_change += change;
+            chunks->settling_scatter += fabs(change);
             chunks->settled++;
         }
         chunks->spans[chunks->current].position = (double)chunks->from + size / 2;

@@ -69,8 +69,9 @@ typedef struct {
     double spread_ns;
     double first_rate;
     double chunk_ns;
-    double early_rate;      /* of this chunk before it settled, or 0 */
-    double settling_change; /* the sum of its logarithms, over the chunks that settled */
+    double early_rate;       /* of this chunk before it settled, or 0 */
+    double settling_change;  /* the sum of the rates' logarithmic changes, over the chunks that settled */
+    double settling_scatter; /* the same without their signs */
     uint32_t settled;
     uint64_t timed_iterations;
     uint64_t timed_pages;

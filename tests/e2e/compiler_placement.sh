@@ -2,7 +2,7 @@
 # Every copy of an inner loop lies where the plain build has it, modulo 64 bytes, whatever is linked before it.
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
-needs dperf-cc objdump
+needs dperf-cc objdump clang-19
 [[ $(uname -m) == x86_64 ]] || needs an-x86-64-processor
 sources=("$programs/shortening/verdicts_library.c" "$programs/shortening/product.c")
 
@@ -20,13 +20,23 @@ places() {
     done < <(objdump -d --no-show-raw-insn "$1" | grep -E '^ +[0-9a-f]+:')
 }
 
-for level in -O1 -O2 '-O2 -g'; do
-    read -ra flags <<<"$level"
-    gcc "${flags[@]}" -o plain "${sources[@]}"
-    DPERF_CC=gcc dperf-cc "${flags[@]}" -c "${sources[@]}"
-    gcc -o instrumented verdicts_library.o product.o
-    (($(places instrumented | wc -l) >= 3)) || fail "the copies were not found at $level"
-    expect_equal "places at $level" "$(places instrumented | sort -u)" "$(places plain | sort -u)"
-    expect_equal "line tables at $level" "$(objdump -h instrumented | grep -c debug_line)" "$(objdump -h plain | grep -c debug_line)"
-    expect_equal "output at $level" "$(./instrumented 50)" "$(./plain 50)"
+debug_sections() {
+    objdump -h "$1" | awk '$2 ~ /^.debug_(info|line|abbrev)$/ { print $2 }' | sort
+}
+
+for build in 'gcc -O1' 'gcc -O2' 'gcc -O2 -g' 'clang-19 -O2' 'clang-19 -O2 -gdwarf-4'; do
+    read -r compiler options <<<"$build"
+    read -ra flags <<<"$options"
+    "$compiler" "${flags[@]}" -o plain "${sources[@]}"
+    DPERF_CC=$compiler dperf-cc "${flags[@]}" -c "${sources[@]}"
+    "$compiler" -o instrumented verdicts_library.o product.o
+    (($(places instrumented | wc -l) >= 3)) || fail "the copies were not found with $build"
+    expect_equal "places with $build" "$(places instrumented | sort -u)" "$(places plain | sort -u)"
+    expect_equal "output with $build" "$(./instrumented 50)" "$(./plain 50)"
+    "$compiler" "${flags[@]}" -c -o plain.o "${sources[1]}"
+    expect_equal "debugging sections with $build" "$(debug_sections product.o)" "$(debug_sections plain.o)"
 done
+
+# Clang's assembly for this one has NUL bytes in it.
+DPERF_CC=clang-19 dperf-cc -O2 -gdwarf-4 -c "$DPERF_PREFIX/share/dperf/samples/lu.c"
+expect_equal "debugging sections" "$(debug_sections lu.o | wc -l)" 3
