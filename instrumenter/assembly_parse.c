@@ -169,7 +169,7 @@ static bool read_line(parser *state, const char *text, uint32_t line)
 {
     const word first = word_at(text);
     const word second = word_after(first);
-    const bool is_label = first.length > 1 && first.text[first.length - 1] == ':';
+    const bool is_label = first.length > 1 && *first.text != '#' && first.text[first.length - 1] == ':';
     const bool is_line_table =
         is_one_of(first, (const char *[]){".loc", ".file", NULL}) && isdigit((unsigned char)*second.text);
     if (is_line_table && starts_with(first, ".loc")) {
