@@ -71,12 +71,21 @@ static bool take_figure(const char **text, double *figure)
     return is_valid;
 }
 
+static bool take_next_field(const char **text, double *figure)
+{
+    if (**text != ':') {
+        return false;
+    }
+    (*text)++;
+    return take_figure(text, figure);
+}
+
 static bool take_row(const char **text, dperf_call_costs *row)
 {
     double *const fields[] = {&row->send, &row->receive, &row->fitted};
     bool is_valid = take_figure(text, &row->bytes);
     for (size_t i = 0; is_valid && i < DPERF_COUNT(fields); i++) {
-        is_valid = *(*text)++ == ':' && take_figure(text, fields[i]);
+        is_valid = take_next_field(text, fields[i]);
     }
     return is_valid;
 }
@@ -107,7 +116,7 @@ static bool read_slips(const dperf_platform *platform, dperf_slips slips[2], dpe
     const char *rest = text;
     bool is_valid = true;
     for (size_t i = 0; text && is_valid && i < 2; i++) {
-        is_valid = take_figure(&rest, &slips[i].bytes) && *rest++ == ':' && take_figure(&rest, &slips[i].chance) &&
+        is_valid = take_figure(&rest, &slips[i].bytes) && take_next_field(&rest, &slips[i].chance) &&
                    slips[i].chance <= 1 && slips[i].bytes >= fmax(1, slips[0].bytes);
     }
     return !text || (is_valid && !rest[strspn(rest, " \t\r\n")]) ||
