@@ -19,6 +19,7 @@ typedef struct {
     uint64_t mnemonic; /* a hash, or 0 for no instruction */
     uint32_t source_line;
     uint32_t gap_line;
+    bool is_users;
 } line_facts;
 
 typedef struct {
@@ -87,7 +88,10 @@ static uint64_t hash_of(word token)
 
 static void enter_section(parser *state, word name, uint32_t line)
 {
-    state->is_in_debug = starts_with(name, ".debug_");
+    state->is_in_debug =
+        is_one_of(name, (const char *[]){".debug_info", ".debug_abbrev", ".debug_line", ".debug_line_str", ".debug_str",
+                                         ".debug_str_offsets", ".debug_addr", ".debug_aranges", ".debug_ranges",
+                                         ".debug_rnglists", ".debug_loc", ".debug_loclists", ".debug_names", NULL});
     state->section = DPERF_NONE;
     if (is_one_of(name, (const char *[]){".text", NULL}) || starts_with(name, ".text.")) {
         const uint32_t fresh = (uint32_t)state->sections.count;
@@ -128,7 +132,7 @@ static void add_loop(parser *state, uint32_t head, uint32_t last)
     section_state *const section = &state->sections.items[state->section];
     for (uint32_t line = head; line > loop.gap_line && !loop.follows_alignment; line--) {
         if (is_alignment(word_at(assembly->lines.items[line].text))) {
-            loop.follows_alignment = line <= section->settled_line;
+            loop.follows_alignment = line <= section->settled_line || state->facts.items[line].is_users;
             assembly->lines.items[line].aligns =
                 loop.follows_alignment ? assembly->lines.items[line].aligns : (uint32_t)assembly->loops.count;
         }
@@ -207,7 +211,7 @@ void dperf_assembly_parse(dperf_assembly *assembly)
         const size_t length = end ? (size_t)(end - text) : assembly->text.count - start;
         const uint32_t gap_line = state.section == DPERF_NONE ? 0 : state.sections.items[state.section].gap_line;
         DPERF_PUSH(assembly->lines, (dperf_assembly_line){text, (uint32_t)length, false, DPERF_NONE});
-        DPERF_PUSH(state.facts, (line_facts){0, state.source_line, gap_line});
+        DPERF_PUSH(state.facts, (line_facts){0, state.source_line, gap_line, state.is_in_users_text});
         const bool is_debug = read_line(&state, text, line);
         assembly->lines.items[line].is_debug = is_debug;
         start += length + 1;

@@ -19,14 +19,19 @@ const char *dperf_job_file(const dperf_job *job, const char *name)
     return recent[next] = dperf_format("%s/%zu-%s", job->scratch, job->source, name);
 }
 
-bool dperf_job_has_flag(const dperf_job *job, const char *prefix)
+static bool has_prefix(const dperf_strings *words, const char *prefix)
 {
-    DPERF_EACH (word, job->line->words) {
+    DPERF_EACH (word, *words) {
         if (strncmp(*word, prefix, strlen(prefix)) == 0) {
             return true;
         }
     }
     return false;
+}
+
+bool dperf_job_has_flag(const dperf_job *job, const char *prefix)
+{
+    return has_prefix(&job->line->words, prefix) || has_prefix(job->compiler, prefix);
 }
 
 bool dperf_job_save(const dperf_job *job, const char *name, const dperf_bytes *text, dperf_error *error)

@@ -1,6 +1,7 @@
 #include "instrumenter/placement.h"
 
 #include "instrumenter/assembly.h"
+#include "support/elf_file.h"
 #include "support/files.h"
 #include "support/hash.h"
 
@@ -38,15 +39,41 @@ static bool has_hindering_flag(const dperf_job *job)
     return found;
 }
 
+/* The traces of such flags, where a wrapper added them. */
+static bool has_hindering_text(const dperf_bytes *text)
+{
+    static const char *const marks[] = {".gcda",       ".dwo",           ".gnu.lto_",
+                                        "__morestack", "xray_instr_map", "__patchable_function"};
+    bool found = false;
+    for (size_t i = 0; i < DPERF_COUNT(marks); i++) {
+        found |= memmem(text->items, text->count, marks[i], strlen(marks[i])) != NULL;
+    }
+    return found;
+}
+
+/* By what the user's own command made, since a wrapper may add -g. */
+static bool wants_debug(const dperf_job *job, const char *object)
+{
+    dperf_elf elf;
+    const char *const output = job->line->compiles_only ? object : job->line->output ? job->line->output : "a.out";
+    if (!dperf_elf_open(&elf, output)) {
+        return true;
+    }
+    const bool has_debug = dperf_elf_section(&elf, ".debug_info") || dperf_elf_section(&elf, ".zdebug_info");
+    dperf_elf_close(&elf);
+    return has_debug;
+}
+
 /* Line tables change no code, and tell loops of the same shape apart. */
-static bool compile_to_text(const dperf_job *job, const char *source, const char *language, dperf_assembly *assembly)
+static bool compile_to_text(const dperf_job *job, const char *source, const char *language, bool has_debug,
+                            dperf_assembly *assembly)
 {
     dperf_error ignored;
     const char *const path = dperf_job_file(job, "text.s");
-    const char *const words[] = {"-S", "-x", language, source, "-o", path, dperf_job_has_flag(job, "-g") ? NULL : "-g1",
-                                 NULL};
+    const char *const words[] = {"-S", "-x", language, source, "-o", path, has_debug ? NULL : "-g1", NULL};
     const bool done = dperf_job_run_compiler(job, words, &ignored) &&
-                      dperf_read_file(path, DPERF_LARGEST_TEXT, &assembly->text, &ignored);
+                      dperf_read_file(path, DPERF_LARGEST_TEXT, &assembly->text, &ignored) &&
+                      !has_hindering_text(&assembly->text);
     dperf_assembly_parse(assembly);
     return done;
 }
@@ -180,19 +207,20 @@ bool dperf_compile_in_place(const dperf_job *job, const char *appendix, const ch
     const bool is_possible = false;
 #endif
     const bool is_cxx = dperf_job_is_cxx(job);
+    const bool has_debug = wants_debug(job, object);
     dperf_assembly plain = {0};
     dperf_assembly ours = {0};
     dperf_bytes ending = {0};
-    bool done =
-        is_possible && compile_to_text(job, job->line->words.items[job->source], is_cxx ? "c++" : "c", &plain) &&
-        measure(job, &plain) &&
-        compile_to_text(job, dperf_job_file(job, "rewritten"), is_cxx ? "c++-cpp-output" : "cpp-output", &ours) &&
-        place_loops(job, &plain, &ours);
+    bool done = is_possible &&
+                compile_to_text(job, job->line->words.items[job->source], is_cxx ? "c++" : "c", has_debug, &plain) &&
+                measure(job, &plain) &&
+                compile_to_text(job, dperf_job_file(job, "rewritten"), is_cxx ? "c++-cpp-output" : "cpp-output",
+                                has_debug, &ours) &&
+                place_loops(job, &plain, &ours);
     if (done) {
         keep_sizes(&plain, &ours, &ending);
         dperf_bytes_add(&ending, appendix, strlen(appendix));
-        done = assemble(job, &ours, dperf_job_has_flag(job, "-g") ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG,
-                        ending.items, object);
+        done = assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, ending.items, object);
     }
     free(ending.items);
     dperf_assembly_free(&plain);

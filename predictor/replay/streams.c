@@ -189,6 +189,8 @@ static void send_rest(dperf_parcel *parcel)
     }
 }
 
+static arrival_action send_rest_after_queueing;
+
 /* Heads that win a photo finish do so together, so all their data is ahead of the clearance. */
 static bool is_behind_slipped_data(const dperf_parcel *parcel)
 {
@@ -196,7 +198,8 @@ static bool is_behind_slipped_data(const dperf_parcel *parcel)
     bool found = false;
     for (size_t i = own->next; i < own->queue.count && !found; i++) {
         const dperf_parcel *const other = own->queue.items[i].parcel;
-        found = other->from == parcel->to && other->sender_looked == own->slipped;
+        found = own->queue.items[i].then != send_rest_after_queueing && other->from == parcel->to &&
+                other->sender_looked == own->slipped;
     }
     return found;
 }

@@ -40,3 +40,23 @@ done
 # Clang's assembly for this one has NUL bytes in it.
 DPERF_CC=clang-19 dperf-cc -O2 -gdwarf-4 -c "$DPERF_PREFIX/share/dperf/samples/lu.c"
 expect_equal "debugging sections" "$(debug_sections lu.o | wc -l)" 3
+
+for compiler in gcc clang-19; do
+    "$compiler" -O2 -o plain "$programs/shortening/own_assembly.c"
+    DPERF_CC=$compiler dperf-cc -O2 -o instrumented "$programs/shortening/own_assembly.c"
+    expect_equal "output with own assembly" "$(./instrumented word)" "$(./plain word)"
+    objdump -s -j .debug_gdb_scripts instrumented >section.txt
+    expect_text section.txt printers
+done
+
+# Flags that only the compiler underneath knows of.
+printf '#!/bin/sh\nexec gcc -g "$@"\n' >with-debug
+printf '#!/bin/sh\nexec gcc --coverage "$@"\n' >with-coverage
+chmod +x with-debug with-coverage
+DPERF_CC=./with-debug dperf-cc -O2 -c "${sources[1]}"
+objdump --dwarf=info product.o >debug.txt
+expect_text debug.txt 'DW_AT_name.*width'
+DPERF_CC=./with-coverage dperf-cc -O2 -c "${sources[1]}"
+./with-coverage -o counted product.o
+./counted 5 >/dev/null
+[[ -s product.gcda ]] || fail "the counts went elsewhere"
