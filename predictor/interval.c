@@ -10,7 +10,7 @@ static const double z_90 = 1.645;
 
 /* Relative standard errors, where neither the trace nor the platform knows better. */
 static const double usual_spread = 0.03;
-static const double usual_compute_spread = 0.04;
+static const double usual_compute_spread = 0.045;
 static const double usual_network_error = 0.1;
 /* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
 static const double sampling_bias = 0.03;

@@ -9,6 +9,7 @@
 #include "runtime/sampler_chunks.h"
 #include "runtime/sampler_model.h"
 #include "runtime/sampler_pages.h"
+#include "support/system_facts.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -185,6 +186,10 @@ static dperf_piece_cost end_piece(frame *top, uint64_t now)
         loop->weighed_bytes = dperf_footprint_end(dperf_sampling_state.ranks_on_node);
         loop->weighed_ns = top->mode == WHOLE ? fmin(real_ns, top->kind->rate * (double)top->trips) : real_ns;
         top->is_typical = false;
+        const double caches =
+            loop->weighed_bytes * dperf_sampling_state.ranks_on_node / fmax(1, (double)dperf_cache_bytes(3));
+        loop->fills_last_cache =
+            top->mode == CHUNKED && top->chunks.to - top->chunks.from == 1 && caches > 0.7 && caches < 1.5;
     }
     loop->block.run_ns += top->was_interrupted ? 0 : (uint64_t)real_ns;
     return (dperf_piece_cost){real_ns + calls.skipped_ns - top->skipped_ns, real_ns, top->inner_ns,

@@ -24,6 +24,8 @@ static const double LONE_TIMING_ERROR = 0.05;
 static const double MOST_LASTING_NOISE = 0.1;
 /* Denormal operands take from no time to a hundred times longer, by processor. */
 static const double DENORMAL_ERROR = 0.25;
+/* How much of such data the cache keeps can go on changing for seconds. */
+static const double CACHE_EDGE_ERROR = 0.15;
 static const double NINETY_PERCENT = 1.645;
 
 static void add_moment(dperf_moments *moments, double value)
@@ -181,5 +183,6 @@ void dperf_settle_loop(dperf_ledger *ledger, dperf_loop_cost *loop)
     loop->block.bytes =
         loop->weighed_bytes * ((double)loop->block.run_ns + loop->skipped_ns) / fmax(1, loop->weighed_ns);
     loop->block.weighed = loop->is_weighed;
-    loop->block.relative_error = hypot(sampled, loop->met_denormals ? DENORMAL_ERROR : 0);
+    loop->block.relative_error =
+        hypot(hypot(sampled, loop->met_denormals ? DENORMAL_ERROR : 0), loop->fills_last_cache ? CACHE_EDGE_ERROR : 0);
 }

@@ -46,6 +46,7 @@ typedef struct {
     double weighed_bytes; /* that one piece touched, in that time */
     double weighed_ns;
     bool is_weighed;
+    bool fills_last_cache; /* each iteration sweeps about as much as that holds */
     bool holds_mpi;
     double squared_stretches; /* the sum over timings of the square of the skipped time that each stands for */
     bool met_denormals;
