@@ -52,3 +52,17 @@ dperf predict train.txt --platform "$transport" --json >train.json
 expect_near "exchanges in a row" "$(jq .predicted_seconds train.json)" "40 * 2 * 500000 / (50e6 * 1448 / 1514)" 0.05
 sed 's/id="dperf\/head" value="0"/id="dperf\/head" value="1kB"/' "$transport" >damaged.xml
 expect_failure 1 "dperf/head is a number without a unit" dperf predict train.txt --platform damaged.xml
+
+# This one also has the chance that an exchange falls out of step, which then takes a second message's time.
+for ((i = 0; i < 400; i++)); do
+    for rank in 0 1; do
+        exchange=("$rank irecv $((1 - rank)) 0 200000" "$rank isend $((1 - rank)) 0 200000" "$rank waitall")
+        printf '%s\n' "$rank barrier" "${exchange[@]}" "${exchange[@]}"
+    done
+done >pairs.txt
+slips=$tests/data/calibration/version-1-slips.xml
+chance=$(sed -n 's/.*"dperf\/slips" value="[0-9]*:\([0-9.]*\) .*/\1/p' "$slips")
+dperf predict pairs.txt --platform "$slips" --json >pairs.json
+expect_near "pairs of exchanges" "$(jq .predicted_seconds pairs.json)" "400 * (2 + $chance) * 200000 / (50e6 * 1448 / 1514)" 0.04
+sed 's/id="dperf\/slips" value="[^"]*"/id="dperf\/slips" value="1000:2"/' "$slips" >damaged.xml
+expect_failure 1 "dperf/slips has two words" dperf predict pairs.txt --platform damaged.xml
