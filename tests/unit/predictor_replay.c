@@ -163,7 +163,8 @@ static void skipped_work_is_priced_and_widens_the_interval(void)
     ASSERT_NEAR(predict_scene(skipped_work, 2), 1 + 9, 1e-9);
     ASSERT_NEAR(result.estimated_fraction, 0.9, 1e-9);
     ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * hypot(0.2, 0.03), 1e-6);
-    ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 1.645 * 9 * 0.2, 0.07);
+    const double error = hypot(9 * hypot(0.2, 0.03), 10 * hypot(0.03, 0.045));
+    ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 10 * sinh(1.645 * error / 10), 1e-3);
     CU_ASSERT(result.warnings.count == 1 && warns("denormal"));
 }
 
