@@ -114,7 +114,8 @@ static void note_unseen_allocations(finder *state, uint32_t instance)
     const dperf_control *const control = state->graph->instances.items[instance].control;
     for (dperf_site site = {instance, 0}; site.value < control->code->values.count; site.value++) {
         const dperf_value *const value = dperf_value_at(state->graph, site);
-        if (value->op == DPERF_OP_CALL && control->blocks[control->block_of[site.value]].live &&
+        const uint32_t block = control->block_of[site.value]; /* none after a call that does not return */
+        if (value->op == DPERF_OP_CALL && block != DPERF_NONE && control->blocks[block].live &&
             may_allocate_unseen(state->graph->program, dperf_direct_callee(control->code, value))) {
             note_allocation(state, site, OTHER);
         }

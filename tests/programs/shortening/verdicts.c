@@ -207,6 +207,7 @@ static void give_up_unless_all(int ok)
     MPI_Allreduce(MPI_IN_PLACE, &ok, 1, MPI_INT, MPI_MIN, MPI_COMM_SELF);
     if (!ok) {
         MPI_Abort(MPI_COMM_WORLD, 3);
+        exit(3);
     }
 }
 
