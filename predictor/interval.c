@@ -12,7 +12,7 @@ static const double z_90 = 1.645;
 static const double usual_spread = 0.03;
 static const double usual_compute_spread = 0.045;
 static const double usual_network_error = 0.1;
-/* A block's own error cannot see caches or neighbours in another state, or the alignment of the plain build's loops. */
+/* A block's own error cannot see caches or neighbours in another state. */
 static const double sampling_bias = 0.03;
 static const double measured_error = 0.5;
 /* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */

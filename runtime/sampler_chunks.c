@@ -167,8 +167,7 @@ static bool start_chunk(dperf_chunks *chunks)
         widest_width = fmax(width, widest_width);
     }
     const uint64_t width = gap_end(chunks, widest) - chunks->spans[widest].to;
-    const double place =
-        0.3 + 0.4 * ldexp((double)(dperf_hash_mix(chunks->settings.seed, chunks->span_count) >> 11), -53);
+    const double place = 0.3 + 0.4 * dperf_hash_fraction(chunks->settings.seed, chunks->span_count);
     const uint64_t start = chunks->spans[widest].to + at_most((uint64_t)(place * (double)width), width - 1);
     const dperf_span *samples[DPERF_MOST_SPANS];
     const double expected =

@@ -44,7 +44,7 @@ static void announce(dperf_windows *windows, dperf_progress *loop)
 static void close_window(dperf_windows *windows)
 {
     /* At random, so that windows do not fall in step with anything periodic in the program. */
-    const double jitter = 0.5 + ldexp((double)(dperf_hash_mix(windows->seed++, 0) >> 11), -53);
+    const double jitter = 0.5 + dperf_hash_fraction(windows->seed++, 0);
     windows->is_open = false;
     windows->due = windows->now + jitter * windows->gap;
 }

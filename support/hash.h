@@ -15,6 +15,12 @@ static inline uint64_t dperf_hash_mix(uint64_t hash, uint64_t value)
     return mixed ^ (mixed >> 32);
 }
 
+/* The same sequence, spread evenly from 0 up to 1. */
+static inline double dperf_hash_fraction(uint64_t hash, uint64_t value)
+{
+    return (double)(dperf_hash_mix(hash, value) >> 11) * 0x1p-53;
+}
+
 uint64_t dperf_hash_bytes(uint64_t hash, const void *data, size_t size);
 uint64_t dperf_hash_string(const char *text);
 

@@ -56,8 +56,8 @@ static bool any_stalls(const dperf_rank *rank, double messages)
     if (!links.draws) {
         links.draws = dperf_alloc(dperf_replay.job.ranks, sizeof *links.draws);
     }
-    const uint64_t draw = dperf_hash_mix(dperf_hash_mix(stalls->seed, rank->id), links.draws[rank->id]++);
-    return (double)(draw >> 11) * 0x1p-53 < 1 - pow(1 - stalls->probability, messages);
+    const double draw = dperf_hash_fraction(dperf_hash_mix(stalls->seed, rank->id), links.draws[rank->id]++);
+    return draw < 1 - pow(1 - stalls->probability, messages);
 }
 
 double dperf_draw_stall(const dperf_rank *from, uint32_t to, uint64_t bytes)

@@ -235,7 +235,7 @@ static bool met_head_in_last_wait(const dperf_parcel *parcel)
         return parcel->announced + parcel->head_delay <= parcel->to->looked;
     }
     const dperf_rank *const first = parcel->from->id < parcel->to->id ? parcel->from : parcel->to;
-    return (double)(dperf_hash_mix(first->id, first->looks) >> 11) * 0x1p-53 <
+    return dperf_hash_fraction(first->id, first->looks) <
            dperf_slip_chance_at(&dperf_replay.job.link_effects.transport, parcel->rest_bytes);
 }
 
@@ -246,9 +246,12 @@ static void clear_if_ready(dperf_parcel *parcel)
     if (!parcel->is_expected || parcel->announced < 0) {
         return;
     }
+    if (!dperf_replay.job.link_effects.transport.clearance_queues) {
+        send_rest(parcel);
+        return;
+    }
     const stream *const opposite = busy_stream(parcel->to, parcel->from);
-    if (dperf_replay.job.link_effects.transport.clearance_queues && opposite && holds_data(opposite) &&
-        opposite->overtaken != parcel->sender_looked) {
+    if (opposite && holds_data(opposite) && opposite->overtaken != parcel->sender_looked) {
         parcel->cleared = simgrid_get_clock();
         enqueue(parcel->to, parcel->from, (piece){.parcel = parcel, .then = send_rest_after_queueing});
         return;
