@@ -7,11 +7,11 @@ option(DPERF_INSTRUMENTER "Build dperf-cc and dperf-c++ where Clang 19 is found"
 option(DPERF_REPLAYER "Build the replayer where SimGrid is found" ON)
 option(BUILD_TESTING "Build the tests where CUnit is found" ON)
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
 include(Settings)
 include(Dependencies)
 
-foreach(room support trace analysis model runtime predictor predictor/report predictor/extrapolation instrumenter cli platforms samples bench)
+foreach(room common instrumenter runtime predictor cli platforms samples tests/bench)
     add_subdirectory(${room})
 endforeach()
 

@@ -1,9 +1,9 @@
 #include "cli/calibrate_launch.h"
 
 #include "cli/command.h"
-#include "cli/record_job.h"
-#include "support/files.h"
-#include "support/paths.h"
+#include "common/base/files.h"
+#include "common/base/paths.h"
+#include "runtime/session/job.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef DPERF_CLI_CALIBRATE_LAUNCH_H
 #define DPERF_CLI_CALIBRATE_LAUNCH_H
 
-#include "cli/record_launch.h"
 #include "predictor/calibration/measurements.h"
+#include "runtime/session/launch.h"
 
 /* `launch` names the MPI, the launcher and the ranks, and no program. With the ranks left at 0 it takes two, and a
  * third in a second launch if those two were on different nodes. Signals must be held. */

@@ -2,7 +2,7 @@
 #ifndef DPERF_CLI_COMMAND_H
 #define DPERF_CLI_COMMAND_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdint.h>
 #include <stdio.h>

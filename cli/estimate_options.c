@@ -1,6 +1,6 @@
 #include "cli/estimate_options.h"
 
-#include "analysis/hints.h"
+#include "instrumenter/safety/summary/hints.h"
 #include "predictor/platform/units.h"
 
 #include <ctype.h>

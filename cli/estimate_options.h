@@ -3,8 +3,8 @@
 #define DPERF_CLI_ESTIMATE_OPTIONS_H
 
 #include "cli/command.h"
-#include "model/code.h"
-#include "model/findings.h"
+#include "common/cost/code.h"
+#include "common/cost/findings.h"
 
 extern const dperf_option dperf_build_options[];
 extern const dperf_option dperf_answer_options[];

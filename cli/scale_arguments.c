@@ -1,6 +1,6 @@
 #include "cli/scale_arguments.h"
 
-#include "support/bytes.h"
+#include "common/base/bytes.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,12 +1,12 @@
 #include "cli/scale_runs.h"
 
-#include "cli/record_run.h"
-#include "cli/record_target.h"
 #include "cli/scale_arguments.h"
+#include "common/base/hash.h"
+#include "common/trace/store/writer.h"
 #include "predictor/extrapolation/extrapolation.h"
 #include "predictor/extrapolation/setting.h"
-#include "support/hash.h"
-#include "trace/writer.h"
+#include "runtime/session/run.h"
+#include "runtime/session/target.h"
 
 #include <signal.h>
 #include <unistd.h>

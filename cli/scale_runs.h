@@ -3,7 +3,7 @@
 #define DPERF_CLI_SCALE_RUNS_H
 
 #include "cli/command.h"
-#include "predictor/extrapolation/speedup.h"
+#include "predictor/studies/speedup.h"
 
 typedef struct {
     const dperf_arguments *arguments; /* with the program and the options of its recording */

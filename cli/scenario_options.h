@@ -3,7 +3,7 @@
 #define DPERF_CLI_SCENARIO_OPTIONS_H
 
 #include "cli/command.h"
-#include "predictor/scenario.h"
+#include "predictor/platform/scenario.h"
 
 extern const dperf_option dperf_scenario_options[];
 

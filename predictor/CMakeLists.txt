@@ -1,21 +1,29 @@
+file(GLOB sources CONFIGURE_DEPENDS estimate/*.c)
+add_library(dperf_estimate STATIC ${sources})
+dperf_product(dperf_estimate)
+target_link_libraries(dperf_estimate PUBLIC dperf_cost)
+
 # The library prepares a replay and reads its outcome. Only the replayer, a program of its own, links SimGrid.
 if(NOT LIBXML2_FOUND)
+    add_subdirectory(report)
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c calibration/*.c jump/*.c platform/*.c whatif/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c platform/*.c calibration/*.c compute/*.c replay/*.c replay/jump/*.c studies/*.c)
 add_library(dperf_predictor STATIC ${sources})
 dperf_product(dperf_predictor)
-target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_support PkgConfig::LIBXML2)
+target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::LIBXML2)
 
 add_subdirectory(calibration/probe)
+add_subdirectory(report)
+add_subdirectory(extrapolation)
 
 if(NOT (DPERF_REPLAYER AND SIMGRID_FOUND))
     message(STATUS "The replayer is not built: dperf will not predict")
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS replay/*.c)
+file(GLOB sources CONFIGURE_DEPENDS replay/replayer/*.c)
 add_executable(dperf-replay ${sources})
 dperf_product(dperf-replay)
 dperf_install(dperf-replay ${DPERF_PRIVATE_DIR})

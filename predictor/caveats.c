@@ -1,7 +1,7 @@
 #include "predictor/caveats.h"
 
-#include "support/bytes.h"
-#include "support/hash.h"
+#include "common/base/bytes.h"
+#include "common/base/hash.h"
 
 enum {
     MAX_RANK_WARNINGS = 20,

@@ -1,8 +1,8 @@
 #include "predictor/interval.h"
 
-#include "predictor/operation_costs.h"
-#include "predictor/transport.h"
-#include "support/hash.h"
+#include "common/base/hash.h"
+#include "predictor/compute/operation_costs.h"
+#include "predictor/platform/transport.h"
 
 #include <math.h>
 

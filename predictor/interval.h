@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_INTERVAL_H
 #define DPERF_PREDICTOR_INTERVAL_H
 
-#include "predictor/cores.h"
+#include "predictor/compute/cores.h"
 
 typedef enum {
     DPERF_ERROR_SPREAD,        /* between runs, of which the recording is one */
@@ -24,7 +24,8 @@ const char *dperf_error_source_name(dperf_error_source source);
 typedef struct {
     double low;
     double high;
-    double contention; /* by how much others on its core slowed the probe of runtime/contention.h: 0.3 for 30% */
+    double
+        contention; /* by how much others on its core slowed the probe of runtime/recorder/contention.h: 0.3 for 30% */
     double errors[DPERF_ERROR_COUNT]; /* standard errors in seconds, taken as independent */
 } dperf_interval;
 

@@ -1,8 +1,8 @@
 #include "predictor/predict.h"
 
 #include "predictor/caveats.h"
-#include "predictor/engine.h"
-#include "predictor/jump/jumps.h"
+#include "predictor/replay/engine.h"
+#include "predictor/replay/jump/jumps.h"
 
 static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
 {

@@ -8,7 +8,8 @@ typedef struct {
     const dperf_trace *trace;
     const char *trace_path; /* the replayer opens it again */
     const dperf_scenario *scenario;
-    const char *timeline;   /* a scratch file for predictor/timeline.h, or NULL; with one, every step is simulated */
+    const char
+        *timeline; /* a scratch file for predictor/replay/timeline.h, or NULL; with one, every step is simulated */
     bool shows_progress;    /* on stderr, if that is a terminal */
     bool timeline_may_jump; /* the timeline may lack the steps, and the time, of repeats that were not simulated */
 } dperf_question;

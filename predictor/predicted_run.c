@@ -1,8 +1,8 @@
 #include "predictor/predicted_run.h"
 
-#include "predictor/timeline.h"
-#include "support/spill.h"
-#include "trace/formats/follower.h"
+#include "common/base/spill.h"
+#include "common/trace/export/follower.h"
+#include "predictor/replay/timeline.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef DPERF_PREDICTOR_PREDICTED_RUN_H
 #define DPERF_PREDICTOR_PREDICTED_RUN_H
 
+#include "common/trace/export/export.h"
 #include "predictor/predict.h"
-#include "trace/export.h"
 
 /* Predicts, simulating every step, and writes that run. The notes get the time and the prediction's warnings. */
 bool dperf_export_prediction(dperf_question question, const dperf_exporter *exporter, dperf_export_options options,

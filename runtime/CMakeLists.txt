@@ -2,16 +2,16 @@
 
 set(DPERF_MPI_COMPILERS "" CACHE STRING "The mpicc of each MPI to record; by default those on PATH")
 find_package(Threads REQUIRED)
-include(MpiWrappers.cmake)
+include(mpi/MpiWrappers.cmake)
 
 # These replace functions of the C library, so they go only into the preloaded libraries.
-file(GLOB interposers CONFIGURE_DEPENDS exits.c file_guard*.c)
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB interposers CONFIGURE_DEPENDS native/exits.c guard/*.c)
+file(GLOB sources CONFIGURE_DEPENDS sampler/*.c recorder/*.c mpi/id_pool.c native/*.c)
 list(REMOVE_ITEM sources ${interposers})
 
 function(dperf_runtime_part target)
     dperf_product(${target})
-    target_link_libraries(${target} PUBLIC dperf_model dperf_trace dperf_support PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_libraries(${target} PUBLIC dperf_cost dperf_trace dperf_base PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 add_library(dperf_runtime_core OBJECT ${sources})
@@ -21,9 +21,9 @@ foreach(target dperf_runtime_core dperf_runtime_interposers dperf_runtime)
     dperf_runtime_part(${target})
 endforeach()
 
-add_executable(dperf-launch launch/main.c)
+add_executable(dperf-launch native/launch/main.c)
 dperf_product(dperf-launch)
-target_link_libraries(dperf-launch PRIVATE dperf_support)
+target_link_libraries(dperf-launch PRIVATE dperf_base)
 dperf_install(dperf-launch ${DPERF_PRIVATE_DIR})
 add_custom_target(runtimes DEPENDS dperf-launch)
 
@@ -36,9 +36,10 @@ function(dperf_preloaded_library name)
     add_dependencies(runtimes dperf-${name})
 endfunction()
 
-dperf_preloaded_library(none serial/main.c)
+dperf_preloaded_library(none native/serial/main.c)
 
-file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c native/mpi/*.c)
+list(REMOVE_ITEM mpi_sources ${sources})
 dperf_list_fortran_wrappers("${CMAKE_CURRENT_BINARY_DIR}/fortran_wrappers.def")
 dperf_find_mpi_compilers(compilers)
 set(found "")

@@ -5,7 +5,7 @@ set -euo pipefail
 cat <<'END'
 # MPI calls
 
-<!-- Made from trace/calls.def: scripts/call-table.sh >docs/mpi-calls.md -->
+<!-- Made from common/trace/events/calls.def: scripts/call-table.sh >docs/mpi-calls.md -->
 
 These are the calls that `dperf record` traces, from C, C++ and Fortran. A large-count form (`MPI_Send_c`) and Open
 MPI's `MPIX_` form count as the call itself. Any other MPI function is local to its process, and its time is compute.
@@ -23,4 +23,4 @@ awk -F '[(), ]+' '
     /^CALL\(/ {
         kind = $3 == "IO" ? "measured time" : $3 == "UNMODELLED" ? "not modelled" : words($3)
         printf "| `MPI_%s` | %s | %s | %s |\n", $2, kind, words($4), $5 == "NONE" ? "" : words($5)
-    }' "$(dirname "$0")/../trace/calls.def"
+    }' "$(dirname "$0")/../common/trace/events/calls.def"

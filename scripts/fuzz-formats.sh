@@ -5,6 +5,7 @@
 #
 # Each reader gets that long. Its seeds are in tests/data/formats/, and its corpus stays in build-fuzz/.
 set -euo pipefail
+shopt -s nullglob
 root=$(cd "$(dirname "$0")/.." && pwd)
 seconds=${1:-600}
 formats=("${@:2}")
@@ -15,10 +16,11 @@ mkdir -p "$work/objects"
 flags=(-std=c11 -O1 -g -D_GNU_SOURCE -DDPERF_HAVE_ZLIB -I"$root" "-fsanitize=fuzzer,address,undefined"
     -fno-sanitize-recover=all)
 read -ra xml_flags <<<"$(pkg-config --cflags libxml-2.0)"
-newest_header=$(find "$root"/{analysis,trace,support,predictor/platform} -name '*.h' -printf '%T@ %p\n' | sort -n | tail -1)
+newest_header=$(find "$root"/{common,instrumenter/safety,predictor/platform} -name '*.h' -printf '%T@ %p\n' | sort -n | tail -1)
 objects=()
-for source in "$root"/tests/fuzz/formats.c "$root"/trace/{,*/}*.c "$root"/predictor/platform/*.c "$root"/analysis/hints.c \
-    "$root"/support/{bytes,error,files,hash,heap,lines,memory,paths,sorter,spill,text_file}.c; do
+for source in "$root"/tests/fuzz/formats.c "$root"/common/trace/*/{,*/}*.c "$root"/instrumenter/safety/summary/hints.c \
+    "$root"/predictor/platform/{config,dimemas,figures,hostfile,hosts,placement,platform,units,xml}.c \
+    "$root"/common/base/{bytes,error,files,hash,heap,lines,memory,paths,sorter,spill,text_file}.c; do
     name=${source#"$root"/}
     object=$work/objects/${name//\//-}.o
     objects+=("$object")

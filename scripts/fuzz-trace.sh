@@ -16,8 +16,8 @@ for seed in "$root"/tests/data/trace/*.dperf "${@:2}"; do
 done
 
 clang-19 -std=c11 -O1 -g -D_GNU_SOURCE -I"$root" -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    "$root"/tests/fuzz/trace.c "$root"/trace/*.c "$root"/trace/*/*.c \
-    "$root"/support/{bytes,error,files,hash,heap,lines,memory,paths,sorter,spill,text_file}.c \
+    "$root"/tests/fuzz/trace.c "$root"/common/trace/*/*.c "$root"/common/trace/store/clustering/*.c \
+    "$root"/common/base/{bytes,error,files,hash,heap,lines,memory,paths,sorter,spill,text_file}.c \
     -lzstd -lm -o "$work/trace"
 "$work/trace" -max_total_time="$seconds" -max_len=8192 -timeout=10 -rss_limit_mb=1024 -artifact_prefix="$work/" \
     "$work/corpus"

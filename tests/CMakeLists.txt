@@ -2,7 +2,7 @@
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_*.c)
 add_library(unit_main STATIC unit/main.c)
-target_link_libraries(unit_main PUBLIC PkgConfig::CUNIT dperf_support)
+target_link_libraries(unit_main PUBLIC PkgConfig::CUNIT dperf_base)
 add_custom_target(unit_tests)
 if(TARGET dperf-replay)
     add_dependencies(unit_tests dperf-replay)

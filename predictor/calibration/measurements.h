@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_MEASUREMENTS_H
 #define DPERF_PREDICTOR_CALIBRATION_MEASUREMENTS_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 /* The property in which a calibrated platform keeps its records, between semicolons. */
 #define DPERF_MEASUREMENTS_PROPERTY "dperf/measurements"

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_PIECES_H
 #define DPERF_PREDICTOR_CALIBRATION_PIECES_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 typedef struct {
     double size;

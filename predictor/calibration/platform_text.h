@@ -2,9 +2,9 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_PLATFORM_TEXT_H
 #define DPERF_PREDICTOR_CALIBRATION_PLATFORM_TEXT_H
 
-#include "predictor/calibration/model.h"
+#include "common/base/bytes.h"
+#include "predictor/calibration/fit.h"
 #include "predictor/calibration/topology.h"
-#include "support/bytes.h"
 
 void dperf_write_calibrated_platform(const dperf_measurements *measured, const dperf_network_model *model,
                                      const dperf_topology *topology, dperf_bytes *text);

@@ -18,7 +18,7 @@
  *     one-machine    1 when both ends of `far` were on the same machine
  *     cpu            has the model's name in place of the numbers
  *   operation
- *     the cost of each in support/operations.def, and the sizes of caches and vectors
+ *     the cost of each in common/probes/operations.def, and the sizes of caches and vectors
  * A reader skips the names that it does not know. */
 #ifndef DPERF_PREDICTOR_CALIBRATION_PROTOCOL_H
 #define DPERF_PREDICTOR_CALIBRATION_PROTOCOL_H

@@ -1,6 +1,6 @@
 #include "predictor/calibration/topology.h"
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_TOPOLOGY_H
 #define DPERF_PREDICTOR_CALIBRATION_TOPOLOGY_H
 
-#include "support/error.h"
+#include "common/base/error.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/catalogue.h"
 
-#include "support/paths.h"
+#include "common/base/paths.h"
 
 enum {
     DEEPEST_STACK = 64

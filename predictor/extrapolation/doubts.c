@@ -1,7 +1,7 @@
 #include "predictor/extrapolation/doubts.h"
 
 #include "predictor/extrapolation/compute/caches.h"
-#include "predictor/extrapolation/model/alignment.h"
+#include "predictor/extrapolation/outline/alignment.h"
 #include "predictor/report/tables/table.h"
 
 #include <math.h>

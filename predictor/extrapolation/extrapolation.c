@@ -3,7 +3,7 @@
 #include "predictor/extrapolation/compute/fitting.h"
 #include "predictor/extrapolation/doubts.h"
 #include "predictor/extrapolation/findings.h"
-#include "predictor/extrapolation/model/alignment.h"
+#include "predictor/extrapolation/outline/alignment.h"
 #include "predictor/extrapolation/writing.h"
 
 #include <math.h>

@@ -1,12 +1,12 @@
 /* From traces of a few small runs to the trace of a larger one: the room's front door.
  *
- * study.h checks the traces against each other. model/ learns one outline of the program from them, with the formulas
+ * study.h checks the traces against each other. outline/ learns one outline of the program from them, with the formulas
  * of formulas/, and validation.h tests it. compute/ fits the time between the calls. unfolding/ runs the outline at the
  * target, writing.h makes that a trace, and doubts.h says how far to trust it. */
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_EXTRAPOLATION_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_EXTRAPOLATION_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdint.h>
 

@@ -33,7 +33,8 @@ typedef struct {
     const char *path;
     dperf_trace *trace;
     dperf_setting setting;
-    double contention; /* by how much others on its cores slowed the probe of runtime/contention.h; 0 for not at all */
+    double contention;   /* by how much others on its cores slowed the probe of runtime/recorder/contention.h; 0 for not
+                            at all */
     size_t *rank_starts; /* in `steps`, and the end of the last rank */
     DPERF_ARRAY(dperf_recorded_step) steps;
     DPERF_ARRAY(dperf_event) events;

@@ -3,8 +3,8 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_REQUESTS_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_REQUESTS_H
 
-#include "support/memory.h"
-#include "trace/event.h"
+#include "common/base/memory.h"
+#include "common/trace/events/event.h"
 
 typedef struct {
     uint32_t id;

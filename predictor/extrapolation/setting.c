@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/setting.h"
 
-#include "support/bytes.h"
+#include "common/base/bytes.h"
 
 #include <math.h>
 

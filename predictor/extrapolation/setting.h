@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_SETTING_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_SETTING_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdint.h>
 

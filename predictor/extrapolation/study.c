@@ -1,7 +1,7 @@
 #include "predictor/extrapolation/study.h"
 
-#include "support/paths.h"
-#include "trace/writer.h"
+#include "common/base/paths.h"
+#include "common/trace/store/writer.h"
 
 #include <math.h>
 #include <string.h>

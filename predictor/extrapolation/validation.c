@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/validation.h"
 
-#include "predictor/extrapolation/model/alignment.h"
+#include "predictor/extrapolation/outline/alignment.h"
 #include "predictor/extrapolation/requests.h"
 #include "predictor/extrapolation/unfolding/unfolding.h"
 

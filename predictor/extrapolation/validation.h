@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_VALIDATION_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_VALIDATION_H
 
-#include "predictor/extrapolation/model/outline.h"
+#include "predictor/extrapolation/outline/outline.h"
 
 typedef struct {
     uint32_t held_out;       /* the recording that was predicted from the others */

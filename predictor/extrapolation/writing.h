@@ -2,9 +2,9 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_WRITING_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_WRITING_H
 
+#include "common/trace/store/writer.h"
 #include "predictor/extrapolation/compute/gaps.h"
 #include "predictor/extrapolation/unfolding/unfolding.h"
-#include "trace/writer.h"
 
 typedef struct {
     dperf_unfolded unfolded;

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_CONFIG_H
 #define DPERF_PREDICTOR_PLATFORM_CONFIG_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 typedef struct {
     char *key;

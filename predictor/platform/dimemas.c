@@ -1,7 +1,7 @@
 #include "predictor/platform/dimemas.h"
 
+#include "common/base/text_file.h"
 #include "predictor/platform/hosts.h"
-#include "support/text_file.h"
 
 #include <ctype.h>
 #include <libxml/parser.h>

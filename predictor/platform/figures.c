@@ -1,6 +1,6 @@
 #include "predictor/platform/figures.h"
 
-#include "support/hash.h"
+#include "common/base/hash.h"
 
 #include <string.h>
 

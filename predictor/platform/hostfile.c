@@ -1,7 +1,7 @@
 #include "predictor/platform/hostfile.h"
 
-#include "support/hash.h"
-#include "support/text_file.h"
+#include "common/base/hash.h"
+#include "common/base/text_file.h"
 
 #include <string.h>
 

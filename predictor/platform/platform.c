@@ -1,8 +1,8 @@
 #include "predictor/platform/platform.h"
 
+#include "common/base/paths.h"
 #include "predictor/platform/dimemas.h"
 #include "predictor/platform/figures.h"
-#include "support/paths.h"
 
 #include <dirent.h>
 #include <stdarg.h>

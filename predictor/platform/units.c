@@ -1,6 +1,6 @@
 #include "predictor/platform/units.h"
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <math.h>
 #include <string.h>

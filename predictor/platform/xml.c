@@ -1,7 +1,7 @@
 #include "predictor/platform/xml.h"
 
-#include "support/files.h"
-#include "support/paths.h"
+#include "common/base/files.h"
+#include "common/base/paths.h"
 
 #include <libxml/parser.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_XML_H
 #define DPERF_PREDICTOR_PLATFORM_XML_H
 
-#include "support/bytes.h"
+#include "common/base/bytes.h"
 
 #include <libxml/tree.h>
 

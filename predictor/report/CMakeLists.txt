@@ -5,7 +5,7 @@ if(NOT (TARGET dperf_predictor AND JANSSON_FOUND))
 endif()
 add_library(dperf_report STATIC ${sources})
 dperf_product(dperf_report)
-target_link_libraries(dperf_report PUBLIC dperf_trace dperf_support m)
+target_link_libraries(dperf_report PUBLIC dperf_trace dperf_base m)
 
 if(LIBDW_FOUND)
     target_compile_definitions(dperf_report PRIVATE DPERF_HAS_LIBDW)

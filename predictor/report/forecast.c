@@ -1,7 +1,7 @@
 #include "predictor/report/forecast.h"
 
+#include "common/base/files.h"
 #include "predictor/report/profile/regions.h"
-#include "support/files.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "predictor/report/view.h"
 
-#include "trace/statistics.h"
+#include "common/trace/store/statistics.h"
 
 #include <math.h>
 

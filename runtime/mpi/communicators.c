@@ -1,7 +1,7 @@
-#include "runtime/id_pool.h"
-#include "runtime/inside.h"
+#include "common/base/hash.h"
 #include "runtime/mpi/handles.h"
-#include "support/hash.h"
+#include "runtime/mpi/id_pool.h"
+#include "runtime/recorder/inside.h"
 
 #include <string.h>
 

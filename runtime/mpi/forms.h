@@ -1,9 +1,9 @@
-/* The argument lists that trace/calls.def names, each with what is done before the call and after its success.
- * COUNT and OFFSET are the types of counts and displacements, which are wider in a large-count call. */
+/* The argument lists that common/trace/events/calls.def names, each with what is done before the call and after its
+ * success. COUNT and OFFSET are the types of counts and displacements, which are wider in a large-count call. */
 #ifndef DPERF_RUNTIME_MPI_FORMS_H
 #define DPERF_RUNTIME_MPI_FORMS_H
 
-#include "runtime/file_guard.h"
+#include "runtime/guard/file_guard.h"
 #include "runtime/mpi/collectives.h"
 #include "runtime/mpi/point_to_point.h"
 #include "runtime/mpi/wrapper.h"

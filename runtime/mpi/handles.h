@@ -3,7 +3,7 @@
 #ifndef DPERF_RUNTIME_MPI_HANDLES_H
 #define DPERF_RUNTIME_MPI_HANDLES_H
 
-#include "runtime/recorder.h"
+#include "runtime/recorder/recorder.h"
 
 #include <mpi.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/mpi/point_to_point.h"
 
-#include "runtime/inside.h"
+#include "runtime/recorder/inside.h"
 
 typedef struct {
     MPI_Message handle;

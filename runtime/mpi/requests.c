@@ -1,8 +1,8 @@
 #include "runtime/mpi/requests.h"
 
-#include "runtime/id_pool.h"
-#include "runtime/inside.h"
-#include "support/hash.h"
+#include "common/base/hash.h"
+#include "runtime/mpi/id_pool.h"
+#include "runtime/recorder/inside.h"
 
 #include <pthread.h>
 

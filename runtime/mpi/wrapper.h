@@ -1,4 +1,4 @@
-/* How a C wrapper is made from a row of trace/calls.def and the row's form.
+/* How a C wrapper is made from a row of common/trace/events/calls.def and the row's form.
  *
  * Each call is wrapped under both its names, MPI_X and PMPI_X, and passed on under the name that it came by. The
  * outermost wrapper records it. So other PMPI tools see every call wherever they stand in the chain, and Fortran
@@ -6,9 +6,9 @@
 #ifndef DPERF_RUNTIME_MPI_WRAPPER_H
 #define DPERF_RUNTIME_MPI_WRAPPER_H
 
-#include "runtime/inside.h"
-#include "runtime/interpose.h"
 #include "runtime/mpi/requests.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interpose.h"
 
 /* Where a Fortran program made the call that its binding is now passing to C, or NULL. */
 extern DPERF_THREAD_LOCAL const void *dperf_fortran_caller;

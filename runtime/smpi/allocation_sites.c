@@ -1,11 +1,11 @@
 #include "runtime/smpi/allocation_sites.h"
 
-#include "runtime/plan.h"
+#include "common/base/files.h"
+#include "common/base/hash.h"
+#include "common/base/paths.h"
+#include "common/protocol/plan.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/source_lines.h"
-#include "support/files.h"
-#include "support/hash.h"
-#include "support/paths.h"
 
 #include <execinfo.h>
 

@@ -3,7 +3,7 @@
 #ifndef DPERF_RUNTIME_SMPI_ALLOCATION_SITES_H
 #define DPERF_RUNTIME_SMPI_ALLOCATION_SITES_H
 
-#include "trace/blocks.h"
+#include "common/trace/events/blocks.h"
 
 typedef struct {
     dperf_block block; /* under which the first touch of its pages is traced */

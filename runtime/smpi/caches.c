@@ -1,10 +1,10 @@
 #include "runtime/smpi/caches.h"
 
-#include "runtime/inside.h"
+#include "common/base/hash.h"
+#include "common/probes/system_facts.h"
+#include "runtime/recorder/inside.h"
 #include "runtime/smpi/heap.h"
 #include "runtime/smpi/images.h"
-#include "support/hash.h"
-#include "support/system_facts.h"
 
 #include <math.h>
 #include <string.h>

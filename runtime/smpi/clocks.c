@@ -1,5 +1,5 @@
 /* The clocks and sleeps that smpicc's macros lead to. SMPI's own would not count the rank's compute. */
-#include "runtime/interpose.h"
+#include "runtime/recorder/interpose.h"
 #include "runtime/smpi/timeline.h"
 
 #include <math.h>

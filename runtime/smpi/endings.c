@@ -1,13 +1,13 @@
 #include "runtime/smpi/endings.h"
 
-#include "runtime/endings.h"
-#include "runtime/inside.h"
-#include "runtime/interpose.h"
-#include "runtime/recorder.h"
+#include "common/probes/system_facts.h"
+#include "runtime/recorder/endings.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interpose.h"
+#include "runtime/recorder/recorder.h"
+#include "runtime/recorder/status.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/ranks.h"
-#include "runtime/status.h"
-#include "support/system_facts.h"
 
 #include <math.h>
 #include <simgrid/actor.h>

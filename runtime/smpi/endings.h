@@ -2,7 +2,7 @@
 #ifndef DPERF_RUNTIME_SMPI_ENDINGS_H
 #define DPERF_RUNTIME_SMPI_ENDINGS_H
 
-#include "support/error.h"
+#include "common/base/error.h"
 
 /* Rank 0 calls these: the first before any rank runs. The other ranks run during the second. */
 void dperf_run_watch(void);

@@ -1,13 +1,13 @@
 #include "runtime/smpi/folding.h"
 
-#include "runtime/clock.h"
-#include "runtime/inside.h"
+#include "common/base/hash.h"
+#include "common/base/measuring.h"
+#include "runtime/recorder/clock.h"
+#include "runtime/recorder/inside.h"
 #include "runtime/smpi/allocation_sites.h"
 #include "runtime/smpi/ledger.h"
 #include "runtime/smpi/sampler.h"
 #include "runtime/smpi/timeline.h"
-#include "support/hash.h"
-#include "support/measuring.h"
 
 #include <math.h>
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
 #include "runtime/smpi/heap.h"
 
-#include "runtime/inside.h"
-#include "runtime/interpose.h"
+#include "common/base/hash.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interpose.h"
 #include "runtime/smpi/folding.h"
 #include "runtime/smpi/ranks.h"
-#include "support/hash.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_RUNTIME_SMPI_HEAP_H
 #define DPERF_RUNTIME_SMPI_HEAP_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdint.h>
 

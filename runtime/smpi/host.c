@@ -1,10 +1,10 @@
-/* runtime/host.h, where the ranks share a process. */
-#include "runtime/host.h"
+/* runtime/recorder/host.h, where the ranks share a process. */
+#include "runtime/recorder/host.h"
 
+#include "common/probes/system_facts.h"
 #include "runtime/smpi/heap.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/timeline.h"
-#include "support/system_facts.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_RUNTIME_SMPI_IMAGE_FILE_H
 #define DPERF_RUNTIME_SMPI_IMAGE_FILE_H
 
-#include "support/elf_file.h"
+#include "common/base/elf_file.h"
 
 typedef struct {
     const char *name; /* as the real file has it */

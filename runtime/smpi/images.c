@@ -1,10 +1,10 @@
 #include "runtime/smpi/images.h"
 
-#include "runtime/hooks.h"
-#include "runtime/inside.h"
+#include "common/base/paths.h"
+#include "common/protocol/hooks.h"
+#include "runtime/recorder/inside.h"
 #include "runtime/smpi/image_file.h"
 #include "runtime/smpi/ranks.h"
-#include "support/paths.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -5,7 +5,7 @@
 #ifndef DPERF_RUNTIME_SMPI_IMAGES_H
 #define DPERF_RUNTIME_SMPI_IMAGES_H
 
-#include "support/elf_file.h"
+#include "common/base/elf_file.h"
 
 enum {
     DPERF_MAPPINGS_PER_IMAGE = 2

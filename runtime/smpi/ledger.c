@@ -1,7 +1,7 @@
 #include "runtime/smpi/ledger.h"
 
-#include "runtime/inside.h"
-#include "support/hash.h"
+#include "common/base/hash.h"
+#include "runtime/recorder/inside.h"
 
 typedef struct {
     uint32_t block;

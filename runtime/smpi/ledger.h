@@ -2,8 +2,8 @@
 #ifndef DPERF_RUNTIME_SMPI_LEDGER_H
 #define DPERF_RUNTIME_SMPI_LEDGER_H
 
-#include "trace/blocks.h"
-#include "trace/event.h"
+#include "common/trace/events/blocks.h"
+#include "common/trace/events/event.h"
 
 typedef struct {
     double ns_per_unit;

@@ -1,7 +1,7 @@
 /* The hidden state of the C library that programs depend on, kept for each rank as each process would have it. */
-#include "runtime/inside.h"
-#include "runtime/interpose.h"
-#include "support/memory.h"
+#include "common/base/memory.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interpose.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Where a rank's recording begins and ends under SMPI. */
-#include "runtime/memory_probe.h"
 #include "runtime/mpi/wrapper.h"
+#include "runtime/recorder/memory_probe.h"
 #include "runtime/smpi/endings.h"
 #include "runtime/smpi/images.h"
 

@@ -1,13 +1,16 @@
 /* dperf-smpi PROGRAM [ARGUMENT]...
  *
  * Records a program that smpicc built, with all its ranks in this process. `dperf record` starts it with the settings
- * of runtime/protocol.h in the environment, and with the run folder first on the library search path.
+ * of common/protocol/protocol.h in the environment, and with the run folder first on the library search path.
  *
  * SMPI only carries the messages here, on a fast network of one host for each rank. */
-#include "runtime/clock.h"
-#include "runtime/inside.h"
-#include "runtime/interpose.h"
-#include "runtime/protocol.h"
+#include "common/base/files.h"
+#include "common/base/paths.h"
+#include "common/probes/system_facts.h"
+#include "common/protocol/protocol.h"
+#include "runtime/recorder/clock.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interpose.h"
 #include "runtime/smpi/allocation_sites.h"
 #include "runtime/smpi/caches.h"
 #include "runtime/smpi/endings.h"
@@ -15,9 +18,6 @@
 #include "runtime/smpi/ranks.h"
 #include "runtime/smpi/sampler.h"
 #include "runtime/smpi/timeline.h"
-#include "support/files.h"
-#include "support/paths.h"
-#include "support/system_facts.h"
 
 #include <smpi/smpi.h>
 #include <sys/prctl.h>

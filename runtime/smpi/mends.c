@@ -1,6 +1,6 @@
 #include "runtime/smpi/mends.h"
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <mpi.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_RUNTIME_SMPI_MENDS_H
 #define DPERF_RUNTIME_SMPI_MENDS_H
 
-#include "runtime/interpose.h"
+#include "runtime/recorder/interpose.h"
 
 /* What stands in for `original`, SMPI's function of that name. Most stand for themselves. */
 dperf_function dperf_mended(const char *name, dperf_function original);

@@ -1,7 +1,7 @@
 #include "runtime/smpi/prices.h"
 
-#include "runtime/inside.h"
-#include "runtime/plan.h"
+#include "common/protocol/plan.h"
+#include "runtime/recorder/inside.h"
 #include "runtime/smpi/ranks.h"
 #include "runtime/smpi/smoothing.h"
 #include "runtime/smpi/timeline.h"

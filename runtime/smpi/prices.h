@@ -9,7 +9,7 @@
 #ifndef DPERF_RUNTIME_SMPI_PRICES_H
 #define DPERF_RUNTIME_SMPI_PRICES_H
 
-#include "runtime/plan_reader.h"
+#include "runtime/sampler/plan_reader.h"
 #include "runtime/smpi/ledger.h"
 
 typedef struct dperf_kind dperf_kind;

@@ -1,7 +1,7 @@
 #include "runtime/smpi/ranks.h"
 
-#include "runtime/interpose.h"
-#include "support/memory.h"
+#include "common/base/memory.h"
+#include "runtime/recorder/interpose.h"
 
 #include <simgrid/actor.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The loop sampler under SMPI, beyond runtime/sampler.h. prices.h tells which calls it times. */
+/* The loop sampler under SMPI, beyond runtime/recorder/sampler.h. prices.h tells which calls it times. */
 #ifndef DPERF_RUNTIME_SMPI_SAMPLER_H
 #define DPERF_RUNTIME_SMPI_SAMPLER_H
 

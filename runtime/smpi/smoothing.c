@@ -1,7 +1,7 @@
 #include "runtime/smpi/smoothing.h"
 
-#include "support/measuring.h"
-#include "support/memory.h"
+#include "common/base/measuring.h"
+#include "common/base/memory.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/smpi/source_lines.h"
 
-#include "support/hash.h"
+#include "common/base/hash.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

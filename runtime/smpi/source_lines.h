@@ -2,7 +2,7 @@
 #ifndef DPERF_RUNTIME_SMPI_SOURCE_LINES_H
 #define DPERF_RUNTIME_SMPI_SOURCE_LINES_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 #include <stdint.h>
 

@@ -1,13 +1,13 @@
 #include "runtime/smpi/timeline.h"
 
-#include "runtime/clock.h"
-#include "runtime/inside.h"
-#include "runtime/interference.h"
+#include "runtime/recorder/clock.h"
+#include "runtime/recorder/inside.h"
+#include "runtime/recorder/interference.h"
+#include "runtime/recorder/timeline.h"
 #include "runtime/smpi/caches.h"
 #include "runtime/smpi/endings.h"
 #include "runtime/smpi/folding.h"
 #include "runtime/smpi/ranks.h"
-#include "runtime/timeline.h"
 
 #include <math.h>
 #include <simgrid/actor.h>

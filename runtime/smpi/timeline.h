@@ -1,4 +1,4 @@
-/* A rank's time under SMPI, beyond runtime/timeline.h.
+/* A rank's time under SMPI, beyond runtime/recorder/timeline.h.
  *
  * A stretch of compute is real time, in which no other rank runs. The simulation is told of it, and of the work that
  * was skipped, so that messages meet in a likely order and the program's clocks advance. */

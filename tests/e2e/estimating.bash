@@ -13,7 +13,7 @@ priced_platform() {
     local name records=
     while read -r name; do
         records+="operation $name 0 1e-14 0; "
-    done < <(sed -n 's/^OPERATION(.*, "\(.*\)")$/\1/p' "$tests/../support/operations.def")
+    done < <(sed -n 's/^OPERATION(.*, "\(.*\)")$/\1/p' "$tests/../common/probes/operations.def")
     for name in l1-bytes=32e3 l2-bytes=1e6 l3-bytes=8e6 l3-cores=1 vector-bytes=32 core-flops=1e10 "${@/%/e-9}"; do
         records+="operation ${name%=*} 0 ${name#*=} 0; "
     done

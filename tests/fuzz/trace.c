@@ -1,10 +1,10 @@
 /* A libFuzzer target for the trace reader; scripts/fuzz-trace.sh runs it.
  *
  * A checksum would stop every mutation at the door, so an input is tried both as a file and as a file's content. */
-#include "trace/container.h"
-#include "trace/decoded.h"
-#include "trace/formats/ti_actions.h"
-#include "trace/statistics.h"
+#include "common/trace/export/ti_actions.h"
+#include "common/trace/store/container.h"
+#include "common/trace/store/decoded.h"
+#include "common/trace/store/statistics.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Extrapolated compute against the closed forms that the recordings were made from. */
+#include "common/probes/system_facts.h"
 #include "predictor/extrapolation/extrapolation.h"
-#include "predictor/extrapolation/speedup.h"
-#include "support/system_facts.h"
+#include "predictor/studies/speedup.h"
 #include "tests/unit/trace_fixture.h"
 
 #include <math.h>

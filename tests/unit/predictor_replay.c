@@ -1,5 +1,5 @@
 /* Replays of small traces against closed forms. */
-#include "predictor/timeline.h"
+#include "predictor/replay/timeline.h"
 #include "tests/unit/predictor_fixture.h"
 
 static uint64_t message_bytes;

@@ -1,5 +1,5 @@
 /* Memory bandwidth, bursts, stalls and sensitivity against closed forms, and the named machines. */
-#include "predictor/whatif/sensitivity.h"
+#include "predictor/studies/sensitivity.h"
 #include "tests/unit/predictor_fixture.h"
 
 enum {

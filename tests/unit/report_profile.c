@@ -1,7 +1,7 @@
 /* Profiles of made-up runs, against closed forms. */
+#include "common/base/printable.h"
 #include "predictor/report/forecast.h"
 #include "predictor/report/profile/regions.h"
-#include "support/printable.h"
 #include "tests/unit/predictor_fixture.h"
 
 static dperf_trace *trace;

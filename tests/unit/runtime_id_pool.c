@@ -1,5 +1,5 @@
-#include "runtime/id_pool.h"
-#include "support/hash.h"
+#include "common/base/hash.h"
+#include "runtime/mpi/id_pool.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The sampler's arithmetic, on loops whose costs are formulas. */
-#include "runtime/sampler_chunks.h"
-#include "runtime/sampler_costs.h"
+#include "runtime/native/sampler_costs.h"
+#include "runtime/sampler/sampler_chunks.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

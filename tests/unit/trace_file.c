@@ -1,8 +1,8 @@
 /* Files: the stored trace of each format version, parts and their merge, and all that the reader must refuse. */
+#include "common/trace/store/container.h"
+#include "common/trace/store/decoded.h"
+#include "common/trace/store/metadata_codec.h"
 #include "tests/unit/trace_fixture.h"
-#include "trace/container.h"
-#include "trace/decoded.h"
-#include "trace/metadata_codec.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,12 +1,13 @@
-/* What the tests of trace/ share: seeded randomness, and a trace made from a function that emits each rank's steps. */
+/* What the tests of common/trace share: seeded randomness, and a trace made from a function that emits each rank's
+ * steps. */
 #ifndef DPERF_TESTS_TRACE_FIXTURE_H
 #define DPERF_TESTS_TRACE_FIXTURE_H
 
-#include "support/files.h"
-#include "support/hash.h"
+#include "common/base/files.h"
+#include "common/base/hash.h"
+#include "common/trace/store/reader.h"
+#include "common/trace/store/writer.h"
 #include "tests/unit/unit.h"
-#include "trace/reader.h"
-#include "trace/writer.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 /* Rehearsals of small programs whose time has a closed form. A message or a collective takes 1 us. */
+#include "common/trace/store/clustering/rehearsal.h"
 #include "tests/unit/trace_fixture.h"
-#include "trace/clustering/rehearsal.h"
 
 enum {
     RANKS = 4,

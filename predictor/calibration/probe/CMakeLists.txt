@@ -14,7 +14,7 @@ foreach(mpi openmpi mpich)
         add_executable(dperf-probe-${mpi} ${sources})
         dperf_product(dperf-probe-${mpi})
         dperf_install(dperf-probe-${mpi} ${DPERF_PRIVATE_DIR})
-        target_link_libraries(dperf-probe-${mpi} PRIVATE dperf_support PkgConfig::HWLOC Threads::Threads
+        target_link_libraries(dperf-probe-${mpi} PRIVATE dperf_base PkgConfig::HWLOC Threads::Threads
             $<TARGET_PROPERTY:dperf-${mpi},MPI_LINK_FLAGS>)
         target_include_directories(dperf-probe-${mpi} SYSTEM PRIVATE $<TARGET_PROPERTY:dperf-${mpi},MPI_INCLUDES>)
         add_dependencies(probes dperf-probe-${mpi})

@@ -1,8 +1,8 @@
 #include "predictor/calibration/probe/link.h"
 
+#include "common/base/files.h"
 #include "predictor/calibration/probe/patterns.h"
 #include "predictor/calibration/probe/trials.h"
-#include "support/files.h"
 
 #include <math.h>
 #include <string.h>

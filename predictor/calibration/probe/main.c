@@ -1,11 +1,11 @@
 /* dperf-probe-MPI SECONDS [near]: measures the links from rank 0, and its node. `dperf calibrate` launches it.
  * With `near`, it measures only the link inside the node. */
+#include "common/base/memory.h"
+#include "common/probes/system_facts.h"
 #include "predictor/calibration/probe/link.h"
 #include "predictor/calibration/probe/node.h"
 #include "predictor/calibration/probe/patterns.h"
 #include "predictor/calibration/probe/trials.h"
-#include "support/memory.h"
-#include "support/system_facts.h"
 
 #include <mpi.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 #include "predictor/calibration/probe/node.h"
 
+#include "common/base/memory.h"
+#include "common/probes/core_speed.h"
+#include "common/probes/memory_speed.h"
+#include "common/probes/operations.h"
+#include "common/probes/system_facts.h"
 #include "predictor/calibration/probe/trials.h"
 #include "predictor/calibration/protocol.h"
-#include "support/core_speed.h"
-#include "support/memory.h"
-#include "support/memory_speed.h"
-#include "support/operations.h"
-#include "support/system_facts.h"
 
 #include <hwloc.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_PROBE_NODE_H
 #define DPERF_PREDICTOR_CALIBRATION_PROBE_NODE_H
 
-#include "support/error.h"
+#include "common/base/error.h"
 
 /* Prints the node's records, after trials of about `seconds` in all. It uses every core, with threads. */
 bool dperf_measure_node(double seconds, dperf_error *error);

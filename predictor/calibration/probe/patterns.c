@@ -1,7 +1,7 @@
 #include "predictor/calibration/probe/patterns.h"
 
+#include "common/base/memory.h"
 #include "predictor/calibration/probe/trials.h"
-#include "support/memory.h"
 
 #include <mpi.h>
 #include <string.h>

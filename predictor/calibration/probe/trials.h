@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_PROBE_TRIALS_H
 #define DPERF_PREDICTOR_CALIBRATION_PROBE_TRIALS_H
 
-#include "support/measuring.h"
+#include "common/base/measuring.h"
 
 enum {
     DPERF_MAX_TRIALS = 128

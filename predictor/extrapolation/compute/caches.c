@@ -1,7 +1,7 @@
 #include "predictor/extrapolation/compute/caches.h"
 
+#include "common/probes/system_facts.h"
 #include "predictor/extrapolation/formulas/curve.h"
-#include "support/system_facts.h"
 
 #include <math.h>
 

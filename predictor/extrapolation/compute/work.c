@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/compute/work.h"
 
-#include "predictor/extrapolation/model/learner.h"
+#include "predictor/extrapolation/outline/learner.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_COMPUTE_WORK_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_COMPUTE_WORK_H
 
-#include "predictor/extrapolation/model/outline.h"
+#include "predictor/extrapolation/outline/outline.h"
 
 /* A formula that says how unevenly work is split, with its mean over the ranks of each run. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/formulas/curve.h"
 
-#include "support/bytes.h"
+#include "common/base/bytes.h"
 
 #include <math.h>
 #include <string.h>

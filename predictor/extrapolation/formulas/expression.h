@@ -2,8 +2,8 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_FORMULAS_EXPRESSION_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_FORMULAS_EXPRESSION_H
 
+#include "common/base/hash.h"
 #include "predictor/extrapolation/setting.h"
-#include "support/hash.h"
 
 enum {
     DPERF_MOST_AXES = 3,

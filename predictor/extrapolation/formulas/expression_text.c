@@ -1,6 +1,6 @@
 /* Expressions as people read them. */
+#include "common/base/bytes.h"
 #include "predictor/extrapolation/formulas/expression.h"
-#include "support/bytes.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_AGREEMENT_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_AGREEMENT_H
 
-#include "support/hash.h"
-#include "support/memory.h"
-#include "trace/event.h"
+#include "common/base/hash.h"
+#include "common/base/memory.h"
+#include "common/trace/events/event.h"
 
 /* A communicator or window, as one member sees it. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* From a call's rule to its event, kind by kind as trace/calls.h has them. */
+/* From a call's rule to its event, kind by kind as common/trace/events/calls.h has them. */
 #include "predictor/extrapolation/unfolding/player.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/unfolding/player.h"
 
-#include "trace/writer.h"
+#include "common/trace/store/writer.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "predictor/extrapolation/unfolding/post.h"
 
-#include "support/hash.h"
+#include "common/base/hash.h"
 
 #include <math.h>
 

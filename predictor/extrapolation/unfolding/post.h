@@ -3,8 +3,8 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_POST_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_POST_H
 
-#include "support/memory.h"
-#include "trace/event.h"
+#include "common/base/memory.h"
+#include "common/trace/events/event.h"
 
 enum {
     DPERF_MOST_BUNDLES = 1 << 25

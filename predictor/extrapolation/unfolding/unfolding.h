@@ -2,8 +2,8 @@
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_UNFOLDING_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_UNFOLDING_UNFOLDING_H
 
-#include "predictor/extrapolation/model/outline.h"
-#include "support/progress.h"
+#include "common/base/progress.h"
+#include "predictor/extrapolation/outline/outline.h"
 
 #define DPERF_MOST_UNFOLDED_STEPS 2e9
 

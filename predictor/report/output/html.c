@@ -1,10 +1,10 @@
 #include "predictor/report/output/html.h"
 
+#include "common/base/files.h"
+#include "common/base/paths.h"
 #include "predictor/report/output/json.h"
 #include "predictor/report/output/text.h"
 #include "predictor/report/report.h"
-#include "support/files.h"
-#include "support/paths.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "predictor/report/output/json.h"
 
-#include "support/printable.h"
+#include "common/base/printable.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "predictor/report/output/text.h"
 
-#include "support/printable.h"
+#include "common/base/printable.h"
 
 #include <math.h>
 #include <string.h>

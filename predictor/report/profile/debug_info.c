@@ -2,7 +2,7 @@
 
 #ifdef DPERF_HAS_LIBDW
 
-#include "support/hash.h"
+#include "common/base/hash.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_DEBUG_INFO_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_DEBUG_INFO_H
 
-#include "trace/metadata.h"
+#include "common/trace/store/metadata.h"
 
 /* The strings live as long as the module is open. */
 typedef struct {

@@ -5,9 +5,9 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_PACE_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_PACE_H
 
+#include "common/trace/store/reader.h"
+#include "predictor/replay/timeline.h"
 #include "predictor/report/profile/tally.h"
-#include "predictor/timeline.h"
-#include "trace/reader.h"
 
 /* A simulated step. A profile fills in the last three fields. */
 typedef struct {

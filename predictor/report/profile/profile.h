@@ -2,10 +2,10 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_PROFILE_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_PROFILE_H
 
+#include "common/trace/store/writer.h"
 #include "predictor/report/profile/lanes.h"
 #include "predictor/report/profile/pace.h"
 #include "predictor/report/profile/sites.h"
-#include "trace/writer.h"
 
 enum {
     DPERF_MOST_LANES = 32,

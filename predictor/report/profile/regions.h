@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_REGIONS_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_REGIONS_H
 
-#include "trace/reader.h"
+#include "common/trace/store/reader.h"
 
 /* The names that any rank used, each once. A region's number is 1 + its index here; 0 stands for none. */
 dperf_strings dperf_region_names(const dperf_trace *trace);

@@ -1,7 +1,7 @@
 #include "predictor/report/profile/sites.h"
 
-#include "support/bytes.h"
-#include "support/paths.h"
+#include "common/base/bytes.h"
+#include "common/base/paths.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_TALLY_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_TALLY_H
 
-#include "predictor/job.h"
-#include "support/hash.h"
+#include "common/base/hash.h"
+#include "predictor/replay/job.h"
 
 /* All zero is empty. */
 typedef struct {

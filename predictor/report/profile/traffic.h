@@ -2,9 +2,9 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_TRAFFIC_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_TRAFFIC_H
 
-#include "support/hash.h"
-#include "support/memory.h"
-#include "trace/event.h"
+#include "common/base/hash.h"
+#include "common/base/memory.h"
+#include "common/trace/events/event.h"
 
 /* A point-to-point or one-sided message, between world ranks. */
 typedef struct {

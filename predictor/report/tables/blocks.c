@@ -1,8 +1,8 @@
 /* Compute: by block, which is the stretch from one call site to the next, and by instrumented loop. */
 #include "predictor/report/tables/tables.h"
 
-#include "support/paths.h"
-#include "trace/statistics.h"
+#include "common/base/paths.h"
+#include "common/trace/store/statistics.h"
 
 char *dperf_block_name(const dperf_view *view, const dperf_entry *block)
 {

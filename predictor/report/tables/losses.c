@@ -1,8 +1,8 @@
 /* Why time is lost: the efficiencies, who waits for whom, the critical path, and what a better machine would give. */
 #include "predictor/report/tables/tables.h"
 
-#include "support/paths.h"
-#include "trace/statistics.h"
+#include "common/base/paths.h"
+#include "common/trace/store/statistics.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_REPORT_TABLES_TABLE_H
 #define DPERF_PREDICTOR_REPORT_TABLES_TABLE_H
 
-#include "support/memory.h"
+#include "common/base/memory.h"
 
 typedef enum {
     DPERF_CELL_TEXT,

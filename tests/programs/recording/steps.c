@@ -1,5 +1,5 @@
 /* steps TRACE RANK [times|sites]: prints a rank's steps, one a line, with the fields that are not at their defaults. */
-#include "trace/reader.h"
+#include "common/trace/store/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Stands in for the runtime: runs each loop at the depth $DEPTH as one chunk, so that nothing is left out. */
-#include "runtime/hooks.h"
+#include "common/protocol/hooks.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,53 @@
+/* dperf record: runs a program and writes its trace. */
+#include "predictor/report/report.h"
+#include "runtime/session/plan.h"
+#include "runtime/session/run.h"
+
+#include <sys/stat.h>
+
+static const dperf_option options[] = {{"output", 'o', "FILE.dperf", "where to write the trace"},
+                                       {"force", 0, NULL, "replace that file if it exists"},
+                                       {0}};
+
+/* A trace that went to a pipe or a device cannot be read back. */
+static void print_summary(const char *path)
+{
+    struct stat status;
+    dperf_error ignored;
+    dperf_trace *const trace =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? dperf_trace_open(path, &ignored) : NULL;
+    if (trace) {
+        dperf_print_summary(stderr, trace);
+        dperf_trace_close(trace);
+    }
+}
+
+static int run(const dperf_arguments *arguments)
+{
+    if (arguments->operands.count > 0) {
+        return dperf_usage_error(arguments, "put -- before the program, as in: -- %s", arguments->operands.items[0]);
+    }
+    const dperf_record_request request = {.output = dperf_option_value(arguments, "output"),
+                                          .replace = dperf_option_value(arguments, "force") != NULL,
+                                          .is_kept = true};
+    if (!request.output || !*request.output) {
+        return dperf_usage_error(arguments, "name the trace to write with -o FILE.dperf");
+    }
+    const int status = dperf_record_run(arguments, &request);
+    if (status == DPERF_EXIT_OK) {
+        print_summary(request.output);
+        dperf_note("wrote %s", request.output);
+    }
+    return status;
+}
+
+const dperf_command dperf_cmd_record = {
+    .name = "record",
+    .summary = "run a program and write its trace",
+    .usage = "dperf record [-n RANKS] [OPTIONS] -o FILE.dperf -- PROGRAM [ARGUMENTS]",
+    .description = "Runs the program under the launcher of the MPI that it links, and records its MPI calls and the\n"
+                   "compute between them. A program built with dperf-cc has its loops shortened; any other runs in\n"
+                   "full. If the program fails, so does this command, with the same status, and the trace is marked\n"
+                   "incomplete.",
+    .options = {options, dperf_record_options, dperf_plan_options},
+    .run = run};

@@ -1,0 +1,15 @@
+file(GLOB sources CONFIGURE_DEPENDS base/*.c probes/*.c)
+add_library(dperf_base STATIC ${sources})
+dperf_product(dperf_base)
+target_link_libraries(dperf_base PUBLIC m)
+if(ZLIB_FOUND)
+    target_compile_definitions(dperf_base PRIVATE DPERF_HAVE_ZLIB)
+    target_link_libraries(dperf_base PRIVATE PkgConfig::ZLIB)
+endif()
+
+add_library(dperf_simgrid_mends OBJECT simgrid/eager_sends.c)
+dperf_product(dperf_simgrid_mends)
+target_link_libraries(dperf_simgrid_mends PUBLIC dperf_base ${CMAKE_DL_LIBS})
+
+add_subdirectory(trace)
+add_subdirectory(cost)

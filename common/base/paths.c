@@ -1,0 +1,48 @@
+#include "common/base/paths.h"
+
+#include "common/base/memory.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *dperf_installed_path(const char *relative)
+{
+    char *const self = realpath("/proc/self/exe", NULL);
+    char *const path = dperf_format("%s/%s", self ? dirname(dirname(self)) : ".", relative);
+    free(self);
+    return path;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *dperf_find_program(const char *name)
+{
+    if (strchr(name, '/')) {
+        return is_program(name) ? dperf_copy_string(name) : NULL;
+    }
+    const char *const search = getenv("PATH");
+    for (const char *folder = search ? search : "/usr/bin:/bin";;) {
+        const int length = (int)strcspn(folder, ":");
+        char *const path = length ? dperf_format("%.*s/%s", length, folder, name) : dperf_format("./%s", name);
+        if (is_program(path)) {
+            return path;
+        }
+        free(path);
+        if (!folder[length]) {
+            return NULL;
+        }
+        folder += length + 1;
+    }
+}
+
+const char *dperf_base_name(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

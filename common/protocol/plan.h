@@ -1,0 +1,36 @@
+/* What `dperf record` tells the runtime of a threshold run, and hears back, through files in the run folder.
+ *
+ * The plan, in the encoding of common/base/bytes.h:
+ *   epsilon, whether the user's files are guarded
+ *   count, and the real path of each analysed executable and library
+ *   count, and for each loop its id, flags, file, line and why it is not shortened
+ *   count, and for each forced condition its id, value, iterations (or 0), and whether a hint forces it */
+#ifndef DPERF_COMMON_PROTOCOL_PLAN_H
+#define DPERF_COMMON_PROTOCOL_PLAN_H
+
+#define DPERF_PLAN_FILE "plan"
+/* The lines that lead to arrays which ranks in one process may share. For each: its calling context, file and line,
+ * whether all that it allocates may be shared, and else the context inside its call, or DPERF_NO_CONTEXT. */
+#define DPERF_ALLOCATIONS_FILE "allocations"
+enum {
+    DPERF_NO_CONTEXT,
+    DPERF_OUTERMOST_CONTEXT
+};
+/* In model mode: the program as common/cost/code.h has it, and the processor's name with the costs of its operations.
+ */
+#define DPERF_CODE_FILE "code"
+#define DPERF_COSTS_FILE "costs"
+/* Exists once any rank has skipped work. */
+#define DPERF_SKIPPED_FILE "skipped"
+/* Followed by a number. Each holds the path of a file that the run wrote, a NUL, and where the old one is kept. */
+#define DPERF_WRITTEN_PREFIX "written."
+
+enum {
+    DPERF_PLAN_SHORTEN = 1 << 0,
+    DPERF_PLAN_HAS_INSIDE = 1 << 1,     /* it can run in DPERF_WAY_INSIDE */
+    DPERF_PLAN_SHORTEN_INSIDE = 1 << 2, /* a loop in its own text may be shortened */
+    DPERF_PLAN_IRREGULAR = 1 << 3,      /* branches decide how much work its iterations do */
+    DPERF_PLAN_THREADED = 1 << 4
+};
+
+#endif

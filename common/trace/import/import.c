@@ -1,0 +1,126 @@
+#include "common/trace/import/import.h"
+
+#include "common/trace/export/text.h"
+#include "common/trace/import/paje.h"
+#include "common/trace/import/paraver.h"
+#include "common/trace/import/ti.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    USUAL_GZIP_RATIO = 8
+};
+
+const char *const dperf_dialect_names[DPERF_DIALECT_COUNT] = {NULL, "msg", "old-smpi", "smpi"};
+
+typedef dperf_trace *format_reader(const dperf_source *source, dperf_error *error);
+
+/* NULL for a line that tells nothing. */
+static format_reader *reader_for(dperf_lines *lines, char *line)
+{
+    if (strncmp(line, "#Paraver", strlen("#Paraver")) == 0) {
+        return dperf_read_paraver;
+    }
+    if (dperf_is_paje(line)) {
+        return dperf_read_paje;
+    }
+    dperf_lines_split(lines, line);
+    if (!lines->words.count) {
+        return NULL;
+    }
+    if (strcmp(lines->words.items[0], DPERF_TEXT_SIGNATURE) == 0) {
+        return dperf_read_dperf_text;
+    }
+    return dperf_is_ti_action(&lines->words) ? dperf_read_ti : dperf_read_ti_index;
+}
+
+/* Tells the format by the first line that says anything, and sets source->is_small. */
+static format_reader *recognise(dperf_source *source, dperf_error *error)
+{
+    dperf_lines lines;
+    format_reader *reader = NULL;
+    const bool opened = dperf_lines_open(&lines, source->path, source->name, error);
+    for (char *line; !reader && (line = dperf_lines_next(&lines));) {
+        reader = reader_for(&lines, line);
+    }
+    struct stat status;
+    source->is_small = stat(source->path, &status) == 0 &&
+                       status.st_size <= DPERF_SMALL_SOURCE_BYTES / (lines.compressed ? USUAL_GZIP_RATIO : 1);
+    if (opened && !reader && lines.failed) {
+        dperf_fail(error, "%s is not a trace (%s)", source->name, error->message);
+    } else if (opened && !reader) {
+        dperf_fail(error, "%s is empty, not a trace; 'dperf record' makes one", source->name);
+    }
+    dperf_lines_close(&lines);
+    return reader;
+}
+
+static bool is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static dperf_trace *read_source(dperf_source source, dperf_error *error)
+{
+    format_reader *const reader = recognise(&source, error);
+    return reader ? reader(&source, error) : NULL;
+}
+
+/* Formats are read more than once, which a pipe does not allow. */
+static dperf_trace *read_copy(dperf_source source, const dperf_bytes *head, FILE *stream, dperf_error *error)
+{
+    dperf_spill copy = {0};
+    dperf_spill_add(&copy, head->items, head->count);
+    /* Such as /dev/zero, which has no end. No text or gzip file starts with NUL. */
+    const bool may_be_text = *head->items;
+    char block[1 << 14];
+    for (size_t size; may_be_text && !copy.failure && (size = fread(block, 1, sizeof block, stream));) {
+        dperf_spill_add(&copy, block, size);
+    }
+    dperf_trace *trace = NULL;
+    if (ferror(stream)) {
+        dperf_fail(error, "cannot read %s: %s", source.name, strerror(errno));
+    } else if (dperf_spill_check(&copy, error)) {
+        char *const path = dperf_spill_path(&copy);
+        source.path = path;
+        trace = read_source(source, error);
+        free(path);
+    }
+    dperf_spill_free(&copy);
+    return trace;
+}
+
+dperf_trace *dperf_import(const char *path, const dperf_bytes *head, FILE *stream, const dperf_read_options *options,
+                          dperf_error *error)
+{
+    const dperf_source source = {.path = path, .name = path, .options = *options};
+    return is_regular(path) ? read_source(source, error) : read_copy(source, head, stream, error);
+}
+
+dperf_trace *dperf_import_folder(const char *path, const dperf_read_options *options, dperf_error *error)
+{
+    char *const index = dperf_format("%s/index.txt", path);
+    dperf_trace *trace = NULL;
+    if (is_regular(index)) {
+        trace = read_source((dperf_source){.path = index, .name = index, .options = *options}, error);
+    } else {
+        dperf_fail(error, "cannot read %s: %s, and has no index.txt", path, strerror(EISDIR));
+    }
+    free(index);
+    return trace;
+}
+
+bool dperf_is_paje_file(const char *path)
+{
+    dperf_error error;
+    return is_regular(path) && recognise(&(dperf_source){.path = path, .name = path}, &error) == dperf_read_paje;
+}
+
+bool dperf_paje_to_paraver(const char *path, const dperf_export_options *options, dperf_strings *notes,
+                           dperf_error *error)
+{
+    return dperf_convert_paje(&(dperf_source){.path = path, .name = path}, options, notes, error);
+}

@@ -1,0 +1,144 @@
+// Runs Clang on a flat text, and surveys each function that the user wrote.
+#include "instrumenter/c/sites.hpp"
+
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Frontend/ASTUnit.h>
+#include <clang/Tooling/Tooling.h>
+
+namespace dperf
+{
+namespace
+{
+
+class FirstError : public clang::DiagnosticConsumer
+{
+  public:
+    void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &diagnostic) override
+    {
+        if (level < clang::DiagnosticsEngine::Error || !message.empty()) {
+            return;
+        }
+        llvm::SmallString<200> text;
+        diagnostic.FormatDiagnostic(text);
+        const bool has_place = diagnostic.hasSourceManager() && diagnostic.getLocation().isValid();
+        const clang::PresumedLoc place =
+            has_place ? diagnostic.getSourceManager().getPresumedLoc(diagnostic.getLocation()) : clang::PresumedLoc();
+        message =
+            (place.isValid() ? std::string(place.getFilename()) + ":" + std::to_string(place.getLine()) + ": " : "") +
+            text.c_str();
+    }
+
+    std::string message;
+};
+
+// Templates count through their instances, since only those have types.
+class FunctionFinder
+{
+  public:
+    explicit FunctionFinder(const Syntax &questions) : syntax(questions)
+    {
+    }
+
+    void visit(const clang::Decl *declaration)
+    {
+        if (!declaration || !seen.insert(declaration).second) {
+            return;
+        }
+        if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
+            add(function);
+        } else if (const auto *functions_of = dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
+            llvm::for_each(functions_of->specializations(), [&](const clang::Decl *each) { visit(each); });
+        } else if (const auto *classes_of = dyn_cast<clang::ClassTemplateDecl>(declaration)) {
+            llvm::for_each(classes_of->specializations(), [&](const clang::Decl *each) { visit(each); });
+        } else if (const auto *befriended = dyn_cast<clang::FriendDecl>(declaration)) {
+            visit(befriended->getFriendDecl());
+        } else if (const auto *scope = dyn_cast<clang::DeclContext>(declaration)) {
+            for (const clang::Decl *member : scope->decls()) {
+                visit(isa<clang::LinkageSpecDecl, clang::NamespaceDecl>(member) ||
+                              syntax.is_users(member->getLocation())
+                          ? member
+                          : nullptr);
+            }
+        }
+    }
+
+    std::vector<const FunctionDecl *> functions;
+
+  private:
+    void add(const FunctionDecl *function)
+    {
+        if (function->isDependentContext() || !function->doesThisDeclarationHaveABody() || function->isDefaulted() ||
+            !function->getBody() || !syntax.is_users(function->getBody()->getBeginLoc())) {
+            return;
+        }
+        functions.push_back(function);
+        walk(function->getBody(), [&](const Stmt *each) {
+            const auto *lambda = dyn_cast<clang::LambdaExpr>(each);
+            if (lambda) {
+                visit(lambda->isGenericLambda() ? static_cast<const clang::Decl *>(lambda->getDependentCallOperator())
+                                                : lambda->getCallOperator());
+            }
+            return !lambda;
+        });
+    }
+
+    const Syntax &syntax;
+    std::set<const clang::Decl *> seen;
+};
+
+void hand_over(const Sites &sites, dperf_survey &survey)
+{
+    std::map<uint32_t, uint32_t> index_of = {{DPERF_NONE, DPERF_NONE}};
+    for (auto [keyword, loop] : sites.loops) {
+        index_of[keyword] = static_cast<uint32_t>(survey.loops.count);
+        loop.parent = index_of[loop.parent];
+        // A template's instances may have disagreed on the loop around it.
+        while (loop.parent != DPERF_NONE && survey.loops.items[loop.parent].refusal != DPERF_REASON_NONE) {
+            loop.parent = survey.loops.items[loop.parent].parent;
+        }
+        DPERF_PUSH(survey.loops, loop);
+    }
+    for (auto [span, condition] : sites.conditions) {
+        condition.exits_loop = index_of[condition.exits_loop];
+        DPERF_PUSH(survey.conditions, condition);
+    }
+    for (const auto &[place, hints] : sites.hints) {
+        for (const std::string &words : std::set<std::string>(hints.begin(), hints.end())) {
+            DPERF_PUSH(survey.pragmas, dperf_pragma_site{place, dperf_copy_string(words.c_str())});
+        }
+    }
+}
+
+} // namespace
+} // namespace dperf
+
+bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *clang_flags, dperf_survey *survey,
+                       dperf_error *error)
+{
+    dperf::FirstError errors;
+    const std::vector<std::string> flags(clang_flags->items, clang_flags->items + clang_flags->count);
+    // Released only with the process, which is quicker than taking the tree apart.
+    clang::ASTUnit *const unit =
+        clang::tooling::buildASTFromCodeWithArgs(llvm::StringRef(flat->text.items, flat->text.count), flags, "flat",
+                                                 DPERF_CLANG, std::make_shared<clang::PCHContainerOperations>(),
+                                                 clang::tooling::getClangStripDependencyFileAdjuster(), {}, &errors)
+            .release();
+    if (!unit || !errors.message.empty()) {
+        return dperf_fail(error, "Clang cannot read it (%s)", errors.message.c_str());
+    }
+    dperf::Syntax syntax(unit->getASTContext(), *flat);
+    dperf::FunctionFinder finder(syntax);
+    finder.visit(unit->getASTContext().getTranslationUnitDecl());
+    const std::set<const clang::FunctionDecl *> hot = dperf::find_hot_functions(syntax, finder.functions);
+    dperf::Sites sites;
+    for (const clang::FunctionDecl *function : finder.functions) {
+        dperf::choose_loops(syntax, function, hot.count(function) > 0, sites);
+        dperf::choose_conditions(syntax, function, hot.count(function) > 0, sites);
+    }
+    dperf::hand_over(sites, *survey);
+    if (flat->inlines) {
+        dperf::choose_inlined(syntax, finder.functions, hot, sites, survey->inlined);
+    }
+    return true;
+}

@@ -1,0 +1,79 @@
+/* The loops and conditions of a flat text, as Clang finds them. Positions are offsets in that text. */
+#ifndef DPERF_INSTRUMENTER_C_SURVEY_H
+#define DPERF_INSTRUMENTER_C_SURVEY_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "instrumenter/c/flat_text.h"
+
+/* A variable that moves by a fixed step in each iteration. */
+typedef struct {
+    char *name;
+    char *step; /* its size; NULL for 1 */
+    bool descends;
+    bool is_integer; /* rather than a pointer or an iterator */
+} dperf_induction;
+
+/* The parts of `for (setup; test; increment)`, where the test compares `tested` with `bound`. */
+typedef struct {
+    char *setup;
+    char *test;
+    char *increment;
+    char *tested;
+    char *bound;
+    char *element;      /* of a range-based loop: the declaration that starts each iteration */
+    bool is_inclusive;  /* <= or >= */
+    bool steps_in_test; /* as in `i-- > 0` */
+    bool has_fixed_step;
+    DPERF_ARRAY(dperf_induction) inductions; /* the tested one first */
+    dperf_strings keys;   /* what else bounds the work in the loop, and can be worked out before it */
+    dperf_strings inputs; /* the integers and pointers that it takes from the code before it */
+} dperf_loop_header;
+
+typedef struct {
+    uint32_t begin; /* with the pragmas that belong to it */
+    uint32_t keyword;
+    uint32_t body_begin;
+    uint32_t body_end;
+    uint32_t end;
+    uint32_t parent; /* the rewritten loop around it, or DPERF_NONE */
+    dperf_reason refusal;
+    bool is_innermost;
+    bool is_openmp;
+    bool is_parallel;
+    dperf_loop_header header;
+} dperf_loop_site;
+
+typedef struct {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t forcible;   /* as in dperf_source_condition */
+    uint32_t exits_loop; /* or DPERF_NONE */
+    bool exits_when;
+} dperf_condition_site;
+
+/* A `#pragma dperf`, with the place that it speaks of. */
+typedef struct {
+    uint32_t place;
+    char *words;
+} dperf_pragma_site;
+
+/* Loops and conditions are in the order of the text, outer ones first. */
+typedef struct {
+    DPERF_ARRAY(dperf_loop_site) loops;
+    DPERF_ARRAY(dperf_condition_site) conditions;
+    DPERF_ARRAY(dperf_pragma_site) pragmas;
+    dperf_indexes inlined; /* where the functions start that must be inlined into every copy of a loop */
+} dperf_survey;
+
+/* Fails with Clang's first error. The survey lasts until the process ends. */
+bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *clang_flags, dperf_survey *survey,
+                       dperf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

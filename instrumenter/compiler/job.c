@@ -1,0 +1,77 @@
+#include "instrumenter/compiler/job.h"
+
+#include "common/base/files.h"
+#include "common/base/process.h"
+
+#include <string.h>
+
+bool dperf_job_is_cxx(const dperf_job *job)
+{
+    return job->line->roles.items[job->source] == DPERF_WORD_CXX_SOURCE;
+}
+
+const char *dperf_job_file(const dperf_job *job, const char *name)
+{
+    static char *recent[8];
+    static size_t next;
+    next = (next + 1) % DPERF_COUNT(recent);
+    free(recent[next]);
+    return recent[next] = dperf_format("%s/%zu-%s", job->scratch, job->source, name);
+}
+
+static bool has_prefix(const dperf_strings *words, const char *prefix)
+{
+    DPERF_EACH (word, *words) {
+        if (strncmp(*word, prefix, strlen(prefix)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool dperf_job_has_flag(const dperf_job *job, const char *prefix)
+{
+    return has_prefix(&job->line->words, prefix) || has_prefix(job->compiler, prefix);
+}
+
+bool dperf_job_save(const dperf_job *job, const char *name, const dperf_bytes *text, dperf_error *error)
+{
+    return dperf_write_file(dperf_job_file(job, name), text->items, text->count, error);
+}
+
+void dperf_add_words(dperf_strings *command, const char *const *words)
+{
+    for (; *words; words++) {
+        dperf_strings_add(command, *words);
+    }
+}
+
+bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_error *error)
+{
+    char *const log = dperf_format("%s/messages", scratch);
+    const pid_t child = dperf_spawn(command->items, "/dev/null", log, error);
+    const bool succeeded = child >= 0 && dperf_wait(child) == 0;
+    dperf_bytes messages = {0};
+    if (child >= 0 && !succeeded && dperf_read_file(log, DPERF_LARGEST_TEXT, &messages, error)) {
+        const char *start = strstr(messages.items, "error") ? strstr(messages.items, "error") : messages.items;
+        while (start > messages.items && start[-1] != '\n') {
+            start--;
+        }
+        dperf_fail(error, "%.*s", (int)strcspn(start, "\n"), *start ? start : "the compiler failed without a message");
+    }
+    free(messages.items);
+    free(log);
+    return succeeded;
+}
+
+bool dperf_job_run_compiler(const dperf_job *job, const char *const *words, dperf_error *error)
+{
+    dperf_strings command = {0};
+    dperf_add_words(&command, (const char *const *)job->compiler->items);
+    dperf_command_line_select(job->line, 1U << DPERF_WORD_FLAG | 1U << DPERF_WORD_CLANG_FLAG, &command);
+    dperf_strings_add(&command, "-w");
+    dperf_add_words(&command, words);
+    const bool succeeded = dperf_run_quietly(&command, job->scratch, error);
+    dperf_strings_free(&command);
+    return succeeded;
+}

@@ -1,0 +1,35 @@
+/* The work on one source file of a command: its working files, and running the user's compiler for it. */
+#ifndef DPERF_INSTRUMENTER_COMPILER_JOB_H
+#define DPERF_INSTRUMENTER_COMPILER_JOB_H
+
+#include "common/base/bytes.h"
+#include "instrumenter/compiler/arguments.h"
+
+enum {
+    DPERF_LARGEST_TEXT = 1 << 30
+};
+
+typedef struct {
+    const dperf_strings *compiler; /* the command underneath */
+    const dperf_command_line *line;
+    size_t source;       /* among the line's words */
+    const char *scratch; /* a folder that the sources of one command share */
+} dperf_job;
+
+bool dperf_job_is_cxx(const dperf_job *job);
+bool dperf_job_has_flag(const dperf_job *job, const char *prefix);
+
+/* The path of one of its working files. It holds until the eighth call after. */
+const char *dperf_job_file(const dperf_job *job, const char *name);
+bool dperf_job_save(const dperf_job *job, const char *name, const dperf_bytes *text, dperf_error *error);
+
+/* `words` end with NULL. */
+void dperf_add_words(dperf_strings *command, const char *const *words);
+
+/* Runs a command with its messages kept from the user, and tells the first of them if it fails. */
+bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_error *error);
+
+/* Runs the user's compiler with their flags, and `words`. */
+bool dperf_job_run_compiler(const dperf_job *job, const char *const *words, dperf_error *error);
+
+#endif

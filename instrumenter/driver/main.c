@@ -1,0 +1,213 @@
+/* dperf-cc and dperf-c++. The user's command runs first, exactly as given, so that messages, dependency files and the
+ * exit status are the compiler's own. Only then is its output made again from the rewritten sources. */
+#include "common/base/files.h"
+#include "common/base/paths.h"
+#include "common/base/process.h"
+#include "instrumenter/driver/instrument.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME (DPERF_WRAPS_CXX ? "dperf-c++" : "dperf-cc")
+#define COMPILER_VARIABLE (DPERF_WRAPS_CXX ? "DPERF_CXX" : "DPERF_CC")
+#define DEFAULT_COMPILER (DPERF_WRAPS_CXX ? "mpicxx" : "mpicc")
+#define RUNNING_VARIABLE "DPERF_COMPILER_IS_RUNNING"
+
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+static int complain(const char *message)
+{
+    fprintf(stderr, "%s: %s\n", NAME, message);
+    return 1;
+}
+
+static int print_help(void)
+{
+    printf("Usage: %s [--show-rewritten] COMPILER_ARGUMENTS\n\n"
+           "Compiles and links as %s does, and makes the program's loops fit to be shortened\n"
+           "under 'dperf record' and 'dperf predict'. Started in any other way, it runs in full.\n\n"
+           "Options:\n"
+           "  --show-rewritten  print the rewritten sources instead of compiling them\n"
+           "  --help            show this help\n"
+           "All other arguments go to the compiler untouched.\n\n"
+           "Environment:\n"
+           "  %-16s  the compiler underneath (default: %s)\n\n"
+           "'dperf loops PROGRAM' tells which loops can be shortened, and why others cannot.\n",
+           NAME, DEFAULT_COMPILER, COMPILER_VARIABLE, DEFAULT_COMPILER);
+    return 0;
+}
+
+static dperf_strings find_compiler(void)
+{
+    dperf_strings compiler = {0};
+    const char *const chosen = getenv(COMPILER_VARIABLE);
+    char *const words = dperf_copy_string(chosen ? chosen : "");
+    char *const whole = dperf_find_program(words);
+    char *rest = NULL;
+    for (const char *word = whole ? words : strtok_r(words, " \t", &rest); word;
+         word = whole ? NULL : strtok_r(NULL, " \t", &rest)) {
+        dperf_strings_add(&compiler, word);
+    }
+    char *const wrapper = dperf_find_program(DEFAULT_COMPILER);
+    if (compiler.count == 0) {
+        dperf_strings_add(&compiler, wrapper ? DEFAULT_COMPILER : DPERF_WRAPS_CXX ? "c++" : "cc");
+    }
+    free(wrapper);
+    free(whole);
+    free(words);
+    return compiler;
+}
+
+static bool is_source(const dperf_command_line *line, size_t word)
+{
+    return line->roles.items[word] == DPERF_WORD_C_SOURCE || line->roles.items[word] == DPERF_WORD_CXX_SOURCE;
+}
+
+static bool has_our_pragmas(const dperf_command_line *line)
+{
+    bool found = false;
+    for (size_t i = 0; i < line->words.count && !found; i++) {
+        dperf_bytes text = {0};
+        dperf_error ignored;
+        found = is_source(line, i) && dperf_read_file(line->words.items[i], SIZE_MAX, &text, &ignored) &&
+                strstr(text.items, "pragma dperf");
+        free(text.items);
+    }
+    return found;
+}
+
+static dperf_strings copy_of(const dperf_strings *words)
+{
+    dperf_strings copy = {0};
+    DPERF_EACH (word, *words) {
+        dperf_strings_add(&copy, *word);
+    }
+    return copy;
+}
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool remake_objects(dperf_job job)
+{
+    bool done = true;
+    for (job.source = 0; job.source < job.line->words.count && done && !interruption; job.source++) {
+        const char *const name = dperf_base_name(job.line->words.items[job.source]);
+        const int stem = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
+        char *const object =
+            job.line->output ? dperf_copy_string(job.line->output) : dperf_format("%.*s.o", stem, name);
+        done = !is_source(job.line, job.source) || !is_regular_file(object) || dperf_compile(&job, object);
+        free(object);
+    }
+    return done;
+}
+
+static bool remake_program(dperf_job job)
+{
+    if (!is_regular_file(job.line->output ? job.line->output : "a.out")) {
+        return true;
+    }
+    dperf_strings link = copy_of(job.compiler);
+    bool done = true;
+    for (job.source = 0; job.source < job.line->words.count && done && !interruption; job.source++) {
+        if (is_source(job.line, job.source)) {
+            dperf_strings_add(&link, "-xnone");
+            dperf_strings_addf(&link, "%s/%zu.o", job.scratch, job.source);
+            done = dperf_compile(&job, link.items[link.count - 1]);
+        } else if (job.line->roles.items[job.source] != DPERF_WORD_FIRST_ONLY) {
+            dperf_strings_add(&link, job.line->words.items[job.source]);
+        }
+    }
+    dperf_error ignored;
+    dperf_strings_add(&link, "-w");
+    done = done && !interruption && dperf_run_quietly(&link, job.scratch, &ignored);
+    dperf_strings_free(&link);
+    return done;
+}
+
+static int build(dperf_job job, const dperf_strings *command)
+{
+    dperf_error error;
+    const pid_t plain = dperf_spawn(command->items, NULL, NULL, &error);
+    if (plain < 0) {
+        return complain(error.message);
+    }
+    for (job.source = 0; job.source < job.line->words.count && !interruption; job.source++) {
+        if (is_source(job.line, job.source)) {
+            dperf_prepare(&job);
+        }
+    }
+    const int status = dperf_wait(plain);
+    if (status != 0 || (job.line->compiles_only ? remake_objects(job) : remake_program(job)) || interruption) {
+        return status;
+    }
+    complain(
+        "warning: the rewritten code cannot be built, so this output is the compiler's own and is not instrumented");
+    return dperf_run_quietly(command, job.scratch, &error) ? 0 : complain(error.message);
+}
+
+static int show(dperf_job job)
+{
+    dperf_error error;
+    for (job.source = 0; job.source < job.line->words.count; job.source++) {
+        if (is_source(job.line, job.source) && !dperf_show(&job, &error)) {
+            return complain(error.message);
+        }
+    }
+    return job.line->source_count ? 0 : 1 + complain("--show-rewritten needs a source file");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+        return print_help();
+    }
+    if (getenv(RUNNING_VARIABLE)) {
+        fprintf(stderr, "%s: the compiler underneath calls %s again; name the real one in %s\n", NAME, NAME,
+                COMPILER_VARIABLE);
+        return 1;
+    }
+    setenv(RUNNING_VARIABLE, "1", 1);
+    const dperf_strings compiler = find_compiler();
+    dperf_strings command = copy_of(&compiler);
+    bool shows = false;
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--show-rewritten") == 0) {
+            shows = true;
+        } else {
+            dperf_strings_add(&command, argv[i]);
+        }
+    }
+    const dperf_command_line line = dperf_command_line_parse(command.items + compiler.count, DPERF_WRAPS_CXX);
+    if (has_our_pragmas(&line)) {
+        dperf_strings_add(&command, "-Wno-unknown-pragmas");
+    }
+    if (!shows && (line.source_count == 0 || line.makes_no_object)) {
+        execvp(command.items[0], command.items);
+        fprintf(stderr, "%s: cannot run %s: %s; name the compiler in %s\n", NAME, command.items[0], strerror(errno),
+                COMPILER_VARIABLE);
+        return 1;
+    }
+    dperf_error error;
+    char *const scratch = dperf_make_scratch(NULL, &error);
+    if (!scratch) {
+        return complain(error.message);
+    }
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interruption}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interruption}, NULL);
+    const dperf_job job = {&compiler, &line, 0, scratch};
+    const int status = shows ? show(job) : build(job, &command);
+    dperf_remove_scratch(scratch);
+    return interruption ? 128 + interruption : status;
+}

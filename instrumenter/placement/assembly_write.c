@@ -1,0 +1,123 @@
+#include "instrumenter/placement/assembly.h"
+
+#include "common/base/elf_file.h"
+#include "common/base/hash.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SHORT_JUMP_BYTES = 2
+};
+
+#define PRINT(...) dperf_bytes_printf(output, __VA_ARGS__)
+
+static void write_line(const dperf_assembly_line *line, dperf_bytes *output)
+{
+    dperf_bytes_add(output, line->text, line->length);
+    dperf_bytes_add(output, "\n", 1);
+}
+
+/* An alignment would also align the whole section, and so move it in the link. `name` keeps labels apart. */
+static void pad_to(uint32_t place, uint32_t section, char kind, size_t name, dperf_bytes *output)
+{
+    if (place != DPERF_NONE) {
+        PRINT(".Ldperf_%c%zu:\n\t.skip (%" PRIu32 " - (.Ldperf_%c%zu - .Ldperf_start%" PRIu32 ")) & %d, 0xcc\n", kind,
+              name, place, kind, name, section, DPERF_CODE_LINE_BYTES - 1);
+    }
+}
+
+static void pad_head(const dperf_machine_loop *loop, size_t index, dperf_bytes *output)
+{
+    PRINT(".Ldperf_lead%zu:\n", index);
+    if (loop->head_padding != DPERF_NONE && loop->head_padding > DPERF_LONGEST_NOPS) {
+        PRINT("\tjmp .Ldperf_head%zu\n\t.skip %" PRIu32 ", 0xcc\n.Ldperf_head%zu:\n", index,
+              loop->head_padding - SHORT_JUMP_BYTES, index);
+    } else if (loop->head_padding != DPERF_NONE && loop->head_padding > 0) {
+        PRINT("\t.nops %" PRIu32 "\n", loop->head_padding);
+    }
+}
+
+static void write_offsets(const dperf_assembly *assembly, dperf_bytes *output)
+{
+    PRINT("\t.section " DPERF_OFFSETS_SECTION ",\"\",@progbits\n");
+    for (size_t i = 0; i < assembly->sections.count; i++) {
+        PRINT("\t.long .Ldperf_end%zu - .Ldperf_start%zu\n", i, i);
+    }
+    for (size_t i = 0; i < assembly->loops.count; i++) {
+        const dperf_machine_loop *const loop = &assembly->loops.items[i];
+        PRINT("\t.long .Ldperf_gap%" PRIu32 " - .Ldperf_start%" PRIu32 ", .Ldperf_lead%zu - .Ldperf_start%" PRIu32 "\n",
+              loop->gap_line, loop->section, i, loop->section);
+    }
+}
+
+void dperf_assembly_write(const dperf_assembly *assembly, dperf_assembly_form form, dperf_bytes *output)
+{
+    /* Of the loops that share a gap, only one places it. */
+    dperf_map loop_of_gap = {0};
+    for (uint32_t i = 0; i < assembly->loops.count; i++) {
+        const dperf_machine_loop *const loop = &assembly->loops.items[i];
+        if (dperf_map_intern(&loop_of_gap, loop->gap_line + 1, i) != i && loop->gap_place != DPERF_NONE) {
+            dperf_map_put(&loop_of_gap, loop->gap_line + 1, i);
+        }
+    }
+    size_t next_section = 0;
+    size_t next_loop = 0;
+    for (uint32_t i = 0; i < assembly->lines.count; i++) {
+        const dperf_assembly_line *const line = &assembly->lines.items[i];
+        if (next_loop < assembly->loops.count && assembly->loops.items[next_loop].head == i) {
+            pad_head(&assembly->loops.items[next_loop], next_loop, output);
+            next_loop++;
+        }
+        const bool is_replaced =
+            line->aligns != DPERF_NONE && assembly->loops.items[line->aligns].head_padding != DPERF_NONE;
+        if (!is_replaced && (form == DPERF_WITH_DEBUG || !line->is_debug)) {
+            write_line(line, output);
+        }
+        if (next_section < assembly->sections.count && assembly->sections.items[next_section].line == i) {
+            PRINT(".Ldperf_start%zu:\n", next_section++);
+        }
+        const uint32_t *const index = dperf_map_find(&loop_of_gap, i + 1);
+        if (index) {
+            pad_to(assembly->loops.items[*index].gap_place, assembly->loops.items[*index].section, 'g', i, output);
+            PRINT(".Ldperf_gap%" PRIu32 ":\n", i);
+        }
+    }
+    for (uint32_t i = 0; i < assembly->sections.count; i++) {
+        write_line(&assembly->lines.items[assembly->sections.items[i].line], output);
+        pad_to(assembly->sections.items[i].end_place, i, 'e', i, output);
+        PRINT(".Ldperf_end%" PRIu32 ":\n", i);
+    }
+    if (form == DPERF_FOR_MEASURING) {
+        write_offsets(assembly, output);
+    }
+    dperf_map_free(&loop_of_gap);
+}
+
+static uint32_t take_offset(dperf_input *input)
+{
+    uint32_t offset = 0;
+    const void *const stored = dperf_get_bytes(input, sizeof offset);
+    if (stored) {
+        memcpy(&offset, stored, sizeof offset);
+    }
+    return offset;
+}
+
+bool dperf_assembly_read_offsets(dperf_assembly *assembly, const char *object)
+{
+    dperf_elf elf;
+    if (!dperf_elf_open(&elf, object)) {
+        return false;
+    }
+    dperf_input input = dperf_elf_content(&elf, dperf_elf_section(&elf, DPERF_OFFSETS_SECTION));
+    DPERF_EACH (section, assembly->sections) {
+        section->size = take_offset(&input);
+    }
+    DPERF_EACH (loop, assembly->loops) {
+        loop->gap = take_offset(&input);
+        loop->lead = take_offset(&input);
+    }
+    dperf_elf_close(&elf);
+    return !input.failed;
+}

@@ -1,0 +1,153 @@
+#include "instrumenter/safety/program/exceptions.h"
+
+#include "common/base/hash.h"
+#include "instrumenter/safety/program/control.h"
+
+#include <string.h>
+
+enum {
+    MOST_BLOCKS = 400 /* on all paths from one handler; a loop in it uses them up */
+};
+
+typedef struct {
+    const dperf_program *program;
+    const dperf_code *code;
+    bool is_main;
+    uint32_t blocks_left;
+    dperf_map callees; /* that were looked into */
+} handler_walk;
+
+/* The value that a phi has on the path so far. Clang leads a return through cleanups by such. */
+typedef struct choice {
+    const struct choice *earlier;
+    uint32_t block;
+    uint32_t from;
+} choice;
+
+static const dperf_value *value_on_path(const dperf_code *code, uint32_t index, const choice *path)
+{
+    for (; path; path = path->earlier) {
+        const dperf_value *const value = &code->values.items[index];
+        const dperf_basic_block *const block = &code->blocks.items[path->block];
+        const bool is_chosen_here = value->op == DPERF_OP_PHI && index - block->first_value < block->value_count;
+        for (uint32_t i = 0; is_chosen_here && i < value->operand_count; i++) {
+            index = dperf_operand(code, value, value->operand_count + i) == path->from ? dperf_operand(code, value, i)
+                                                                                       : index;
+        }
+    }
+    return &code->values.items[index];
+}
+
+static bool is_failing_status(const dperf_value *status)
+{
+    return status->op == DPERF_OP_CONSTANT && (status->number & 0xff) != 0;
+}
+
+static const dperf_global *callee_of(const dperf_program *program, const dperf_code *code, const dperf_value *value)
+{
+    const uint32_t callee = value->op == DPERF_OP_CALL ? dperf_direct_callee(code, value) : DPERF_NONE;
+    return callee == DPERF_NONE ? NULL : &program->globals.items[callee];
+}
+
+static bool may_exit(handler_walk *state, const dperf_global *function)
+{
+    const uint32_t fresh = (uint32_t)state->callees.count;
+    if (function->model || dperf_map_intern(&state->callees, (uintptr_t)function, fresh) != fresh) {
+        return function->model && function->model->kind == DPERF_MODEL_EXIT;
+    }
+    const dperf_code *const code = &function->symbol->code;
+    DPERF_EACH (value, code->values) {
+        const dperf_global *const callee = callee_of(state->program, code, value);
+        if (callee && may_exit(state, callee)) {
+            return true;
+        }
+    }
+    return !dperf_has_code(function);
+}
+
+static bool always_fails(handler_walk *state, const choice *path);
+
+static bool successors_fail(handler_walk *state, const choice *path, const dperf_value *last)
+{
+    const dperf_code *const code = state->code;
+    const dperf_basic_block *const block = &code->blocks.items[path->block];
+    const dperf_value *const tested =
+        last->op == DPERF_OP_BRANCH ? value_on_path(code, dperf_operand(code, last, 0), path) : last;
+    uint32_t taken = tested->op == DPERF_OP_CONSTANT ? 0 : DPERF_NONE;
+    for (uint32_t i = 1; taken == 0 && i < block->successor_count; i++) {
+        taken = code->values.items[dperf_operand(code, last, i)].number == tested->number ? i : 0;
+    }
+    for (uint32_t i = 0; i < block->successor_count; i++) {
+        const choice next = {path, code->pool.items[block->first_successor + i], path->block};
+        if ((taken == DPERF_NONE || taken == i) && !always_fails(state, &next)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An exception that is thrown on meets another handler, which is judged too. */
+static bool always_fails(handler_walk *state, const choice *path)
+{
+    const dperf_code *const code = state->code;
+    const dperf_basic_block *const block = &code->blocks.items[path->block];
+    if (state->blocks_left == 0 || block->value_count == 0) {
+        return false;
+    }
+    state->blocks_left--;
+    const dperf_value *const values = &code->values.items[block->first_value];
+    for (const dperf_value *value = values; value != values + block->value_count; value++) {
+        const dperf_global *const callee = callee_of(state->program, code, value);
+        const dperf_model_kind kind = callee && callee->model ? callee->model->kind : DPERF_MODEL_PURE;
+        if (kind == DPERF_MODEL_ABORT || kind == DPERF_MODEL_THROW) {
+            return true;
+        }
+        if (kind == DPERF_MODEL_EXIT || value->op == DPERF_OP_RETURN) {
+            const uint32_t status = kind == DPERF_MODEL_EXIT;
+            return (status || state->is_main) && status < value->operand_count &&
+                   is_failing_status(value_on_path(code, dperf_operand(code, value, status), path));
+        }
+        if (callee && may_exit(state, callee)) {
+            return false;
+        }
+    }
+    return successors_fail(state, path, &values[block->value_count - 1]);
+}
+
+/* The standard library catches only to clean up and throw again. */
+static bool is_of_library(const char *name)
+{
+    static const char *const prefixes[] = {"_ZNSt", "_ZNKSt", "_ZSt", "_ZN9__gnu_cxx", "__clang_call_terminate"};
+    bool found = false;
+    for (size_t i = 0; i < DPERF_COUNT(prefixes) && !found; i++) {
+        found = strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+    }
+    return found;
+}
+
+static bool catches(const dperf_program *program, const dperf_code *code, const dperf_basic_block *block)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < block->value_count && !found; i++) {
+        const dperf_global *const callee = callee_of(program, code, &code->values.items[block->first_value + i]);
+        found = callee && callee->model && callee->model->kind == DPERF_MODEL_CATCH;
+    }
+    return found;
+}
+
+bool dperf_may_survive_exceptions(const dperf_program *program)
+{
+    bool survives = false;
+    for (uint32_t i = 0; i < program->globals.count && !survives; i++) {
+        const dperf_symbol *const function = program->globals.items[i].symbol;
+        const dperf_code *const code = &function->code;
+        for (uint32_t block = 0; block < code->blocks.count && !survives; block++) {
+            if (catches(program, code, &code->blocks.items[block]) && !is_of_library(function->name)) {
+                handler_walk state = {program, code, i == program->main, MOST_BLOCKS, {0}};
+                survives = !always_fails(&state, &(choice){NULL, block, DPERF_NONE});
+                dperf_map_free(&state.callees);
+            }
+        }
+    }
+    return survives;
+}

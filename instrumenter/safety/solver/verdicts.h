@@ -1,0 +1,53 @@
+/* The analysis as its users see it: which loops of a linked program may be shortened, and why not. */
+#ifndef DPERF_INSTRUMENTER_SAFETY_SOLVER_VERDICTS_H
+#define DPERF_INSTRUMENTER_SAFETY_SOLVER_VERDICTS_H
+
+#include "instrumenter/safety/program/program.h"
+#include "instrumenter/safety/summary/hints.h"
+
+typedef struct {
+    dperf_place place;
+    char *what; /* "is stored", "goes into MPI_Send" */
+} dperf_link;
+
+typedef struct {
+    const dperf_source_loop *loop;
+    bool shortened;
+    bool irregular; /* branches decide how much work its iterations do */
+    dperf_reason reason;
+    DPERF_ARRAY(dperf_link) chain; /* from the loop to the place that it would steer */
+    char *explanation;
+    char *hint; /* one that would change the verdict, or NULL */
+} dperf_verdict;
+
+/* A condition that a threshold run decides itself. */
+typedef struct {
+    const dperf_source_condition *condition;
+    bool value;
+    uint64_t iterations; /* if not 0, the value turns when its loop has made this many */
+    bool by_hint;        /* rather than as a check that the full run passes */
+} dperf_forced_condition;
+
+/* A line whose calls may allocate an inert array: one whose content steers nothing, whatever it is. */
+typedef struct {
+    uint32_t context; /* the calls that led to its function; 0 for none */
+    dperf_place place;
+    bool is_inert;   /* all that it may allocate is so */
+    uint32_t inside; /* the context in the function that it calls, or DPERF_NONE */
+} dperf_allocating_line;
+
+/* It borrows from the program. */
+typedef struct {
+    DPERF_ARRAY(dperf_verdict) loops; /* by file and line */
+    DPERF_ARRAY(dperf_forced_condition) forced;
+    DPERF_ARRAY(dperf_allocating_line) allocating_lines;
+    dperf_strings hints;    /* those that the verdicts rest on */
+    dperf_strings problems; /* files that were compiled as they are */
+} dperf_verdicts;
+
+/* Adds the program's own pragmas to `hints`. Fails on a hint that names nothing; `verdicts` must be freed either way.
+ */
+bool dperf_decide(const dperf_program *program, dperf_hints *hints, dperf_verdicts *verdicts, dperf_error *error);
+void dperf_verdicts_free(dperf_verdicts *verdicts);
+
+#endif

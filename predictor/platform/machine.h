@@ -1,0 +1,29 @@
+/* The machine of a scenario: its platform with all changes made, and the ranks placed on it. */
+#ifndef DPERF_PREDICTOR_PLATFORM_MACHINE_H
+#define DPERF_PREDICTOR_PLATFORM_MACHINE_H
+
+#include "predictor/platform/placement.h"
+#include "predictor/platform/scenario.h"
+
+typedef struct {
+    dperf_platform platform; /* its config is complete */
+    dperf_hosts hosts;
+    dperf_placement placement;
+    double written_speed; /* of the first rank's host, before any change */
+    bool tuned_network;
+    bool picked_collectives;
+    bool states_early_messages; /* the options say which messages leave before their receive is posted */
+    bool varies;                /* speeds or links change over time, or a plugin watches them */
+    dperf_link_effects link_effects;
+    dperf_strings warnings;
+} dperf_machine;
+
+/* Free the machine also after a failure. */
+bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error);
+void dperf_machine_free(dperf_machine *machine);
+
+const dperf_host *dperf_machine_host(const dperf_machine *machine, uint32_t rank);
+/* Whether the rank's host has more ranks than cores. */
+bool dperf_machine_is_crowded(const dperf_machine *machine, uint32_t rank);
+
+#endif

@@ -1,0 +1,103 @@
+#include "predictor/replay/job.h"
+
+#include <math.h>
+
+void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
+{
+    dperf_put_string(bytes, job->trace);
+    dperf_put_string(bytes, job->timeline);
+    dperf_put_unsigned(bytes, job->ranks);
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        dperf_put_double(bytes, job->cores[rank].slowdown);
+        dperf_put_unsigned(bytes, job->cores[rank].contended);
+    }
+    dperf_put_unsigned(bytes, job->may_jump);
+    dperf_put_unsigned(bytes, job->tuned_network);
+    dperf_put_unsigned(bytes, job->picked_collectives);
+    dperf_link_effects_encode(&job->link_effects, bytes);
+}
+
+bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
+{
+    dperf_input input = dperf_input_over(bytes->items, bytes->count);
+    job->trace = dperf_get_string(&input);
+    job->timeline = dperf_get_string(&input);
+    job->ranks = dperf_get_count(&input);
+    dperf_core *const cores = dperf_alloc(job->ranks, sizeof *cores);
+    job->cores = cores;
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        cores[rank].slowdown = dperf_get_double(&input);
+        cores[rank].contended = dperf_get_unsigned(&input);
+    }
+    job->may_jump = dperf_get_unsigned(&input);
+    job->tuned_network = dperf_get_unsigned(&input);
+    job->picked_collectives = dperf_get_unsigned(&input);
+    job->link_effects = dperf_link_effects_decode(&input);
+    return !input.failed;
+}
+
+void dperf_outcome_encode(const dperf_outcome *outcome, dperf_bytes *bytes)
+{
+    dperf_put_string(bytes, outcome->failure ? outcome->failure : "");
+    dperf_put_unsigned(bytes, outcome->warnings.count);
+    DPERF_EACH (warning, outcome->warnings) {
+        dperf_put_string(bytes, *warning);
+    }
+    dperf_put_unsigned(bytes, outcome->ranks.count);
+    DPERF_EACH (times, outcome->ranks) {
+        dperf_put_double(bytes, times->total);
+        dperf_put_double(bytes, times->compute);
+        dperf_put_double(bytes, times->transfer);
+        dperf_put_double(bytes, times->waiting);
+        dperf_put_double(bytes, times->measured);
+    }
+    dperf_put_unsigned(bytes, outcome->unreceived_messages);
+    dperf_put_unsigned(bytes, outcome->simulated_steps);
+    dperf_put_unsigned(bytes, outcome->jumped_steps);
+    dperf_put_double(bytes, outcome->jump_error);
+    dperf_put_double(bytes, outcome->queued_seconds);
+    dperf_put_unsigned(bytes, outcome->jumps_are_precise);
+}
+
+bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes)
+{
+    dperf_input input = dperf_input_over(bytes->items, bytes->count);
+    const char *const failure = dperf_get_string(&input);
+    *outcome = (dperf_outcome){.failure = *failure ? dperf_copy_string(failure) : NULL};
+    for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
+        dperf_strings_add(&outcome->warnings, dperf_get_string(&input));
+    }
+    for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
+        dperf_times times;
+        times.total = dperf_get_double(&input);
+        times.compute = dperf_get_double(&input);
+        times.transfer = dperf_get_double(&input);
+        times.waiting = dperf_get_double(&input);
+        times.measured = dperf_get_double(&input);
+        DPERF_PUSH(outcome->ranks, times);
+    }
+    outcome->unreceived_messages = dperf_get_unsigned(&input);
+    outcome->simulated_steps = dperf_get_unsigned(&input);
+    outcome->jumped_steps = dperf_get_unsigned(&input);
+    outcome->jump_error = dperf_get_double(&input);
+    outcome->queued_seconds = dperf_get_double(&input);
+    outcome->jumps_are_precise = dperf_get_unsigned(&input) != 0;
+    return !input.failed;
+}
+
+void dperf_outcome_free(dperf_outcome *outcome)
+{
+    free(outcome->failure);
+    dperf_strings_free(&outcome->warnings);
+    free(outcome->ranks.items);
+    *outcome = (dperf_outcome){0};
+}
+
+double dperf_outcome_seconds(const dperf_outcome *outcome)
+{
+    double seconds = 0;
+    DPERF_EACH (times, outcome->ranks) {
+        seconds = fmax(seconds, times->total);
+    }
+    return seconds;
+}

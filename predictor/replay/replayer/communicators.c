@@ -1,0 +1,197 @@
+#include "predictor/replay/replayer/communicators.h"
+
+#include <string.h>
+
+/* A list of ranks that at least one communicator has. */
+typedef struct {
+    int32_t *members;
+    uint32_t size;
+    MPI_Group smpi; /* made by the first member that needs it */
+} group;
+
+typedef struct {
+    uint32_t group;
+    uint32_t self;
+    MPI_Comm smpi;
+    uint64_t uses; /* communicators and windows made so far with these members */
+} membership;
+
+typedef struct {
+    DPERF_ARRAY(membership) memberships; /* in the order of the groups */
+    dperf_map membership_of_group;
+    DPERF_ARRAY(dperf_comm *) comms;
+    dperf_map comm_of_id;
+} directory;
+
+static DPERF_ARRAY(group) groups;
+static dperf_map group_of_hash;
+static directory *directories; /* for each rank */
+
+static uint64_t hash_members(const int32_t *members, uint32_t size)
+{
+    return dperf_hash_bytes(size, members, size * sizeof *members);
+}
+
+static void add_group(const int32_t *members, uint32_t size)
+{
+    const uint32_t index = (uint32_t)groups.count;
+    if (dperf_map_intern(&group_of_hash, hash_members(members, size), index) != index) {
+        return;
+    }
+    group added = {dperf_alloc(size, sizeof *members), size, MPI_GROUP_NULL};
+    memcpy(added.members, members, size * sizeof *members);
+    DPERF_PUSH(groups, added);
+    for (uint32_t self = 0; self < size; self++) {
+        directory *const own = (uint32_t)members[self] < dperf_replay.job.ranks ? &directories[members[self]] : NULL;
+        if (!own || dperf_map_find(&own->membership_of_group, index)) {
+            dperf_replay_fail(
+                "the trace cannot be replayed: a communicator has rank %d twice, or the run has no such rank",
+                members[self]);
+        }
+        dperf_map_put(&own->membership_of_group, index, (uint32_t)own->memberships.count);
+        DPERF_PUSH(own->memberships, (membership){index, self, MPI_COMM_NULL, 0});
+    }
+}
+
+/* The size of the local group of an intercommunicator, or 0. */
+static uint32_t local_size(const dperf_event *event)
+{
+    return event->root > 0 && (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
+}
+
+/* The two sides of an intercommunicator must agree on one order: the group with the lower first rank leads. Returns
+ * how many members the list is turned by. */
+static uint32_t common_order(const dperf_event *event, int32_t *members)
+{
+    const uint32_t turn = event->members[local_size(event)] < event->members[0] ? local_size(event) : 0;
+    for (uint32_t i = 0; i < event->member_count; i++) {
+        members[i] = event->members[(i + turn) % event->member_count];
+    }
+    return turn;
+}
+
+static void note_creation(void *context, const dperf_event *event, uint64_t count)
+{
+    (void)context;
+    (void)count;
+    if (dperf_event_kind(event) == DPERF_KIND_COMM_CREATE && event->member_count > 0) {
+        int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
+        common_order(event, members);
+        add_group(members, event->member_count);
+        free(members);
+    }
+}
+
+void dperf_comms_prepare(void)
+{
+    const uint32_t ranks = dperf_replay.job.ranks;
+    directories = dperf_alloc(ranks, sizeof *directories);
+    int32_t *const world = dperf_alloc(ranks, sizeof *world);
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        world[rank] = (int32_t)rank;
+    }
+    add_group(world, ranks);
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        add_group(&world[rank], 1);
+        dperf_trace_each_event(dperf_replay.trace, rank, note_creation, NULL);
+    }
+    free(world);
+}
+
+/* Members make their communicators over one group in the same order, so counting them gives a common context. */
+static dperf_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size)
+{
+    directory *const own = &directories[rank->id];
+    const uint32_t *const index = dperf_map_find(&group_of_hash, hash_members(members, size));
+    const uint32_t *const place = index ? dperf_map_find(&own->membership_of_group, *index) : NULL;
+    if (!place) {
+        dperf_rank_fail(rank, "makes a communicator that the rank is no member of");
+    }
+    const uint32_t slot = dperf_map_intern(&own->comm_of_id, id, (uint32_t)own->comms.count);
+    if (slot == own->comms.count) {
+        DPERF_PUSH(own->comms, dperf_alloc(1, sizeof(dperf_comm)));
+    }
+    membership *const member = &own->memberships.items[*place];
+    *own->comms.items[slot] = (dperf_comm){.context = dperf_hash_mix(*index, member->uses++),
+                                           .smpi = member->smpi,
+                                           .members = groups.items[*index].members,
+                                           .size = size,
+                                           .self = member->self,
+                                           .peers = groups.items[*index].members,
+                                           .peer_count = size};
+    return own->comms.items[slot];
+}
+
+static MPI_Comm create_smpi_comm(group *wanted)
+{
+    if (wanted->smpi == MPI_GROUP_NULL) {
+        MPI_Group world;
+        MPI_Comm_group(dperf_replay.world, &world);
+        MPI_Group_incl(world, (int)wanted->size, wanted->members, &wanted->smpi);
+    }
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_create_group(dperf_replay.world, wanted->smpi, 0, &comm);
+    return comm;
+}
+
+void dperf_comms_join(const dperf_rank *rank)
+{
+    DPERF_EACH (member, directories[rank->id].memberships) {
+        group *const joined = &groups.items[member->group];
+        if (joined->size > 1) {
+            member->smpi = create_smpi_comm(joined);
+        }
+    }
+    open_comm(rank, DPERF_COMM_WORLD, groups.items[0].members, groups.items[0].size);
+    open_comm(rank, DPERF_COMM_SELF, &groups.items[0].members[rank->id], 1);
+}
+
+void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm))
+{
+    DPERF_EACH (member, directories[rank->id].memberships) {
+        if (member->smpi != MPI_COMM_NULL) {
+            visit(member->smpi);
+        }
+    }
+}
+
+dperf_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id)
+{
+    const directory *const own = &directories[rank->id];
+    const uint32_t *const slot = dperf_map_find(&own->comm_of_id, id);
+    if (!slot) {
+        dperf_rank_fail(rank, "uses a communicator or window that was never made");
+    }
+    return own->comms.items[*slot];
+}
+
+dperf_comm *dperf_comm_create(const dperf_rank *rank)
+{
+    const dperf_event *const event = &rank->step->event;
+    if (event->member_count == 0) {
+        dperf_rank_fail(rank, "makes a communicator without members");
+    }
+    int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
+    const bool remote_leads = common_order(event, members) > 0;
+    dperf_comm *const comm = open_comm(rank, event->created, members, event->member_count);
+    free(members);
+    if (local_size(event)) {
+        comm->peers += remote_leads ? 0 : local_size(event);
+        comm->peer_count -= local_size(event);
+    }
+    return comm;
+}
+
+dperf_comm *dperf_window_create(const dperf_rank *rank)
+{
+    const dperf_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
+    return open_comm(rank, rank->step->event.created, parent->members, parent->size);
+}
+
+dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_comm *comm, int32_t peer, int32_t tag)
+{
+    if ((uint32_t)peer >= comm->peer_count) {
+        dperf_rank_fail(rank, "names rank %d in a communicator of %u", peer, comm->peer_count);
+    }
+    return (dperf_address){comm->context, (uint32_t)comm->peers[peer], tag};
+}

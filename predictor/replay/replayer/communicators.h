@@ -1,0 +1,47 @@
+/* The communicators and windows of the trace. */
+#ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_COMMUNICATORS_H
+#define DPERF_PREDICTOR_REPLAY_REPLAYER_COMMUNICATORS_H
+
+#include "predictor/replay/replayer/messages.h"
+
+/* One rank's view of a communicator or window. */
+typedef struct {
+    uint64_t context;       /* the same on all members, and unlike that of any other */
+    MPI_Comm smpi;          /* over all members; shared with other communicators that have the same ones */
+    const int32_t *members; /* world ranks; of both groups of an intercommunicator */
+    uint32_t size;
+    uint32_t self;        /* index in `members` */
+    const int32_t *peers; /* those that calls name: the members, or the remote group */
+    uint32_t peer_count;
+    uint64_t collectives; /* begun so far */
+} dperf_comm;
+
+/* SMPI cannot make a communicator once it drops payloads, so all are made before the replay: this finds their
+ * members, and then each rank joins its own. */
+void dperf_comms_prepare(void);
+void dperf_comms_join(const dperf_rank *rank);
+
+/* Calls `visit` for each SMPI communicator of the rank, in an order common to all ranks. */
+void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm));
+
+/* The communicator or window that the rank knows as `id`. It stays in place until that id is used again. */
+dperf_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id);
+/* Makes the communicator or window that the current step creates. */
+dperf_comm *dperf_comm_create(const dperf_rank *rank);
+dperf_comm *dperf_window_create(const dperf_rank *rank);
+
+static inline bool dperf_comm_is_inter(const dperf_comm *comm)
+{
+    return comm->peer_count != comm->size;
+}
+
+/* Tags below any of the program's own, for the messages that stand for other calls. */
+enum {
+    DPERF_TAG_COLLECTIVE = -10,
+    DPERF_TAG_WINDOW_POST = -11,
+    DPERF_TAG_WINDOW_COMPLETE = -12
+};
+
+dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_comm *comm, int32_t peer, int32_t tag);
+
+#endif

@@ -1,0 +1,60 @@
+/* Point-to-point messages.
+ *
+ * SMPI carries and times them, but they are matched here, and each pair gets an SMPI tag of its own on the world
+ * communicator. That tells who waited for whom and what stayed unmatched, needs no SMPI communicator for kinds that it
+ * lacks, and avoids its mixing up the order of small and large messages. */
+#ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_MESSAGES_H
+#define DPERF_PREDICTOR_REPLAY_REPLAYER_MESSAGES_H
+
+#include "predictor/replay/replayer/replay.h"
+
+/* Messages with the same address arrive in order. */
+typedef struct {
+    uint64_t context; /* tells communicators apart */
+    uint32_t partner; /* world rank */
+    int32_t tag;
+} dperf_address;
+
+/* A started send or receive. */
+typedef struct {
+    MPI_Request request;
+    uint32_t message;
+    bool sends;
+} dperf_transfer;
+
+typedef DPERF_ARRAY(dperf_transfer) dperf_transfers;
+
+/* Once, from any rank, while SMPI still moves payloads. */
+void dperf_messages_init(void);
+/* Once on each rank. */
+void dperf_messages_join(void);
+
+/* `mode` is that of the call: synchronous, buffered, or any other for a standard send. */
+void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode);
+void dperf_start_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
+                      dperf_transfers *started);
+void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *started);
+
+/* Each of these empties the list. Abandoned transfers go on by themselves. */
+void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers);
+void dperf_abandon_transfers(dperf_rank *rank, dperf_transfers *transfers);
+
+/* Blocks until the envelope of the next message from that address is here. */
+void dperf_probe(dperf_rank *rank, dperf_address from);
+
+/* When the oldest of the transfers that has a sender began, or `otherwise` if that is earlier. */
+double dperf_oldest_transfer(const dperf_transfers *transfers, double otherwise);
+
+/* A send or a receive that has no partner. */
+typedef struct {
+    dperf_arrival posted;
+    dperf_address address;
+    uint64_t bytes; /* of a send */
+    bool sends;
+    bool blocks; /* a call cannot end without the partner */
+} dperf_loose_end;
+
+typedef void dperf_loose_end_visitor(void *context, const dperf_loose_end *end);
+void dperf_each_loose_end(dperf_loose_end_visitor *visit, void *context);
+
+#endif

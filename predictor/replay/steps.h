@@ -1,9 +1,0 @@
-/* Runs a rank's steps and accounts for their time. */
-#ifndef DPERF_PREDICTOR_REPLAY_STEPS_H
-#define DPERF_PREDICTOR_REPLAY_STEPS_H
-
-#include "predictor/replay/replay.h"
-
-void dperf_replay_steps(dperf_rank *rank);
-
-#endif

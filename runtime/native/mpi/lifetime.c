@@ -1,0 +1,213 @@
+/* Where a rank's recording begins and ends: MPI_Init, MPI_Finalize, MPI_Abort and an early exit. */
+#include "runtime/mpi/wrapper.h"
+#include "runtime/native/exits.h"
+#include "runtime/native/mpi/yielding.h"
+#include "runtime/native/pmix_link.h"
+#include "runtime/recorder/clock.h"
+#include "runtime/recorder/host.h"
+#include "runtime/recorder/memory_probe.h"
+#include "runtime/recorder/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Handles of one MPI would crash the other. */
+static void refuse_second_mpi(const char *run_folder)
+{
+    dperf_strings libraries = {0};
+    dperf_host_list_mpis(&libraries, false);
+    if (libraries.count > 1) {
+        dperf_status_refuse(run_folder,
+                            "the program's MPI is not the one that dperf's runtime for " DPERF_MPI_NAME
+                            " uses: %s and %s are both loaded; name the program's with --mpi, or build dperf with it",
+                            libraries.items[0], libraries.items[1]);
+        _exit(EXIT_FAILURE);
+    }
+    dperf_strings_free(&libraries);
+}
+
+/* Returns the run folder if this call is to begin a recording. */
+static const char *before_init(void)
+{
+    const char *const run_folder = dperf_thread_is_inside ? NULL : getenv(DPERF_ENV_RUN);
+    if (run_folder) {
+        dperf_thread_is_inside = true;
+        refuse_second_mpi(run_folder);
+        dperf_clock_prepare();
+    }
+    return run_folder;
+}
+
+static void meet_on_node(void *node)
+{
+    PMPI_Barrier(*(MPI_Comm *)node);
+}
+
+static void survey_node(dperf_rank_setup *setup)
+{
+    MPI_Comm node;
+    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    int size = 1;
+    PMPI_Comm_size(node, &size);
+    cpu_set_t own = {0};
+    cpu_set_t all = {0};
+    sched_getaffinity(0, sizeof own, &own);
+    PMPI_Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, node);
+    setup->host_ranks = (uint32_t)size;
+    setup->cores_are_shared = dperf_host_is_crowded(setup->host_ranks, &all);
+    dperf_probe_memory(setup->run_folder, setup->cores_are_shared ? NULL : meet_on_node, &node);
+    PMPI_Comm_free(&node);
+}
+
+/* The first line of MPI's own description, up to the details. */
+static const char *library_version(void)
+{
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    PMPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    for (char *tab = strchr(version, '\t'); tab; tab = strchr(tab, '\t')) {
+        *tab = ' ';
+    }
+    return version;
+}
+
+static bool has_expected_size(const dperf_rank_setup *setup)
+{
+    const char *const expected = getenv(DPERF_ENV_RANKS);
+    if (!expected || strtoul(expected, NULL, 10) == setup->ranks) {
+        return true;
+    }
+    dperf_status_refuse(setup->run_folder,
+                        "%s ranks were asked for, but MPI_COMM_WORLD has %u; the launcher must take -n, and belong to "
+                        "the program's MPI (%s)",
+                        expected, setup->ranks, setup->mpi_library);
+    return false;
+}
+
+static DPERF_PRINTF(2) void abandon(int status, const char *format, ...)
+{
+    if (!dperf_recorder_is_running()) {
+        return;
+    }
+    char cause[128];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    dperf_recorder_abandon(DPERF_RANK_FAILED, status, cause);
+}
+
+static void on_early_exit(int status)
+{
+    abandon(status, "exited with status %d without calling MPI_Finalize", status);
+}
+
+static void test_nothing(void)
+{
+    MPI_Request none = MPI_REQUEST_NULL;
+    int flag = 0;
+    PMPI_Test(&none, &flag, MPI_STATUS_IGNORE);
+}
+
+static void start_recording(const char *run_folder, dperf_call call, const void *caller)
+{
+    int rank = 0;
+    int size = 0;
+    int thread_level = MPI_THREAD_SINGLE;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    PMPI_Query_thread(&thread_level);
+    dperf_rank_setup setup = {.run_folder = run_folder,
+                              .rank = (uint32_t)rank,
+                              .ranks = (uint32_t)size,
+                              .calls_may_overlap = thread_level == MPI_THREAD_MULTIPLE,
+                              .mpi_library = library_version(),
+                              .failing_poll = test_nothing};
+    if (!has_expected_size(&setup)) {
+        _exit(EXIT_FAILURE);
+    }
+    dperf_hasten_pmix_link();
+    dperf_comms_start();
+    survey_node(&setup);
+    if (setup.cores_are_shared) {
+        dperf_yield_when_idle();
+    }
+    dperf_exits_watch(on_early_exit);
+    if (!dperf_recorder_prepare(&setup)) {
+        _exit(EXIT_FAILURE);
+    }
+    /* A replay starts all ranks at once, so the time that each took to get ready must not show in the run. */
+    PMPI_Barrier(MPI_COMM_WORLD);
+    dperf_recorder_start(&setup, call, caller);
+}
+
+/* A spawned job has ranks of its own, and is no part of the recording. */
+static int after_init(const char *run_folder, int result, dperf_call call, const void *caller)
+{
+    if (!run_folder) {
+        return result;
+    }
+    MPI_Comm parent = MPI_COMM_NULL;
+    if (result == MPI_SUCCESS && PMPI_Comm_get_parent(&parent) == MPI_SUCCESS && parent == MPI_COMM_NULL) {
+        start_recording(run_folder, call, caller);
+    }
+    dperf_thread_is_inside = false;
+    return result;
+}
+
+static void record_abort(int code, const void *caller)
+{
+    dperf_frame frame;
+    if (dperf_frame_enter(&frame, DPERF_MPI_Abort, caller)) {
+        dperf_frame_resume(&frame);
+        dperf_frame_leave(&frame);
+    }
+    abandon(code & 0xff, "called MPI_Abort with code %d", code);
+}
+
+#define LIFETIME_WRAPPERS(prefix)                                                                                      \
+    DPERF_INTERPOSER int prefix##_Init(int *argc, char ***argv)                                                        \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Init, prefix##_Init);                                                                    \
+        const char *const run_folder = before_init();                                                                  \
+        return after_init(run_folder, next(argc, argv), DPERF_MPI_Init, CALLER);                                       \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Init_thread(int *argc, char ***argv, int required, int *provided)                    \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Init_thread, prefix##_Init_thread);                                                      \
+        const char *const run_folder = before_init();                                                                  \
+        return after_init(run_folder, next(argc, argv, required, provided), DPERF_MPI_Init_thread, CALLER);            \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Finalize(void)                                                                       \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Finalize, prefix##_Finalize);                                                            \
+        dperf_recorder_finish(CALLER);                                                                                 \
+        const bool was_inside = dperf_thread_is_inside;                                                                \
+        dperf_thread_is_inside = true;                                                                                 \
+        const int result = next();                                                                                     \
+        dperf_thread_is_inside = was_inside;                                                                           \
+        return result;                                                                                                 \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Abort(MPI_Comm comm, int code)                                                       \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Abort, prefix##_Abort);                                                                  \
+        record_abort(code, CALLER);                                                                                    \
+        return next(comm, code);                                                                                       \
+    }
+
+LIFETIME_WRAPPERS(MPI)
+LIFETIME_WRAPPERS(PMPI)
+
+#ifdef OPEN_MPI
+/* Open MPI ends the job through this after a fatal error, and the rank may be killed before it gets to exit. */
+DPERF_INTERPOSER int ompi_mpi_abort(MPI_Comm comm, int code);
+int ompi_mpi_abort(MPI_Comm comm, int code)
+{
+    DECLARE_NEXT(ompi_mpi_abort, ompi_mpi_abort);
+    abandon(code & 0xff, "met a fatal error of MPI, with code %d", code);
+    return next(comm, code);
+}
+#endif

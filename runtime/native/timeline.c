@@ -1,0 +1,171 @@
+#include "runtime/recorder/timeline.h"
+
+#include "runtime/native/absence.h"
+#include "runtime/native/threads.h"
+#include "runtime/recorder/clock.h"
+#include "runtime/recorder/inside.h"
+
+enum {
+    BRIEF_NS = 1000,      /* too short to hold work between two polls, or a turn of another process */
+    WAKING_NS = 50000,    /* going to sleep and waking take less CPU time than this */
+    LONG_WAIT_NS = 50000, /* worth a system call for each thread */
+    BARE_POLL_NS = 100,   /* a poll that does not hand its core to another rank */
+    TURNS_TO_WATCH = 4    /* a streak this long can afford a system call */
+};
+
+/* The failed polls that a thread has made since its last step. */
+typedef struct {
+    uint64_t turns;
+    uint64_t subjects; /* a Bloom filter of what they asked about */
+    uint64_t idle_ns;  /* in them, and between them where no work was done */
+    bool is_watched;   /* absences are being taken */
+} poll_streak;
+
+static DPERF_THREAD_LOCAL struct {
+    bool is_known;
+    bool is_main;
+    bool pauses_between_polls;
+    poll_streak streak;
+} thread;
+
+static struct {
+    uint64_t left_ns;
+    uint64_t compute_ns; /* all so far */
+    uint64_t stepped_ns; /* the part of it that steps hold */
+    uint32_t open_calls;
+    uint32_t threads;
+    uint64_t poll_overhead_ns;
+} rank;
+
+static uint64_t less(uint64_t value, uint64_t part)
+{
+    return value > part ? value - part : 0;
+}
+
+static uint64_t smaller(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+static uint64_t subject_bit(uint64_t subject)
+{
+    return UINT64_C(1) << (subject * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+void dperf_timeline_start(uint64_t poll_overhead_ns)
+{
+    thread.is_main = true;
+    rank.poll_overhead_ns = poll_overhead_ns;
+    thread.streak = (poll_streak){0};
+    thread.pauses_between_polls = false;
+    rank.compute_ns = rank.stepped_ns = 0;
+    rank.left_ns = dperf_absence_restart();
+}
+
+bool dperf_timeline_on_main_thread(void)
+{
+    return thread.is_main;
+}
+
+uint32_t dperf_timeline_threads(void)
+{
+    return rank.threads;
+}
+
+/* The part of a long gap between two polls that was work: not sleep, and not another process's turn. */
+static uint64_t work_between_polls(uint64_t gap_ns, uint64_t absent_ns)
+{
+    const uint64_t ran_ns = less(gap_ns, absent_ns);
+    return ran_ns < WAKING_NS && ran_ns < absent_ns ? 0 : ran_ns;
+}
+
+static void count_long_gap(uint64_t gap_ns, uint64_t now_ns)
+{
+    poll_streak *const streak = &thread.streak;
+    const bool is_watched = streak->is_watched || dperf_compute_clock_is_cpu_time();
+    const dperf_absence absence = is_watched ? dperf_absence_until(now_ns) : (dperf_absence){0};
+    const uint64_t own_ns = less(gap_ns, absence.queued_ns);
+    if (streak->turns == 0) {
+        rank.compute_ns += own_ns;
+        return;
+    }
+    const uint64_t work_ns = work_between_polls(gap_ns, absence.total_ns);
+    rank.compute_ns += work_ns;
+    streak->idle_ns += less(own_ns, work_ns);
+    thread.pauses_between_polls = true;
+}
+
+uint64_t dperf_timeline_enter(void)
+{
+    if (!thread.is_known) {
+        thread.is_known = true;
+        rank.threads++;
+        dperf_threads_join(rank.compute_ns, rank.open_calls > 0);
+    }
+    const uint64_t now_ns = dperf_wall_ns();
+    uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns) : 0;
+    if (rank.threads > 1) {
+        const uint64_t own_ns = dperf_threads_enter(rank.compute_ns);
+        gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
+    }
+    if (gap_ns >= BRIEF_NS) {
+        count_long_gap(gap_ns, now_ns);
+    } else if (thread.streak.turns > 0) {
+        thread.streak.idle_ns += gap_ns;
+    } else {
+        rank.compute_ns += gap_ns;
+    }
+    return now_ns;
+}
+
+void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *timing)
+{
+    timing->call_ns = less(dperf_wall_ns(), entered_ns);
+    poll_streak *const streak = &thread.streak;
+    if (streak->turns > 0) {
+        if (subject && streak->subjects & subject_bit(subject)) {
+            timing->call_ns += streak->idle_ns;
+        } else {
+            rank.compute_ns += less(streak->idle_ns, streak->turns * rank.poll_overhead_ns);
+        }
+        *streak = (poll_streak){0};
+    }
+    /* What other threads did during a long wait must come before it, or a replay would do one after the other. */
+    if (rank.threads > 1 && timing->call_ns >= LONG_WAIT_NS) {
+        rank.compute_ns += dperf_threads_excess(rank.compute_ns);
+    }
+    timing->compute_ns = rank.compute_ns - rank.stepped_ns;
+    rank.stepped_ns = rank.compute_ns;
+}
+
+/* While absences are watched, one in the call must not be blamed on the stretch that follows. */
+static void begin_stretch(uint64_t entered_ns, bool is_watched)
+{
+    if (rank.threads > 1) {
+        dperf_threads_leave(rank.compute_ns);
+    }
+    rank.open_calls--;
+    rank.left_ns = dperf_wall_ns();
+    if ((is_watched || dperf_compute_clock_is_cpu_time()) && rank.left_ns - entered_ns >= BRIEF_NS) {
+        rank.left_ns = dperf_absence_restart();
+    }
+}
+
+void dperf_timeline_leave(uint64_t entered_ns)
+{
+    begin_stretch(entered_ns, thread.streak.is_watched);
+}
+
+void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
+{
+    poll_streak *const streak = &thread.streak;
+    streak->turns++;
+    streak->subjects |= subject_bit(subject);
+    if (!streak->is_watched && (streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls)) {
+        streak->is_watched = true;
+        dperf_absence_restart();
+    }
+    begin_stretch(entered_ns, streak->is_watched);
+    const uint64_t poll_ns = less(rank.left_ns, entered_ns);
+    streak->idle_ns += dperf_compute_clock_is_cpu_time() ? smaller(poll_ns, BARE_POLL_NS) : poll_ns;
+}

@@ -1,0 +1,219 @@
+#include "runtime/session/plan.h"
+
+#include "common/base/files.h"
+#include "common/base/hash.h"
+#include "common/base/paths.h"
+#include "common/protocol/plan.h"
+#include "runtime/session/model.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_FILES_NAMED = 5
+};
+
+const dperf_option dperf_plan_options[] = {
+    {"epsilon", 0, "E", "time a loop until its cost is known within E (default: 0.02)"},
+    {"replace-files", 0, NULL, "let a shortened run replace files with its wrong numbers"},
+    {"hint", 0, "HINT", "such as 'iterations cg.c:80 150' or 'whole cg.c:41'; may be repeated"},
+    {"hints", 0, "FILE", "a file with one hint on each line"},
+    {0}};
+
+int dperf_analyse(const dperf_arguments *arguments, const char *program, dperf_analysis *analysis)
+{
+    *analysis = (dperf_analysis){0};
+    dperf_error error;
+    DPERF_EACH (option, arguments->options) {
+        if (strcmp(option->name, "hint") == 0 &&
+            !dperf_hints_parse(&analysis->hints, option->value, "--hint", &error)) {
+            return dperf_usage_error(arguments, "%s", error.message);
+        }
+        if (strcmp(option->name, "hints") == 0 && !dperf_hints_read(&analysis->hints, option->value, &error)) {
+            return dperf_report_failure(&error);
+        }
+    }
+    char *const path = access(program, F_OK) == 0 ? dperf_copy_string(program) : dperf_find_program(program);
+    const bool decided =
+        path ? dperf_program_load(&analysis->program, path, &error) &&
+                   dperf_decide(&analysis->program, &analysis->hints, &analysis->verdicts, &error)
+             : dperf_fail(&error, "cannot find %s; give the path of a program that dperf-cc built", program);
+    free(path);
+    return decided ? DPERF_EXIT_OK : dperf_report_failure(&error);
+}
+
+void dperf_analysis_free(dperf_analysis *analysis)
+{
+    dperf_verdicts_free(&analysis->verdicts);
+    dperf_hints_free(&analysis->hints);
+    dperf_program_free(&analysis->program);
+}
+
+static void put_files(dperf_bytes *plan, const dperf_program *program)
+{
+    dperf_put_unsigned(plan, program->files.count);
+    DPERF_EACH (file, program->files) {
+        char *const path = file->summary_count ? realpath(file->path, NULL) : NULL;
+        dperf_put_string(plan, path);
+        free(path);
+    }
+}
+
+/* Loops that may not be shortened are in the plan too, to be timed. Returns how many may. */
+static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
+{
+    dperf_map parents = {0};
+    dperf_map around_shortened = {0};
+    size_t count = 0;
+    size_t shortened = 0;
+    for (uint32_t i = 0; i < verdicts->loops.count; i++) {
+        dperf_map_put(&parents, verdicts->loops.items[i].loop->id, i);
+        count += verdicts->loops.items[i].loop->refusal == DPERF_REASON_NONE;
+        shortened += verdicts->loops.items[i].shortened;
+    }
+    DPERF_EACH (verdict, verdicts->loops) {
+        const uint32_t *outer = verdict->shortened ? dperf_map_find(&parents, verdict->loop->parent) : NULL;
+        for (; outer && !dperf_map_find(&around_shortened, *outer);
+             outer = dperf_map_find(&parents, verdicts->loops.items[*outer].loop->parent)) {
+            dperf_map_put(&around_shortened, *outer, 0);
+        }
+    }
+    dperf_put_unsigned(plan, count);
+    for (uint32_t i = 0; i < verdicts->loops.count; i++) {
+        const dperf_verdict *const verdict = &verdicts->loops.items[i];
+        const dperf_source_loop *const loop = verdict->loop;
+        if (loop->refusal == DPERF_REASON_NONE) {
+            dperf_put_unsigned(plan, loop->id);
+            dperf_put_unsigned(
+                plan, (verdict->shortened ? DPERF_PLAN_SHORTEN : 0U) | (loop->has_inside ? DPERF_PLAN_HAS_INSIDE : 0U) |
+                          (loop->has_inside && dperf_map_find(&around_shortened, i) ? DPERF_PLAN_SHORTEN_INSIDE : 0U) |
+                          (verdict->irregular ? DPERF_PLAN_IRREGULAR : 0U) |
+                          (loop->threaded ? DPERF_PLAN_THREADED : 0U));
+            dperf_put_string(plan, loop->place.file);
+            dperf_put_unsigned(plan, loop->place.line);
+            dperf_put_string(plan, verdict->shortened ? "" : verdict->explanation);
+        }
+    }
+    dperf_map_free(&parents);
+    dperf_map_free(&around_shortened);
+    return shortened;
+}
+
+static int write_plan(const dperf_arguments *arguments, const dperf_analysis *analysis, const char *run_folder,
+                      dperf_run_info *run)
+{
+    dperf_bytes plan = {0};
+    dperf_put_double(&plan, run->epsilon);
+    dperf_put_unsigned(&plan, !dperf_option_value(arguments, "replace-files"));
+    put_files(&plan, &analysis->program);
+    if (put_loops(&plan, &analysis->verdicts) == 0) {
+        dperf_note("no loop can be shortened, so the program runs in full; 'dperf loops %s' tells why",
+                   analysis->program.files.items[0].path);
+    }
+    dperf_put_unsigned(&plan, analysis->verdicts.forced.count);
+    DPERF_EACH (forced, analysis->verdicts.forced) {
+        dperf_put_unsigned(&plan, forced->condition->id);
+        dperf_put_unsigned(&plan, forced->value);
+        dperf_put_unsigned(&plan, forced->iterations);
+        dperf_put_unsigned(&plan, forced->by_hint);
+    }
+    DPERF_EACH (hint, analysis->verdicts.hints) {
+        dperf_strings_add(&run->hints, *hint);
+    }
+    DPERF_EACH (problem, analysis->verdicts.problems) {
+        dperf_strings_add(&run->notes, *problem);
+    }
+    char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
+    dperf_error error;
+    const bool written = dperf_write_file(path, plan.items, plan.count, &error);
+    free(path);
+    free(plan.items);
+    return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
+}
+
+static int write_allocations(const dperf_verdicts *verdicts, const char *run_folder)
+{
+    dperf_bytes lines = {0};
+    DPERF_EACH (line, verdicts->allocating_lines) {
+        dperf_put_unsigned(&lines, DPERF_OUTERMOST_CONTEXT + line->context);
+        dperf_put_string(&lines, line->place.file);
+        dperf_put_unsigned(&lines, line->place.line);
+        dperf_put_unsigned(&lines, line->is_inert);
+        dperf_put_unsigned(&lines,
+                           line->inside == DPERF_NONE ? DPERF_NO_CONTEXT : DPERF_OUTERMOST_CONTEXT + line->inside);
+    }
+    char *const path = dperf_format("%s/" DPERF_ALLOCATIONS_FILE, run_folder);
+    dperf_error error;
+    const bool written = lines.count == 0 || dperf_write_file(path, lines.items, lines.count, &error);
+    free(path);
+    free(lines.items);
+    return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
+}
+
+int dperf_plan_run(const dperf_arguments *arguments, const char *program, const char *run_folder, dperf_run_info *run)
+{
+    dperf_analysis analysis;
+    int status = dperf_analyse(arguments, program, &analysis);
+    status = status == DPERF_EXIT_OK ? write_plan(arguments, &analysis, run_folder, run) : status;
+    status = status == DPERF_EXIT_OK ? write_allocations(&analysis.verdicts, run_folder) : status;
+    dperf_error error;
+    if (status == DPERF_EXIT_OK && run->mode == DPERF_MODE_MODEL &&
+        !dperf_prepare_model(&analysis.program, run_folder, &error)) {
+        status = dperf_report_failure(&error);
+    }
+    dperf_analysis_free(&analysis);
+    return status;
+}
+
+/* Returns whether the user is to be told of the file. A run that skipped nothing wrote right numbers, which stay. */
+static bool settle_file(const char *path, const char *kept, bool has_skipped, bool tell)
+{
+    const bool was_replaced = *kept && access(kept, F_OK) == 0;
+    const bool exists = access(path, F_OK) == 0;
+    char *const aside = dperf_format("%s.dperf-shortened", path);
+    if (was_replaced && !has_skipped) {
+        unlink(kept);
+    } else if (was_replaced && ((exists && rename(path, aside) != 0) || rename(kept, path) != 0)) {
+        dperf_note("cannot put %s back (%s); it is kept as %s", path, strerror(errno), kept);
+    } else if (tell && exists && was_replaced) {
+        dperf_note("%s is as it was; what the shortened run wrote there holds wrong numbers, and is in %s", path,
+                   dperf_base_name(aside));
+    } else if (tell && exists && has_skipped) {
+        dperf_note("%s was written by the shortened run, and holds wrong numbers", path);
+    }
+    free(aside);
+    return exists && has_skipped;
+}
+
+void dperf_plan_clean_up(const char *run_folder)
+{
+    char *const skipped = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
+    const bool has_skipped = access(skipped, F_OK) == 0;
+    free(skipped);
+    if (has_skipped) {
+        dperf_note(
+            "loops were shortened, so the program's own results are wrong, and its checks of them were made to pass");
+    }
+    size_t named = 0;
+    DIR *const folder = opendir(run_folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *const note = dperf_format("%s/%s", run_folder, entry->d_name);
+        dperf_bytes paths = {0};
+        dperf_error ignored;
+        if (strncmp(entry->d_name, DPERF_WRITTEN_PREFIX, strlen(DPERF_WRITTEN_PREFIX)) == 0 &&
+            dperf_read_file(note, SIZE_MAX, &paths, &ignored) && strlen(paths.items) < paths.count) {
+            named +=
+                settle_file(paths.items, paths.items + strlen(paths.items) + 1, has_skipped, named < MOST_FILES_NAMED);
+        }
+        free(paths.items);
+        free(note);
+    }
+    if (named > MOST_FILES_NAMED) {
+        dperf_note("the same goes for %zu more files", named - MOST_FILES_NAMED);
+    }
+    if (folder) {
+        closedir(folder);
+    }
+}

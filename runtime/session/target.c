@@ -1,0 +1,290 @@
+#include "runtime/session/target.h"
+
+#include "common/base/elf_file.h"
+#include "common/base/files.h"
+#include "common/base/paths.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_SCRIPT = 1 << 16,
+    MOST_CANDIDATES = 16 /* each costs a run of the dynamic linker */
+};
+
+const dperf_mpi dperf_open_mpi = {"openmpi", "Open MPI"};
+const dperf_mpi dperf_mpich = {"mpich", "MPICH"};
+const dperf_mpi dperf_smpi = {"smpi", "SMPI"};
+const dperf_mpi dperf_no_mpi = {"none", "programs without MPI"};
+
+const dperf_mpi *dperf_mpi_named(const char *name)
+{
+    const dperf_mpi *const all[] = {&dperf_open_mpi, &dperf_mpich, &dperf_smpi, &dperf_no_mpi};
+    for (size_t i = 0; i < DPERF_COUNT(all); i++) {
+        if (strcmp(name, all[i]->name) == 0) {
+            return all[i];
+        }
+    }
+    return NULL;
+}
+
+/* `patterns` ends with NULL. */
+static bool matches_any(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++) {
+        if (fnmatch(*patterns, name, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#define MATCHES(name, ...) matches_any(name, (const char *const[]){__VA_ARGS__, NULL})
+
+const dperf_mpi *dperf_mpi_of_launcher(const char *launcher)
+{
+    char *const path = dperf_find_program(launcher);
+    char *const resolved = path ? realpath(path, NULL) : NULL;
+    const char *const name = resolved ? dperf_base_name(resolved) : "";
+    const dperf_mpi *const mpi = MATCHES(name, "orterun", "prte*", "mpirun", "*.openmpi") ? &dperf_open_mpi
+                                 : MATCHES(name, "*.hydra", "*.mpich")                    ? &dperf_mpich
+                                                                                          : NULL;
+    free(resolved);
+    free(path);
+    return mpi;
+}
+
+/* Version 12 of libmpi.so is the interface that MPICH shares with the MPIs built on it. */
+static const dperf_mpi *mpi_of_library(const char *path)
+{
+    const char *const name = dperf_base_name(path);
+    if (MATCHES(name, "libmpich.so*", "libmpi.so.12*", "libmpi.so.0*", "libmpi_cray.so*", "libmpi_gnu*.so*")) {
+        return &dperf_mpich;
+    }
+    return MATCHES(name, "libmpi.so*") ? &dperf_open_mpi : NULL;
+}
+
+static void note_mpi_start(void *starts_mpi, const char *name, bool defined)
+{
+    if (!defined && (strcasestr(name, "mpi_init") || strcasestr(name, "mpi_session_init"))) {
+        *(bool *)starts_mpi = true;
+    }
+}
+
+static bool calls_mpi_init(const char *module)
+{
+    bool starts_mpi = false;
+    dperf_elf elf;
+    if (!MATCHES(dperf_base_name(module), "libmpi[._]*", "libmpich*", "libmpifort*") && dperf_elf_open(&elf, module)) {
+        dperf_elf_dynamic_symbols(&elf, note_mpi_start, &starts_mpi);
+        dperf_elf_close(&elf);
+    }
+    return starts_mpi;
+}
+
+/* Linking an MPI is not enough, since mpicc links one into whatever it builds. */
+static bool adopt_if_mpi(const char *binary, dperf_target *target)
+{
+    dperf_strings libraries = {0};
+    dperf_elf_libraries(binary, &libraries);
+    const char *mpi_library = NULL;
+    DPERF_EACH (library, libraries) {
+        mpi_library = !mpi_library && mpi_of_library(*library) ? *library : mpi_library;
+    }
+    bool starts_mpi = mpi_library && calls_mpi_init(binary);
+    DPERF_EACH (library, libraries) {
+        starts_mpi = starts_mpi || (mpi_library && calls_mpi_init(*library));
+    }
+    if (starts_mpi) {
+        target->mpi = mpi_of_library(mpi_library);
+        target->mpi_library = dperf_copy_string(mpi_library);
+        target->binary = dperf_copy_string(binary);
+    }
+    dperf_strings_free(&libraries);
+    return starts_mpi;
+}
+
+/* Looks among the words of `text`, which it destroys, for an MPI program. */
+static void search_words(char *text, dperf_target *target, int *budget)
+{
+    static const char separators[] = " \t\r\n\"'`;&|()<>=";
+    char *rest = NULL;
+    for (const char *word = strtok_r(text, separators, &rest); word && !target->mpi && *budget > 0;
+         word = strtok_r(NULL, separators, &rest)) {
+        char *const path = dperf_find_program(word);
+        if (path) {
+            --*budget;
+            adopt_if_mpi(path, target);
+        }
+        free(path);
+    }
+}
+
+static void search_script(const char *path, dperf_target *target, int *budget)
+{
+    dperf_bytes text = {0};
+    dperf_error ignored;
+    if (!target->mpi && dperf_read_file(path, LARGEST_SCRIPT, &text, &ignored) && text.count > 0) {
+        search_words(text.items, target, budget);
+    }
+    free(text.items);
+}
+
+/* As in `env X=1 ./app`, `sh -c './app 2'` and `./run.sh`. It is a guess, which the runtime checks. */
+static void search_command(char *const *command, bool is_script, dperf_target *target)
+{
+    int budget = MOST_CANDIDATES;
+    for (char *const *argument = command + 1; *argument; argument++) {
+        char *const words = dperf_copy_string(*argument);
+        search_words(words, target, &budget);
+        free(words);
+    }
+    if (is_script) {
+        search_script(target->program, target, &budget);
+    } else if (command[1] && MATCHES(dperf_base_name(target->program), "sh", "bash", "dash", "ksh", "zsh")) {
+        search_script(command[1], target, &budget);
+    }
+}
+
+static void note_import(void *may_start_more, const char *name, bool defined)
+{
+    if (!defined && MATCHES(name, "exec[lv]*", "posix_spawn*", "system", "popen", "dlopen")) {
+        *(bool *)may_start_more = true;
+    }
+}
+
+static bool is_interpreter(const char *name)
+{
+    return MATCHES(name, "python*", "pypy*", "julia", "R", "Rscript", "perl", "ruby", "java", "octave*", "sh", "bash",
+                   "dash", "ksh", "zsh", "env");
+}
+
+static bool explain_missing(const char *name, dperf_error *error)
+{
+    if (access(name, F_OK) != 0) {
+        return dperf_fail(error, "cannot find the program %s; check its name, or give its path", name);
+    }
+    if (strchr(name, '/')) {
+        return dperf_fail(error, "%s is not an executable file; name the program that the compiler built", name);
+    }
+    return dperf_fail(error, "cannot find the program %s on PATH; for the file in this folder, write ./%s", name, name);
+}
+
+static bool holds_text(const dperf_elf *elf, const char *section, const char *text)
+{
+    const dperf_input content = dperf_elf_content(elf, dperf_elf_section(elf, section));
+    return content.at != content.end && memmem(content.at, (size_t)(content.end - content.at), text, strlen(text));
+}
+
+/* Text that only Open MPI and MPICH themselves hold, and that stripping leaves. */
+static bool has_mpi_inside(const dperf_elf *elf)
+{
+    return holds_text(elf, ".rodata", "help-mpi-runtime.txt") || holds_text(elf, ".rodata", "MPIR_Err_create_code");
+}
+
+typedef struct {
+    bool has_main;
+    bool has_fortran_main;
+    const char *simulated_work; /* a function of SMPI's that stands for compute */
+} smpi_symbols;
+
+static void note_smpi_symbol(void *context, const char *name, bool defined)
+{
+    smpi_symbols *const found = context;
+    found->has_main |= defined && strcmp(name, "main") == 0;
+    found->has_fortran_main |= defined && strcmp(name, "user_main_") == 0;
+    if (!defined && MATCHES(name, "smpi_execute*", "smpi_sample_*", "smpi_shared_malloc_partial")) {
+        found->simulated_work = name;
+    }
+}
+
+/* smpicc builds a program as a shared object. */
+static bool inspect_shared_object(const dperf_elf *elf, dperf_target *target, dperf_error *error)
+{
+    smpi_symbols found = {0};
+    dperf_elf_dynamic_symbols(elf, note_smpi_symbol, &found);
+    if (found.has_fortran_main) {
+        return dperf_fail(error,
+                          "%s is a Fortran program for SMPI, where dperf records only C and C++; build it with mpifort",
+                          target->program);
+    }
+    if (!found.has_main) {
+        return dperf_fail(error,
+                          "%s is a shared object that shows no main; if smpicc built it as a program, build it without "
+                          "-fvisibility=hidden",
+                          target->program);
+    }
+    if (found.simulated_work) {
+        return dperf_fail(
+            error,
+            "%s calls %s, which leaves work to SMPI where dperf cannot time it; build it without SMPI's own macros",
+            target->program, found.simulated_work);
+    }
+    target->mpi = &dperf_smpi;
+    return true;
+}
+
+static void note_any_import(void *has_imports, const char *name, bool defined)
+{
+    (void)name;
+    *(bool *)has_imports |= !defined;
+}
+
+/* An executable that is linked statically has no loader either, but imports nothing. */
+static bool is_shared_object(const dperf_elf *elf)
+{
+    bool has_imports = false;
+    dperf_elf_dynamic_symbols(elf, note_any_import, &has_imports);
+    return has_imports && !dperf_elf_section(elf, ".interp");
+}
+
+static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_error *error)
+{
+    if (is_shared_object(elf)) {
+        return inspect_shared_object(elf, target, error);
+    }
+    if (dperf_elf_section(elf, ".text") && !dperf_elf_section(elf, ".interp")) {
+        return dperf_fail(error,
+                          "%s is linked statically, so dperf cannot load its runtime into it; link it without "
+                          "-static",
+                          target->program);
+    }
+    if (adopt_if_mpi(target->program, target)) {
+        return true;
+    }
+    dperf_elf_dynamic_symbols(elf, note_import, &target->may_start_more);
+    return !has_mpi_inside(elf) ||
+           dperf_fail(error,
+                      "%s has its MPI linked in statically, where dperf cannot see the calls; link it with the "
+                      "shared library",
+                      target->program);
+}
+
+bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_error *error)
+{
+    *target = (dperf_target){.program = dperf_find_program(command[0])};
+    if (!target->program) {
+        return explain_missing(command[0], error);
+    }
+    dperf_elf elf;
+    const bool is_script = !dperf_elf_open(&elf, target->program);
+    target->is_front_end = is_script || is_interpreter(dperf_base_name(target->program));
+    target->may_start_more = target->is_front_end;
+    const bool is_usable = is_script || inspect_binary(&elf, target, error);
+    dperf_elf_close(&elf);
+    if (is_usable && !target->mpi && target->may_start_more) {
+        search_command(command, is_script, target);
+    }
+    if (!target->binary) {
+        target->binary = dperf_copy_string(target->program);
+    }
+    return is_usable;
+}
+
+void dperf_target_free(dperf_target *target)
+{
+    free(target->program);
+    free(target->binary);
+    free(target->mpi_library);
+}

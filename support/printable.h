@@ -1,8 +1,0 @@
-/* A user's text, made safe to show. */
-#ifndef DPERF_SUPPORT_PRINTABLE_H
-#define DPERF_SUPPORT_PRINTABLE_H
-
-/* A copy on one line, in valid UTF-8: control characters and stray bytes become \xNN. The caller frees it. */
-char *dperf_printable(const char *text);
-
-#endif
