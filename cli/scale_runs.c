@@ -53,27 +53,23 @@ static int record_anew(campaign *self, uint32_t ranks)
         dperf_filled_command_free(&command);
         return dperf_report_failure(&error);
     }
-    char *const count = dperf_format("%u", ranks);
     char *const path = dperf_scale_trace_path(plan->folder, ranks);
-    dperf_arguments arguments = {.command = plan->arguments->command, .program = command.words.items};
-    DPERF_EACH (option, plan->arguments->options) {
-        DPERF_PUSH(arguments.options, *option);
+    dperf_record_request request = *plan->request;
+    request.program = command.words.items;
+    request.ranks = ranks;
+    request.output = path;
+    DPERF_EACH (parameter, plan->request->parameters) {
+        dperf_strings_add(&command.parameters, *parameter);
     }
-    DPERF_PUSH(arguments.options, {"ranks", count});
-    DPERF_EACH (parameter, command.parameters) {
-        DPERF_PUSH(arguments.options, {"param", *parameter});
-    }
-    const dperf_record_request request = {.output = path, .replace = plan->replaces, .output_to_stderr = true};
-    /* A mistake in the options or in the name of the program would fail every count alike. */
+    request.parameters = command.parameters;
+    /* A mistake in the name of the program would fail every count alike. */
     int status = self->fatal_status =
-        self->statuses.count == 0 ? dperf_record_check(&arguments, &request) : DPERF_EXIT_OK;
+        self->statuses.count > 0 || dperf_record_check(&request, &error) ? DPERF_EXIT_OK : dperf_report_failure(&error);
     if (status == DPERF_EXIT_OK) {
         dperf_note("recording %u rank%s", ranks, ranks == 1 ? "" : "s");
-        status = dperf_record_run(&arguments, &request);
+        status = dperf_record_or_report(&request);
     }
-    free(arguments.options.items);
     free(path);
-    free(count);
     dperf_filled_command_free(&command);
     return status;
 }

@@ -2,11 +2,12 @@
 #ifndef DPERF_CLI_SCALE_RUNS_H
 #define DPERF_CLI_SCALE_RUNS_H
 
-#include "cli/command.h"
+#include "cli/record_options.h"
 #include "predictor/studies/speedup.h"
 
 typedef struct {
-    const dperf_arguments *arguments; /* with the program and the options of its recording */
+    const dperf_arguments *arguments;
+    const dperf_record_request *request;
     const dperf_scenario *scenario;
     const char *folder; /* for the traces */
     bool replaces;      /* those that are there */

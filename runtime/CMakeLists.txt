@@ -21,6 +21,12 @@ foreach(target dperf_runtime_core dperf_runtime_interposers dperf_runtime)
     dperf_runtime_part(${target})
 endforeach()
 
+# What runs inside the `dperf` command, around the ranks.
+file(GLOB session CONFIGURE_DEPENDS session/*.c)
+add_library(dperf_session STATIC ${session})
+dperf_product(dperf_session)
+target_link_libraries(dperf_session PUBLIC dperf_safety dperf_trace)
+
 add_executable(dperf-launch native/launch/main.c)
 dperf_product(dperf-launch)
 target_link_libraries(dperf-launch PRIVATE dperf_base)

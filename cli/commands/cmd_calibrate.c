@@ -1,10 +1,10 @@
 /* dperf calibrate: measures a machine, and writes it as a platform. */
 #include "cli/calibrate_launch.h"
 #include "cli/output/calibrate_output.h"
+#include "cli/record_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/writer.h"
 #include "runtime/session/job.h"
-#include "runtime/session/settings.h"
 
 static const double usual_seconds = 5;
 
@@ -41,7 +41,7 @@ static int read_probe_options(const dperf_arguments *arguments, request *asked)
     dperf_launch *const launch = &asked->launch;
     if (!dperf_option_count(arguments, "ranks", DPERF_MAX_RANKS, &launch->ranks) ||
         !dperf_option_number(arguments, "seconds", 0.1, 3600, &asked->seconds) ||
-        dperf_read_launcher(arguments, launch) != DPERF_EXIT_OK) {
+        dperf_read_launcher(arguments, &launch->launcher) != DPERF_EXIT_OK) {
         return DPERF_EXIT_USAGE;
     }
     if (launch->ranks == 1) {

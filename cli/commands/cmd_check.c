@@ -1,11 +1,10 @@
 /* dperf check: a threshold run against a full run. */
 #include "cli/output/json.h"
+#include "cli/record_options.h"
 #include "cli/scenario_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/digest.h"
 #include "predictor/predict.h"
-#include "runtime/session/plan.h"
-#include "runtime/session/run.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -45,13 +44,14 @@ static int predict(const dperf_scenario *scenario, const char *path, outcome *re
     return DPERF_EXIT_OK;
 }
 
-static int run_in_mode(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *scratch,
+static int run_in_mode(dperf_record_request request, const dperf_scenario *scenario, const char *scratch,
                        const char *mode, outcome *result)
 {
     char *const path = dperf_format("%s/%s.dperf", scratch, mode);
     const double start = now();
-    int status =
-        dperf_record_run(arguments, &(dperf_record_request){.output = path, .mode = mode, .output_to_stderr = true});
+    request.output = path;
+    request.mode = mode;
+    int status = dperf_record_or_report(&request);
     result->recording_seconds = now() - start;
     status = status == DPERF_EXIT_OK ? predict(scenario, path, result) : status;
     free(path);
@@ -101,18 +101,18 @@ static int report(const dperf_arguments *arguments, const outcome *full, const o
     return same ? DPERF_EXIT_OK : DPERF_EXIT_FAILURE;
 }
 
-static int check(const dperf_arguments *arguments, const dperf_scenario *scenario)
+static int check(const dperf_arguments *arguments, const dperf_record_request *request, const dperf_scenario *scenario)
 {
     dperf_error error;
-    char *const scratch = dperf_record_scratch(arguments, &error);
+    char *const scratch = dperf_record_scratch(request, &error);
     if (!scratch) {
         return dperf_report_failure(&error);
     }
     /* The short run goes first: it finds most mistakes, and the full run then leaves right results in the program's
      * files. */
     outcome runs[2] = {0};
-    int status = run_in_mode(arguments, scenario, scratch, "threshold", &runs[1]);
-    status = status == DPERF_EXIT_OK ? run_in_mode(arguments, scenario, scratch, "exact", &runs[0]) : status;
+    int status = run_in_mode(*request, scenario, scratch, "threshold", &runs[1]);
+    status = status == DPERF_EXIT_OK ? run_in_mode(*request, scenario, scratch, "exact", &runs[0]) : status;
     status = status == DPERF_EXIT_OK ? report(arguments, &runs[0], &runs[1])
                                      : DPERF_EXIT_FAILURE + (status == DPERF_EXIT_USAGE);
     for (size_t i = 0; i < DPERF_COUNT(runs); i++) {
@@ -134,7 +134,11 @@ static int run(const dperf_arguments *arguments)
         return dperf_usage_error(arguments, "check runs in both modes, so it takes no --mode");
     }
     dperf_scenario scenario;
-    const int status = dperf_read_scenario(arguments, &scenario) ? check(arguments, &scenario) : DPERF_EXIT_USAGE;
+    dperf_record_request request = {0};
+    int status =
+        dperf_read_scenario(arguments, &scenario) ? dperf_read_record_request(arguments, &request) : DPERF_EXIT_USAGE;
+    status = status == DPERF_EXIT_OK ? check(arguments, &request, &scenario) : status;
+    dperf_record_request_free(&request);
     dperf_scenario_free(&scenario);
     return status;
 }

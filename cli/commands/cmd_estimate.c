@@ -6,7 +6,7 @@
 #include "common/base/files.h"
 #include "common/probes/system_facts.h"
 #include "predictor/compute/operation_costs.h"
-#include "runtime/session/model.h"
+#include "runtime/session/lowering.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* dperf loops: each loop's verdict. */
 #include "cli/output/json.h"
+#include "cli/record_options.h"
 #include "common/base/paths.h"
 #include "runtime/session/plan.h"
 
@@ -115,12 +116,18 @@ static int run(const dperf_arguments *arguments)
     if (arguments->operands.count != 1 || arguments->program) {
         return dperf_usage_error(arguments, "name one program that dperf-cc built");
     }
-    dperf_analysis analysis;
-    const int status = dperf_analyse(arguments, arguments->operands.items[0], &analysis);
+    dperf_hints hints = {0};
+    dperf_analysis analysis = {0};
+    dperf_error error;
+    int status = dperf_read_hints(arguments, &hints);
+    if (status == DPERF_EXIT_OK && !dperf_analyse(arguments->operands.items[0], &hints, &analysis, &error)) {
+        status = dperf_report_failure(&error);
+    }
     if (status == DPERF_EXIT_OK) {
         (dperf_option_value(arguments, "json") ? print_json : print_text)(&analysis.verdicts);
     }
     dperf_analysis_free(&analysis);
+    dperf_hints_free(&hints);
     return status;
 }
 

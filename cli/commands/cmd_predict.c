@@ -1,12 +1,11 @@
 /* dperf predict: the run time of a trace, or of a program, on a platform. */
 #include "cli/output/prediction_output.h"
+#include "cli/record_options.h"
 #include "cli/scenario_options.h"
 #include "cli/trace_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/writer.h"
 #include "predictor/report/forecast.h"
-#include "runtime/session/plan.h"
-#include "runtime/session/run.h"
 
 static const dperf_option options[] = {
     {"json", 0, NULL, "print the result as JSON"},
@@ -53,36 +52,31 @@ static int predict_trace(const dperf_arguments *arguments, const dperf_scenario 
     return done ? DPERF_EXIT_OK : dperf_report_failure(&error);
 }
 
-static int record_and_predict(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *path)
+static int record_and_predict(const dperf_arguments *arguments, const dperf_scenario *scenario,
+                              dperf_record_request *request)
 {
-    const dperf_record_request request = {
-        .output = path, .replace = dperf_option_value(arguments, "force"), .output_to_stderr = true};
-    const int status = dperf_record_run(arguments, &request);
-    return status == DPERF_EXIT_OK ? predict_trace(arguments, scenario, path) : status;
+    dperf_error error;
+    char *scratch = NULL;
+    const char *const kept = dperf_option_value(arguments, "output");
+    if (!dperf_check_scenario(scenario, request->ranks ? request->ranks : 1, &error) ||
+        (!kept && !(scratch = dperf_record_scratch(request, &error)))) {
+        return dperf_report_failure(&error);
+    }
+    char *const path = kept ? dperf_copy_string(kept) : dperf_format("%s/run.dperf", scratch);
+    request->output = path;
+    int status = dperf_record_or_report(request);
+    status = status == DPERF_EXIT_OK ? predict_trace(arguments, scenario, path) : status;
+    free(path);
+    dperf_remove_scratch(scratch);
+    return status;
 }
 
 static int predict_program(const dperf_arguments *arguments, const dperf_scenario *scenario)
 {
-    uint32_t ranks = 1;
-    if (!dperf_option_count(arguments, "ranks", DPERF_MAX_RANKS, &ranks)) {
-        return DPERF_EXIT_USAGE;
-    }
-    dperf_error error;
-    if (!dperf_check_scenario(scenario, ranks, &error)) {
-        return dperf_report_failure(&error);
-    }
-    const char *const kept = dperf_option_value(arguments, "output");
-    if (kept) {
-        return record_and_predict(arguments, scenario, kept);
-    }
-    char *const scratch = dperf_record_scratch(arguments, &error);
-    if (!scratch) {
-        return dperf_report_failure(&error);
-    }
-    char *const path = dperf_format("%s/run.dperf", scratch);
-    const int status = record_and_predict(arguments, scenario, path);
-    free(path);
-    dperf_remove_scratch(scratch);
+    dperf_record_request request;
+    int status = dperf_read_record_request(arguments, &request);
+    status = status == DPERF_EXIT_OK ? record_and_predict(arguments, scenario, &request) : status;
+    dperf_record_request_free(&request);
     return status;
 }
 

@@ -1,7 +1,6 @@
 /* dperf record: runs a program and writes its trace. */
+#include "cli/record_options.h"
 #include "predictor/report/report.h"
-#include "runtime/session/plan.h"
-#include "runtime/session/run.h"
 
 #include <sys/stat.h>
 
@@ -27,17 +26,21 @@ static int run(const dperf_arguments *arguments)
     if (arguments->operands.count > 0) {
         return dperf_usage_error(arguments, "put -- before the program, as in: -- %s", arguments->operands.items[0]);
     }
-    const dperf_record_request request = {.output = dperf_option_value(arguments, "output"),
-                                          .replace = dperf_option_value(arguments, "force") != NULL,
-                                          .is_kept = true};
-    if (!request.output || !*request.output) {
+    const char *const output = dperf_option_value(arguments, "output");
+    if (!output || !*output) {
         return dperf_usage_error(arguments, "name the trace to write with -o FILE.dperf");
     }
-    const int status = dperf_record_run(arguments, &request);
+    dperf_record_request request;
+    int status = dperf_read_record_request(arguments, &request);
+    request.output = output;
+    request.is_kept = true;
+    request.output_to_stderr = false;
+    status = status == DPERF_EXIT_OK ? dperf_record_or_report(&request) : status;
     if (status == DPERF_EXIT_OK) {
-        print_summary(request.output);
-        dperf_note("wrote %s", request.output);
+        print_summary(output);
+        dperf_note("wrote %s", output);
     }
+    dperf_record_request_free(&request);
     return status;
 }
 

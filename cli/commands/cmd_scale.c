@@ -1,13 +1,12 @@
 /* dperf scale: a program's time, speed-up and efficiency over a list of rank counts. */
 #include "cli/output/result_form.h"
 #include "cli/output/scale_output.h"
+#include "cli/record_options.h"
 #include "cli/scale_arguments.h"
 #include "cli/scale_runs.h"
 #include "cli/scenario_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/writer.h"
-#include "runtime/session/plan.h"
-#include "runtime/session/run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -159,9 +158,13 @@ static int report(const dperf_arguments *arguments, const dperf_scale_study *stu
     return dperf_output_commit(&output, &error) ? status : dperf_report_failure(&error);
 }
 
-static int conduct(const dperf_arguments *arguments, const dperf_scenario *scenario, dperf_scale_study *study)
+static int conduct(const dperf_arguments *arguments, const dperf_record_request *request,
+                   const dperf_scenario *scenario, dperf_scale_study *study)
 {
-    dperf_scale_plan plan = {arguments, scenario, dperf_option_value(arguments, "keep"),
+    dperf_scale_plan plan = {arguments,
+                             request,
+                             scenario,
+                             dperf_option_value(arguments, "keep"),
                              dperf_option_value(arguments, "force"),
                              dperf_most_recorded_ranks(arguments, arguments->program[0])};
     if (!dperf_option_count(arguments, "record-up-to", DPERF_MAX_RANKS, &plan.most_recorded)) {
@@ -170,7 +173,7 @@ static int conduct(const dperf_arguments *arguments, const dperf_scenario *scena
     dperf_error error;
     char *scratch = NULL;
     if (!check_plan(&plan, study, &error) ||
-        (!plan.folder && !(plan.folder = scratch = dperf_record_scratch(arguments, &error)))) {
+        (!plan.folder && !(plan.folder = scratch = dperf_record_scratch(request, &error)))) {
         return dperf_report_failure(&error);
     }
     const int status = dperf_run_scale_study(&plan, study);
@@ -194,7 +197,10 @@ static int run(const dperf_arguments *arguments)
     dperf_scale_study study = {.program = arguments->program[0], .least_efficiency = default_least_efficiency};
     int status = dperf_read_scenario(arguments, &scenario) ? read_study(arguments, &study) : DPERF_EXIT_USAGE;
     study.platform = scenario.platform;
-    status = status == DPERF_EXIT_OK ? conduct(arguments, &scenario, &study) : status;
+    dperf_record_request request = {0};
+    status = status == DPERF_EXIT_OK ? dperf_read_record_request(arguments, &request) : status;
+    status = status == DPERF_EXIT_OK ? conduct(arguments, &request, &scenario, &study) : status;
+    dperf_record_request_free(&request);
     dperf_scale_study_free(&study);
     dperf_scenario_free(&scenario);
     return status;

@@ -68,27 +68,31 @@ static const char *try_writing(const char *run_folder, dperf_error *error)
     return written ? NULL : strrchr(error->message, ':') + 2;
 }
 
-static int explain_nothing_begun(dperf_job_end end, const dperf_run_info *run, const char *disk_trouble)
+static int explain_nothing_begun(dperf_job_end end, const dperf_run_info *run, const char *disk_trouble,
+                                 dperf_error *error)
 {
     if (end.interruption) {
-        dperf_note("interrupted before the program began; no trace was written");
+        dperf_fail(error, "interrupted before the program began; no trace was written");
         return 128 + end.interruption;
     }
     if (disk_trouble) {
-        dperf_note("cannot write beside the output: %s; make room, or choose another place with -o", disk_trouble);
+        dperf_fail(error, "cannot write beside the output: %s; make room, or choose another place with -o",
+                   disk_trouble);
     } else if (end.status != 0) {
-        dperf_note("the run ended with status %d before %s; no trace was written", end.status,
+        dperf_fail(error, "the run ended with status %d before %s; no trace was written", end.status,
                    run->uses_mpi ? "any rank had passed MPI_Init" : "it reached main");
     } else if (run->uses_mpi) {
-        dperf_note("%s never called MPI_Init in a shared MPI library, so there is no trace; record a program without "
+        dperf_fail(error,
+                   "%s never called MPI_Init in a shared MPI library, so there is no trace; record a program without "
                    "MPI with --mpi none",
                    run->command.items[0]);
     } else {
-        dperf_note("the runtime was not loaded into %s, so there is no trace; it must be a dynamically linked 64-bit "
+        dperf_fail(error,
+                   "the runtime was not loaded into %s, so there is no trace; it must be a dynamically linked 64-bit "
                    "program that is not set-user-ID",
                    run->command.items[0]);
     }
-    return end.status ? end.status : DPERF_EXIT_FAILURE;
+    return end.status ? end.status : EXIT_FAILURE;
 }
 
 /* NULL when every rank that reported has finished. */
@@ -120,13 +124,13 @@ static int failure_status(const rank_reports *reports, dperf_job_end end)
         return 128 + end.interruption;
     }
     if (reports->worst.state == DPERF_RANK_FAILED) {
-        return reports->worst.exit_status ? reports->worst.exit_status : DPERF_EXIT_FAILURE;
+        return reports->worst.exit_status ? reports->worst.exit_status : EXIT_FAILURE;
     }
-    return end.status ? end.status : DPERF_EXIT_FAILURE;
+    return end.status ? end.status : EXIT_FAILURE;
 }
 
 /* A run may have taken hours, so a trace that cannot go to its place goes to a folder for temporary files. */
-static void rescue(dperf_merger *merger, dperf_run_info *run)
+static void rescue(dperf_merger *merger, dperf_run_info *run, dperf_error *error)
 {
     const char *const folder = getenv("TMPDIR");
     char *const path = dperf_format("%s/dperf-rescued-XXXXXX.dperf", folder && *folder ? folder : "/tmp");
@@ -134,7 +138,8 @@ static void rescue(dperf_merger *merger, dperf_run_info *run)
     dperf_error ignored;
     if (descriptor >= 0 && close(descriptor) == 0) {
         if (dperf_merger_write(merger, run, path, true, &ignored)) {
-            dperf_note("the %strace is in %s instead", run->complete ? "" : "incomplete ", path);
+            dperf_fail(error, "%s; the %strace is in %s instead", error->message, run->complete ? "" : "incomplete ",
+                       path);
         } else {
             unlink(path);
         }
@@ -142,41 +147,41 @@ static void rescue(dperf_merger *merger, dperf_run_info *run)
     free(path);
 }
 
-static bool write_trace(const char *run_folder, dperf_run_info *run, const dperf_record_request *request)
+/* Sets the error if the trace is incomplete, too. */
+static bool write_trace(const char *run_folder, dperf_run_info *run, const dperf_record_request *request,
+                        dperf_error *error)
 {
     dperf_merger *const merger = dperf_merger_new();
     const uint32_t parts = dperf_merger_add_folder(merger, run_folder);
     dperf_remove_scratch(dperf_copy_string(run_folder)); /* a disk that is nearly full needs the room */
-    dperf_error error;
-    const bool written = dperf_merger_write(merger, run, request->output, request->replace, &error);
-    if (!run->complete) {
-        dperf_note("%s", run->failure);
+    const bool written = dperf_merger_write(merger, run, request->output, request->replace, error);
+    if (!run->complete && (!written || request->is_kept)) {
+        request->note("%s", run->failure);
     }
-    if (!written) {
-        dperf_report_failure(&error);
-        if (parts > 0 && request->is_kept) {
-            rescue(merger, run);
-        }
-    } else if (!run->complete && request->is_kept) {
-        dperf_note("%s holds what was recorded until then: 'dperf info' reads it, but it gives no prediction",
+    if (!written && parts > 0 && request->is_kept) {
+        rescue(merger, run, error);
+    } else if (written && !run->complete && request->is_kept) {
+        dperf_fail(error, "%s holds what was recorded until then: 'dperf info' reads it, but it gives no prediction",
                    request->output);
+    } else if (written && !run->complete) {
+        dperf_fail(error, "%s", run->failure);
     }
     dperf_merger_free(merger);
     return written;
 }
 
 int dperf_record_conclude(const char *run_folder, dperf_job_end end, dperf_run_info *run,
-                          const dperf_record_request *request)
+                          const dperf_record_request *request, dperf_error *error)
 {
     dperf_error disk_error;
     const char *const disk_trouble = try_writing(run_folder, &disk_error);
     const rank_reports reports = read_reports(run_folder);
     if (reports.ranks_begun == 0) {
-        return explain_nothing_begun(end, run, disk_trouble);
+        return explain_nothing_begun(end, run, disk_trouble, error);
     }
     if (reports.worst.state == DPERF_RANK_REFUSED) {
-        dperf_note("%s", reports.worst.cause);
-        return DPERF_EXIT_FAILURE;
+        dperf_fail(error, "%s", reports.worst.cause);
+        return EXIT_FAILURE;
     }
     run->mpi_library = *reports.worst.mpi_library ? dperf_copy_string(reports.worst.mpi_library) : NULL;
     run->failure = failure_of(&reports, end);
@@ -184,10 +189,12 @@ int dperf_record_conclude(const char *run_folder, dperf_job_end end, dperf_run_i
     if (run->complete && end.status != 0) {
         dperf_strings_addf(&run->warnings, "the program ran to its end, but failed with status %d", end.status);
     }
-    const bool written = write_trace(run_folder, run, request);
+    const bool written = write_trace(run_folder, run, request, error);
     if (written && run->complete && end.status != 0) {
-        dperf_note("%s", run->warnings.items[run->warnings.count - 1]);
+        dperf_fail(error, "%s", run->warnings.items[run->warnings.count - 1]);
+    } else if (written && run->complete && end.interruption) {
+        dperf_fail(error, "interrupted after the program's end");
     }
     const bool succeeded = written && run->complete && end.status == 0 && !end.interruption;
-    return succeeded ? DPERF_EXIT_OK : failure_status(&reports, end);
+    return succeeded ? EXIT_SUCCESS : failure_status(&reports, end);
 }

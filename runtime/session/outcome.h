@@ -4,10 +4,10 @@
 
 #include "common/trace/store/metadata.h"
 #include "runtime/session/job.h"
-#include "runtime/session/run.h"
+#include "runtime/session/request.h"
 
-/* Completes `run` and writes the trace, if any rank began. Returns an exit status, having printed any error. */
+/* Completes `run` and writes the trace, if any rank began. Returns as dperf_record_run. */
 int dperf_record_conclude(const char *run_folder, dperf_job_end end, dperf_run_info *run,
-                          const dperf_record_request *request);
+                          const dperf_record_request *request, dperf_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 #include "common/base/hash.h"
 #include "common/base/paths.h"
 #include "common/protocol/plan.h"
-#include "runtime/session/model.h"
+#include "runtime/session/lowering.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,33 +15,20 @@ enum {
     MOST_FILES_NAMED = 5
 };
 
-const dperf_option dperf_plan_options[] = {
-    {"epsilon", 0, "E", "time a loop until its cost is known within E (default: 0.02)"},
-    {"replace-files", 0, NULL, "let a shortened run replace files with its wrong numbers"},
-    {"hint", 0, "HINT", "such as 'iterations cg.c:80 150' or 'whole cg.c:41'; may be repeated"},
-    {"hints", 0, "FILE", "a file with one hint on each line"},
-    {0}};
-
-int dperf_analyse(const dperf_arguments *arguments, const char *program, dperf_analysis *analysis)
+bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis *analysis, dperf_error *error)
 {
     *analysis = (dperf_analysis){0};
-    dperf_error error;
-    DPERF_EACH (option, arguments->options) {
-        if (strcmp(option->name, "hint") == 0 &&
-            !dperf_hints_parse(&analysis->hints, option->value, "--hint", &error)) {
-            return dperf_usage_error(arguments, "%s", error.message);
-        }
-        if (strcmp(option->name, "hints") == 0 && !dperf_hints_read(&analysis->hints, option->value, &error)) {
-            return dperf_report_failure(&error);
-        }
+    DPERF_EACH (hint, *hints) {
+        DPERF_PUSH(analysis->hints, {hint->kind, dperf_copy_string(hint->file), hint->line, hint->value,
+                                     dperf_copy_string(hint->origin)});
     }
     char *const path = access(program, F_OK) == 0 ? dperf_copy_string(program) : dperf_find_program(program);
     const bool decided =
-        path ? dperf_program_load(&analysis->program, path, &error) &&
-                   dperf_decide(&analysis->program, &analysis->hints, &analysis->verdicts, &error)
-             : dperf_fail(&error, "cannot find %s; give the path of a program that dperf-cc built", program);
+        path ? dperf_program_load(&analysis->program, path, error) &&
+                   dperf_decide(&analysis->program, &analysis->hints, &analysis->verdicts, error)
+             : dperf_fail(error, "cannot find %s; give the path of a program that dperf-cc built", program);
     free(path);
-    return decided ? DPERF_EXIT_OK : dperf_report_failure(&error);
+    return decided;
 }
 
 void dperf_analysis_free(dperf_analysis *analysis)
@@ -101,16 +88,16 @@ static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
     return shortened;
 }
 
-static int write_plan(const dperf_arguments *arguments, const dperf_analysis *analysis, const char *run_folder,
-                      dperf_run_info *run)
+static bool write_plan(const dperf_record_request *request, const dperf_analysis *analysis, const char *run_folder,
+                       dperf_run_info *run, dperf_error *error)
 {
     dperf_bytes plan = {0};
     dperf_put_double(&plan, run->epsilon);
-    dperf_put_unsigned(&plan, !dperf_option_value(arguments, "replace-files"));
+    dperf_put_unsigned(&plan, !request->replaces_files);
     put_files(&plan, &analysis->program);
     if (put_loops(&plan, &analysis->verdicts) == 0) {
-        dperf_note("no loop can be shortened, so the program runs in full; 'dperf loops %s' tells why",
-                   analysis->program.files.items[0].path);
+        request->note("no loop can be shortened, so the program runs in full; 'dperf loops %s' tells why",
+                      analysis->program.files.items[0].path);
     }
     dperf_put_unsigned(&plan, analysis->verdicts.forced.count);
     DPERF_EACH (forced, analysis->verdicts.forced) {
@@ -126,14 +113,13 @@ static int write_plan(const dperf_arguments *arguments, const dperf_analysis *an
         dperf_strings_add(&run->notes, *problem);
     }
     char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
-    dperf_error error;
-    const bool written = dperf_write_file(path, plan.items, plan.count, &error);
+    const bool written = dperf_write_file(path, plan.items, plan.count, error);
     free(path);
     free(plan.items);
-    return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
+    return written;
 }
 
-static int write_allocations(const dperf_verdicts *verdicts, const char *run_folder)
+static bool write_allocations(const dperf_verdicts *verdicts, const char *run_folder, dperf_error *error)
 {
     dperf_bytes lines = {0};
     DPERF_EACH (line, verdicts->allocating_lines) {
@@ -145,30 +131,27 @@ static int write_allocations(const dperf_verdicts *verdicts, const char *run_fol
                            line->inside == DPERF_NONE ? DPERF_NO_CONTEXT : DPERF_OUTERMOST_CONTEXT + line->inside);
     }
     char *const path = dperf_format("%s/" DPERF_ALLOCATIONS_FILE, run_folder);
-    dperf_error error;
-    const bool written = lines.count == 0 || dperf_write_file(path, lines.items, lines.count, &error);
+    const bool written = lines.count == 0 || dperf_write_file(path, lines.items, lines.count, error);
     free(path);
     free(lines.items);
-    return written ? DPERF_EXIT_OK : dperf_report_failure(&error);
+    return written;
 }
 
-int dperf_plan_run(const dperf_arguments *arguments, const char *program, const char *run_folder, dperf_run_info *run)
+bool dperf_plan_run(const dperf_record_request *request, const char *program, const char *run_folder,
+                    dperf_run_info *run, dperf_error *error)
 {
     dperf_analysis analysis;
-    int status = dperf_analyse(arguments, program, &analysis);
-    status = status == DPERF_EXIT_OK ? write_plan(arguments, &analysis, run_folder, run) : status;
-    status = status == DPERF_EXIT_OK ? write_allocations(&analysis.verdicts, run_folder) : status;
-    dperf_error error;
-    if (status == DPERF_EXIT_OK && run->mode == DPERF_MODE_MODEL &&
-        !dperf_prepare_model(&analysis.program, run_folder, &error)) {
-        status = dperf_report_failure(&error);
-    }
+    const bool planned = dperf_analyse(program, &request->hints, &analysis, error) &&
+                         write_plan(request, &analysis, run_folder, run, error) &&
+                         write_allocations(&analysis.verdicts, run_folder, error) &&
+                         (run->mode != DPERF_MODE_MODEL || dperf_prepare_model(&analysis.program, run_folder, error));
     dperf_analysis_free(&analysis);
-    return status;
+    return planned;
 }
 
 /* Returns whether the user is to be told of the file. A run that skipped nothing wrote right numbers, which stay. */
-static bool settle_file(const char *path, const char *kept, bool has_skipped, bool tell)
+static bool settle_file(const dperf_record_request *request, const char *path, const char *kept, bool has_skipped,
+                        bool tell)
 {
     const bool was_replaced = *kept && access(kept, F_OK) == 0;
     const bool exists = access(path, F_OK) == 0;
@@ -176,24 +159,24 @@ static bool settle_file(const char *path, const char *kept, bool has_skipped, bo
     if (was_replaced && !has_skipped) {
         unlink(kept);
     } else if (was_replaced && ((exists && rename(path, aside) != 0) || rename(kept, path) != 0)) {
-        dperf_note("cannot put %s back (%s); it is kept as %s", path, strerror(errno), kept);
+        request->note("cannot put %s back (%s); it is kept as %s", path, strerror(errno), kept);
     } else if (tell && exists && was_replaced) {
-        dperf_note("%s is as it was; what the shortened run wrote there holds wrong numbers, and is in %s", path,
-                   dperf_base_name(aside));
+        request->note("%s is as it was; what the shortened run wrote there holds wrong numbers, and is in %s", path,
+                      dperf_base_name(aside));
     } else if (tell && exists && has_skipped) {
-        dperf_note("%s was written by the shortened run, and holds wrong numbers", path);
+        request->note("%s was written by the shortened run, and holds wrong numbers", path);
     }
     free(aside);
     return exists && has_skipped;
 }
 
-void dperf_plan_clean_up(const char *run_folder)
+void dperf_plan_clean_up(const dperf_record_request *request, const char *run_folder)
 {
     char *const skipped = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
     const bool has_skipped = access(skipped, F_OK) == 0;
     free(skipped);
     if (has_skipped) {
-        dperf_note(
+        request->note(
             "loops were shortened, so the program's own results are wrong, and its checks of them were made to pass");
     }
     size_t named = 0;
@@ -204,14 +187,14 @@ void dperf_plan_clean_up(const char *run_folder)
         dperf_error ignored;
         if (strncmp(entry->d_name, DPERF_WRITTEN_PREFIX, strlen(DPERF_WRITTEN_PREFIX)) == 0 &&
             dperf_read_file(note, SIZE_MAX, &paths, &ignored) && strlen(paths.items) < paths.count) {
-            named +=
-                settle_file(paths.items, paths.items + strlen(paths.items) + 1, has_skipped, named < MOST_FILES_NAMED);
+            named += settle_file(request, paths.items, paths.items + strlen(paths.items) + 1, has_skipped,
+                                 named < MOST_FILES_NAMED);
         }
         free(paths.items);
         free(note);
     }
     if (named > MOST_FILES_NAMED) {
-        dperf_note("the same goes for %zu more files", named - MOST_FILES_NAMED);
+        request->note("the same goes for %zu more files", named - MOST_FILES_NAMED);
     }
     if (folder) {
         closedir(folder);

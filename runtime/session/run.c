@@ -11,17 +11,17 @@
 #include <sys/stat.h>
 #include <time.h>
 
-char *dperf_record_scratch(const dperf_arguments *arguments, dperf_error *error)
+char *dperf_record_scratch(const dperf_record_request *request, dperf_error *error)
 {
-    return dperf_make_scratch(dperf_option_value(arguments, "launcher") || dperf_in_batch_job() ? "." : NULL, error);
+    return dperf_make_scratch(request->launcher.count > 0 || dperf_in_batch_job() ? "." : NULL, error);
 }
 
 /* An output that cannot be written must be known before the run, not after it. Opening a pipe would use it up. */
-static char *make_run_folder(const dperf_arguments *arguments, const dperf_record_request *request, dperf_error *error)
+static char *make_run_folder(const dperf_record_request *request, dperf_error *error)
 {
     struct stat status;
     if (stat(request->output, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-        return dperf_record_scratch(arguments, error);
+        return dperf_record_scratch(request, error);
     }
     dperf_output trial;
     if (!dperf_output_open(&trial, request->output, request->replace, error)) {
@@ -52,41 +52,37 @@ static bool launch(dperf_record_settings *settings, const dperf_record_request *
     return ran;
 }
 
-static int record_in(const char *run_folder, const dperf_arguments *arguments, const dperf_record_request *request,
-                     dperf_record_settings *settings)
+static int record_in(const char *run_folder, const dperf_record_request *request, dperf_record_settings *settings,
+                     dperf_error *error)
 {
     const bool shortens = settings->run.mode != DPERF_MODE_EXACT;
-    const int plan_status =
-        shortens ? dperf_plan_run(arguments, settings->target.binary, run_folder, &settings->run) : 0;
-    if (plan_status != DPERF_EXIT_OK) {
-        return plan_status;
+    if (shortens && !dperf_plan_run(request, settings->target.binary, run_folder, &settings->run, error)) {
+        return EXIT_FAILURE;
     }
     dperf_job_end end;
-    dperf_error error;
-    const bool ran = launch(settings, request, run_folder, &end, &error);
+    const bool ran = launch(settings, request, run_folder, &end, error);
     if (shortens) {
-        dperf_plan_clean_up(run_folder);
+        dperf_plan_clean_up(request, run_folder);
     }
-    return ran ? dperf_record_conclude(run_folder, end, &settings->run, request) : dperf_report_failure(&error);
+    return ran ? dperf_record_conclude(run_folder, end, &settings->run, request, error) : EXIT_FAILURE;
 }
 
-int dperf_record_check(const dperf_arguments *arguments, const dperf_record_request *request)
+bool dperf_record_check(const dperf_record_request *request, dperf_error *error)
 {
     dperf_record_settings settings = {0};
-    const int status = dperf_record_settings_read(arguments, request, &settings);
+    const bool is_valid = dperf_record_settings_decide(request, &settings, error);
     dperf_record_settings_free(&settings);
-    return status;
+    return is_valid;
 }
 
-int dperf_record_run(const dperf_arguments *arguments, const dperf_record_request *request)
+int dperf_record_run(const dperf_record_request *request, dperf_error *error)
 {
     dperf_record_settings settings = {0};
-    int status = dperf_record_settings_read(arguments, request, &settings);
-    if (status == DPERF_EXIT_OK) {
+    int status = EXIT_FAILURE;
+    if (dperf_record_settings_decide(request, &settings, error)) {
         dperf_hold_signals();
-        dperf_error error;
-        char *const run_folder = make_run_folder(arguments, request, &error);
-        status = run_folder ? record_in(run_folder, arguments, request, &settings) : dperf_report_failure(&error);
+        char *const run_folder = make_run_folder(request, error);
+        status = run_folder ? record_in(run_folder, request, &settings, error) : EXIT_FAILURE;
         dperf_remove_scratch(run_folder);
         dperf_release_signals();
     }

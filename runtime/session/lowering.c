@@ -1,4 +1,4 @@
-#include "runtime/session/model.h"
+#include "runtime/session/lowering.h"
 
 #include "common/base/files.h"
 #include "common/base/paths.h"

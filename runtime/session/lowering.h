@@ -1,6 +1,6 @@
 /* The part of model mode that comes before the run, and the way to dperf-lower. */
-#ifndef DPERF_RUNTIME_SESSION_MODEL_H
-#define DPERF_RUNTIME_SESSION_MODEL_H
+#ifndef DPERF_RUNTIME_SESSION_LOWERING_H
+#define DPERF_RUNTIME_SESSION_LOWERING_H
 
 #include "instrumenter/safety/program/program.h"
 
