@@ -3,6 +3,7 @@
 #define DPERF_CLI_TRACE_OPTIONS_H
 
 #include "cli/command.h"
+#include "common/trace/import/import.h"
 #include "common/trace/store/reader.h"
 
 extern const dperf_option dperf_trace_options[];

@@ -3,6 +3,7 @@
 #define DPERF_PREDICTOR_INTERVAL_H
 
 #include "predictor/compute/cores.h"
+#include "predictor/replay/job.h"
 
 typedef enum {
     DPERF_ERROR_SPREAD,        /* between runs, of which the recording is one */

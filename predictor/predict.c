@@ -4,18 +4,18 @@
 #include "predictor/replay/engine.h"
 #include "predictor/replay/jump/jumps.h"
 
-static dperf_job make_job(const dperf_machine *machine, const dperf_core *cores)
+static dperf_replay_job make_job(const dperf_machine *machine, const dperf_core *cores)
 {
-    return (dperf_job){.trace = "",
-                       .timeline = "",
-                       .ranks = machine->placement.ranks,
-                       .cores = cores,
-                       .link_effects = machine->link_effects,
-                       .tuned_network = machine->tuned_network,
-                       .picked_collectives = machine->picked_collectives};
+    return (dperf_replay_job){.trace = "",
+                              .timeline = "",
+                              .ranks = machine->placement.ranks,
+                              .cores = cores,
+                              .link_effects = machine->link_effects,
+                              .tuned_network = machine->tuned_network,
+                              .picked_collectives = machine->picked_collectives};
 }
 
-static bool may_jump(const dperf_question *question, const dperf_job *job)
+static bool may_jump(const dperf_question *question, const dperf_replay_job *job)
 {
     bool may = !question->scenario->simulate_all && (!question->timeline || question->timeline_may_jump);
     may = may && job->link_effects.stalls.probability == 0; /* rare events cannot be learnt from a few rounds */
@@ -28,7 +28,7 @@ static bool may_jump(const dperf_question *question, const dperf_job *job)
 static bool replay(const dperf_question *question, const dperf_machine *machine, const dperf_core *cores,
                    dperf_outcome *outcome, dperf_error *error)
 {
-    dperf_job job = make_job(machine, cores);
+    dperf_replay_job job = make_job(machine, cores);
     job.trace = question->trace_path;
     job.imported = dperf_trace_is_imported(question->trace) ? question->trace : NULL;
     job.timeline = question->timeline ? question->timeline : "";
@@ -146,7 +146,7 @@ bool dperf_check_scenario(const dperf_scenario *scenario, uint32_t ranks, dperf_
     dperf_machine machine;
     bool valid = dperf_machine_build(&machine, scenario, ranks, error);
     if (valid) {
-        dperf_job job = make_job(&machine, NULL);
+        dperf_replay_job job = make_job(&machine, NULL);
         job.ranks = 0;
         dperf_outcome outcome = {0};
         valid = dperf_run_replayer(&machine, &job, false, &outcome, error);

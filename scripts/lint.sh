@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy and shellcheck on the given files, or on all. Needs a configured build/.
+# Checks the rooms, and runs clang-format, clang-tidy and shellcheck on the given files, or on all.
+# Needs a configured build/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,6 +12,7 @@ matching() {
     printf '%s\0' "${files[@]}" | { grep -zE "$1" || true; }
 }
 
+scripts/check-rooms.sh
 matching '\.(c|h|cpp|hpp)$' | xargs -0r clang-format-19 --dry-run --Werror
 matching '\.(sh|bash)$|^\.ci/run$' | xargs -0r shellcheck --shell=bash --external-sources --source-path=SCRIPTDIR
 

@@ -98,7 +98,7 @@ void dperf_print_account(const dperf_source_estimate *estimate)
 
 static json_t *counted_json(const dperf_counted *counted)
 {
-    const dperf_tally *const tally = &counted->tally;
+    const dperf_cost_tally *const tally = &counted->tally;
     json_t *const result = json_pack("{s:o,s:i,s:i,s:i}", "file", dperf_json_text(counted->file), "line",
                                      (int)counted->line, "column", (int)counted->column, "rank", (int)counted->rank);
     json_object_update_new(

@@ -14,7 +14,7 @@ static const double live_effort = 0.1;
 
 /* One copy of a loop: inlining may have made several. */
 typedef struct {
-    dperf_function *function;
+    dperf_flow_function *function;
     uint32_t start; /* its DPERF_DO_BLOCK_START */
     uint32_t next;  /* copy of the same loop */
     bool has_slice;
@@ -44,7 +44,7 @@ dperf_pricer *dperf_pricer_open(const char *path, const dperf_costs *costs,
     study->meet_block = meet;
     study->context = context;
     dperf_walker_start(&pricer->walker, study, 0, NULL);
-    for (dperf_function *function = study->functions; function < study->functions + pricer->code.globals.count;
+    for (dperf_flow_function *function = study->functions; function < study->functions + pricer->code.globals.count;
          function++) {
         for (uint32_t i = 0; function->facts && i < function->global->instruction_count; i++) {
             if (function->instructions[i].action == DPERF_DO_BLOCK_START) {
@@ -104,7 +104,7 @@ static void need_operands(const dperf_walker *walker, const dperf_instruction *u
 
 static void find_slice(const dperf_walker *walker, entry *copy)
 {
-    const dperf_function *const function = copy->function;
+    const dperf_flow_function *const function = copy->function;
     const dperf_instruction *const instructions = function->instructions;
     bool *const is_needed = dperf_alloc(function->global->instruction_count, sizeof *is_needed);
     bool *const is_reached = dperf_alloc(function->global->block_count, sizeof *is_reached);
@@ -138,7 +138,8 @@ static void find_slice(const dperf_walker *walker, entry *copy)
 }
 
 /* Returns whether the instruction is an input. One that is a variable in memory goes there too. */
-static bool take_input(dperf_walker *walker, const entry *copy, dperf_frame *frame, uint32_t at, const long *inputs)
+static bool take_input(dperf_walker *walker, const entry *copy, dperf_walker_frame *frame, uint32_t at,
+                       const long *inputs)
 {
     const dperf_instruction *const instruction = &copy->function->instructions[at];
     for (uint32_t i = 0; i < copy->function->instructions[copy->start].operand_count; i++) {
@@ -159,7 +160,7 @@ static bool take_input(dperf_walker *walker, const entry *copy, dperf_frame *fra
 }
 
 /* Twice, since an input in memory may be read before the instruction that tells of it. */
-static void set_values(dperf_walker *walker, const entry *copy, dperf_frame *frame, const long *inputs)
+static void set_values(dperf_walker *walker, const entry *copy, dperf_walker_frame *frame, const long *inputs)
 {
     for (int pass = 0; pass < 2; pass++) {
         DPERF_EACH (at, copy->slice) {
@@ -209,7 +210,7 @@ static bool check_walk(const dperf_walker *walker, dperf_error *error)
                                                                 "the cost of conflicts in the caches"};
     const dperf_model_code *const code = walker->study->code;
     DPERF_EACH (doubt, walker->study->findings.doubts) {
-        const dperf_code_place *const place = &code->places.items[doubt->place];
+        const dperf_cost_place *const place = &code->places.items[doubt->place];
         if (troubles[doubt->kind]) {
             return dperf_fail(error, "the model cannot tell %s at %s:%u", troubles[doubt->kind],
                               dperf_base_name(code->bytes.items + place->file), place->line);
@@ -228,7 +229,7 @@ bool dperf_price_block(dperf_pricer *pricer, uint64_t loop_id, const long *input
     if (!copy) {
         return dperf_fail(error, "the program does not carry its code; build it again with this dperf-cc");
     }
-    dperf_function *const function = copy->function;
+    dperf_flow_function *const function = copy->function;
     dperf_walker *const walker = &pricer->walker;
     *walker = (dperf_walker){study,
                              .cache = walker->cache,
@@ -247,8 +248,8 @@ bool dperf_price_block(dperf_pricer *pricer, uint64_t loop_id, const long *input
     if (!copy->has_slice) {
         find_slice(walker, copy);
     }
-    dperf_frame frame = {function, dperf_alloc(function->global->instruction_count, sizeof(dperf_value)),
-                         .is_root = true};
+    dperf_walker_frame frame = {function, dperf_alloc(function->global->instruction_count, sizeof(dperf_value)),
+                                .is_root = true};
     set_values(walker, copy, &frame, inputs);
     dperf_walk(walker, &frame, NULL, function->block_of[copy->start], copy->start + 1);
     dperf_settle_time(walker);

@@ -67,7 +67,8 @@ typedef struct {
     double slowest_ns;
 } way;
 
-static dperf_chain trace_chain(const dperf_walker *walker, const dperf_function *function, uint32_t from, uint32_t to)
+static dperf_chain trace_chain(const dperf_walker *walker, const dperf_flow_function *function, uint32_t from,
+                               uint32_t to)
 {
     way *const ways = dperf_alloc(to - from + 1, sizeof *ways);
     ways[0].chain.slowest = DPERF_COST_INTEGER_LATENCY;
@@ -89,7 +90,7 @@ static dperf_chain trace_chain(const dperf_walker *walker, const dperf_function 
     return found;
 }
 
-static dperf_chain chain_between(dperf_walker *walker, const dperf_function *function, uint32_t from, uint32_t to)
+static dperf_chain chain_between(dperf_walker *walker, const dperf_flow_function *function, uint32_t from, uint32_t to)
 {
     dperf_study *const study = walker->study;
     if (to < from || (to & DPERF_CONSTANT_BIT)) {
@@ -111,7 +112,7 @@ static void consider(dperf_recurrence *recurrence, dperf_chain chain)
 
 static void follow_variables(dperf_walker *walker, const dperf_loop_run *run, dperf_recurrence *recurrence)
 {
-    const dperf_function *const function = run->frame->function;
+    const dperf_flow_function *const function = run->frame->function;
     const dperf_build *const build = &function->global->build;
     for (uint32_t at = function->blocks[run->facts->header].first; function->instructions[at].action == DPERF_DO_PHI;
          at++) {
@@ -139,7 +140,7 @@ static void follow_memory(dperf_walker *walker, const dperf_stream *store, const
     const double slope = store->slope[own];
     const double distance = slope != 0 ? (store->low - load->low) / slope : store->low == load->low;
     /* One of the elements that the loop writes may be one that all its iterations read. */
-    const dperf_level *const level = dperf_level_of(walker);
+    const dperf_loop_level *const level = dperf_level_of(walker);
     const double meeting = slope != 0 ? level->typical_iteration + (load->low - store->low) / slope : -1;
     recurrence->forbids_vectors |= load->slope[own] == 0 && load->is_known && store->is_known && meeting >= 0 &&
                                    meeting < level->trips && meeting == floor(meeting);
@@ -149,7 +150,7 @@ static void follow_memory(dperf_walker *walker, const dperf_stream *store, const
     }
     recurrence->forbids_vectors = true;
     if (store->frame == run->frame && load->frame == run->frame) {
-        const dperf_function *const function = run->frame->function;
+        const dperf_flow_function *const function = run->frame->function;
         dperf_chain chain = chain_between(walker, function, (uint32_t)(load->instruction - function->instructions),
                                           dperf_operands(walker, store->instruction)[1]);
         /* Recent cores pass an integer through memory without delay. */
@@ -171,7 +172,7 @@ static void follow_memory(dperf_walker *walker, const dperf_stream *store, const
 
 dperf_recurrence dperf_find_recurrence(dperf_walker *walker, const dperf_loop_run *run)
 {
-    const dperf_level *const level = dperf_level_of(walker);
+    const dperf_loop_level *const level = dperf_level_of(walker);
     dperf_recurrence recurrence = {{0, DPERF_COST_INTEGER_LATENCY}, false};
     follow_variables(walker, run, &recurrence);
     DPERF_EACH (store, level->typical) {

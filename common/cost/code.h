@@ -138,7 +138,7 @@ typedef struct {
     uint32_t file;
     uint32_t line;
     uint32_t column;
-} dperf_code_place;
+} dperf_cost_place;
 
 typedef struct {
     DPERF_ARRAY(dperf_code_global) globals;
@@ -147,7 +147,7 @@ typedef struct {
     DPERF_ARRAY(uint32_t) operands;
     DPERF_ARRAY(dperf_constant) constants;
     DPERF_ARRAY(dperf_code_pointer) pointers;
-    DPERF_ARRAY(dperf_code_place) places;
+    DPERF_ARRAY(dperf_cost_place) places;
     DPERF_ARRAY(uint32_t) hints; /* texts: the source's pragmas, as lines of a hint file */
     dperf_bytes bytes;
 } dperf_model_code;

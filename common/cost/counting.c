@@ -39,8 +39,8 @@ static dperf_value peek_phi(counter *state, const dperf_instruction *phi, dperf_
 
 static const dperf_value *peek(counter *state, uint32_t operand)
 {
-    dperf_frame *const frame = state->run->frame;
-    const dperf_function *const function = frame->function;
+    dperf_walker_frame *const frame = state->run->frame;
+    const dperf_flow_function *const function = frame->function;
     if ((operand & DPERF_CONSTANT_BIT) ||
         !dperf_lies_in_loop(function, function->block_of[operand], state->run->index) ||
         (function->block_of[operand] == state->run->facts->header &&
@@ -79,7 +79,7 @@ dperf_value dperf_peek(dperf_walker *walker, const dperf_loop_run *run, uint32_t
  * call or a store may have changed it. */
 static bool is_reloaded(const counter *state, uint32_t operand, uint32_t phi, dperf_index_list *seen)
 {
-    const dperf_function *const function = state->run->frame->function;
+    const dperf_flow_function *const function = state->run->frame->function;
     bool is_seen = operand == phi;
     DPERF_EACH (earlier, *seen) {
         is_seen = is_seen || *earlier == operand;
@@ -137,7 +137,7 @@ static void find_follower(counter *state, dperf_loop_variable *variable)
 
 static void start_induction(const counter *state, const dperf_loop_variable *variable, dperf_value *phi)
 {
-    dperf_formulas *const formulas = state->walker->study->formulas;
+    dperf_cost_formulas *const formulas = state->walker->study->formulas;
     if (variable->is_induction) {
         *phi = variable->start;
         phi->formula = formulas && !phi->varies ? dperf_formula_of(formulas, phi) : phi->formula;
@@ -147,9 +147,9 @@ static void start_induction(const counter *state, const dperf_loop_variable *var
 }
 
 /* Slopes are plain numbers, but a variable that moves so far may know why. */
-static dperf_formula formula_of_step(const counter *state, double step)
+static dperf_cost_formula formula_of_step(const counter *state, double step)
 {
-    dperf_formulas *const formulas = state->walker->study->formulas;
+    dperf_cost_formulas *const formulas = state->walker->study->formulas;
     for (const dperf_loop_variable *each = state->variables; each < state->variables + state->variable_count; each++) {
         if (each->is_induction && each->step.formula && fabs((double)each->step.integer) == step) {
             return dperf_formula_add(formulas, dperf_formula_number(formulas, 0), each->step.integer > 0 ? 1 : -1,
@@ -162,7 +162,7 @@ static dperf_formula formula_of_step(const counter *state, double step)
 /* The loop goes on while the distance, which falls by `step` in each iteration, has one of the outcomes. */
 static void count_distance(counter *state, uint32_t block, const dperf_value *distance, double step, uint8_t outcomes)
 {
-    dperf_formulas *const formulas = state->walker->study->formulas;
+    dperf_cost_formulas *const formulas = state->walker->study->formulas;
     const double gap = (double)distance->integer;
     const bool is_inclusive = outcomes == (DPERF_IF_GREATER | DPERF_IF_EQUAL);
     const bool is_unequal = outcomes == (DPERF_IF_GREATER | DPERF_IF_LESS);
@@ -179,8 +179,8 @@ static void count_distance(counter *state, uint32_t block, const dperf_value *di
     dperf_leave_levels(&count->bound, state->level);
     count->bound.bent |= step == 1 ? 0 : count->bound.varies;
     if (formulas) {
-        const dperf_formula one = dperf_formula_number(formulas, 1);
-        const dperf_formula stride = formula_of_step(state, step);
+        const dperf_cost_formula one = dperf_formula_number(formulas, 1);
+        const dperf_cost_formula stride = formula_of_step(state, step);
         count->formula = dperf_formula_add(formulas, dperf_formula_of(formulas, distance), 1, stride);
         count->formula = dperf_formula_divide(formulas, "ceil",
                                               dperf_formula_add(formulas, count->formula, is_inclusive, one), stride);
@@ -223,7 +223,7 @@ static bool is_constant(const counter *state, uint32_t operand, bool value)
 /* Takes apart a condition of which every part must hold for the loop to go on. */
 static void count_test(counter *state, uint32_t block, uint32_t operand, bool stays_if, uint32_t depth)
 {
-    const dperf_function *const function = state->run->frame->function;
+    const dperf_flow_function *const function = state->run->frame->function;
     const dperf_instruction *const test = operand & DPERF_CONSTANT_BIT ? NULL : &function->instructions[operand];
     const uint32_t *const parts = test ? dperf_operands(state->walker, test) : NULL;
     const uint8_t action = test && depth < DEEPEST_TEST ? test->action : DPERF_DO_OTHER;
@@ -244,7 +244,7 @@ static void count_test(counter *state, uint32_t block, uint32_t operand, bool st
 dperf_trip_count dperf_count_trips(dperf_walker *walker, const dperf_loop_run *run, dperf_loop_variable *variables,
                                    uint32_t count)
 {
-    const dperf_function *const function = run->frame->function;
+    const dperf_flow_function *const function = run->frame->function;
     const uint32_t first = function->blocks[run->facts->header].first;
     dperf_value *const phis = run->frame->values + first;
     counter state = {walker, run, walker->depth - 1,       (uint8_t)(1U << (walker->depth - 1)), variables,

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     double trips; /* 0 where they are not known */
-    dperf_formula formula;
+    dperf_cost_formula formula;
     uint32_t exit; /* DPERF_NO_INDEX where no test moves toward its bound */
     uint32_t tests;
     dperf_value bound; /* tells with what the trips vary, and why they are not known */

@@ -41,9 +41,10 @@ static dperf_value part_of_pair(const dperf_walker *walker, const dperf_value *p
                           : dperf_derived(pair, pair);
 }
 
-static dperf_value address_of(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction)
+static dperf_value address_of(dperf_walker *walker, const dperf_walker_frame *frame,
+                              const dperf_instruction *instruction)
 {
-    dperf_formulas *const formulas = walker->study->formulas;
+    dperf_cost_formulas *const formulas = walker->study->formulas;
     dperf_value address = *dperf_operand(walker, frame, instruction, 0);
     if (instruction->number) {
         const dperf_value offset = dperf_known(instruction->number);
@@ -87,25 +88,25 @@ static dperf_value name_value(dperf_walker *walker, const dperf_instruction *ins
     return value;
 }
 
-static dperf_call_site site_of(const dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *call,
-                               dperf_value *arguments)
+static dperf_walker_call site_of(const dperf_walker *walker, const dperf_walker_frame *frame,
+                                 const dperf_instruction *call, dperf_value *arguments)
 {
     const uint32_t count = call->operand_count - 1;
     for (uint32_t i = 0; i < count || i < DPERF_MOST_ARGUMENTS; i++) {
         arguments[i] = i < count ? *dperf_operand(walker, frame, call, i + 1) : (dperf_value){0};
     }
-    return (dperf_call_site){"", call, arguments, count, frame};
+    return (dperf_walker_call){"", call, arguments, count, frame};
 }
 
-static dperf_value call(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction)
+static dperf_value call(dperf_walker *walker, const dperf_walker_frame *frame, const dperf_instruction *instruction)
 {
     const dperf_study *const study = walker->study;
     const dperf_value *const callee = dperf_operand(walker, frame, instruction, 0);
     dperf_value arguments[instruction->operand_count + DPERF_MOST_ARGUMENTS];
-    dperf_call_site site = site_of(walker, frame, instruction, arguments);
+    dperf_walker_call site = site_of(walker, frame, instruction, arguments);
     const bool is_known = callee->is_known && callee->object && callee->object <= study->code->globals.count &&
                           study->code->globals.items[callee->object - 1].is_function;
-    dperf_function *const function = is_known ? &study->functions[callee->object - 1] : NULL;
+    dperf_flow_function *const function = is_known ? &study->functions[callee->object - 1] : NULL;
     site.name = function ? study->code->bytes.items + function->global->name : "a function pointer";
     walker->place = instruction->place ? instruction->place : walker->place;
     return !function         ? dperf_call_without_source(walker, &site)
@@ -113,7 +114,7 @@ static dperf_value call(dperf_walker *walker, const dperf_frame *frame, const dp
                              : dperf_call_function(walker, function, &site);
 }
 
-dperf_value dperf_evaluate(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction)
+dperf_value dperf_evaluate(dperf_walker *walker, const dperf_walker_frame *frame, const dperf_instruction *instruction)
 {
     const dperf_value *operands[3] = {0};
     for (uint32_t i = 0; i < instruction->operand_count && i < DPERF_COUNT(operands); i++) {
@@ -152,7 +153,7 @@ dperf_value dperf_evaluate(dperf_walker *walker, const dperf_frame *frame, const
     }
 }
 
-void dperf_execute(dperf_walker *walker, dperf_frame *frame, uint32_t index)
+void dperf_execute(dperf_walker *walker, dperf_walker_frame *frame, uint32_t index)
 {
     dperf_study *const study = walker->study;
     const dperf_instruction *const instruction = &frame->function->instructions[index];
@@ -193,10 +194,10 @@ void dperf_execute(dperf_walker *walker, dperf_frame *frame, uint32_t index)
 }
 
 /* A recursion that unknown data steers would branch without end, and a long one has no shorter way than to run. */
-static bool recurs_too_far(const dperf_walker *walker, const dperf_function *function, const dperf_frame *caller,
-                           uint32_t *depth)
+static bool recurs_too_far(const dperf_walker *walker, const dperf_flow_function *function,
+                           const dperf_walker_frame *caller, uint32_t *depth)
 {
-    const dperf_frame *first = NULL;
+    const dperf_walker_frame *first = NULL;
     for (; caller; caller = caller->caller, ++*depth) {
         first = caller->function == function ? caller : first;
     }
@@ -205,7 +206,7 @@ static bool recurs_too_far(const dperf_walker *walker, const dperf_function *fun
                                                                    walker->study->effort * MOST_RECURSIVE_STEPS));
 }
 
-dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, const dperf_call_site *call)
+dperf_value dperf_call_function(dperf_walker *walker, dperf_flow_function *function, const dperf_walker_call *call)
 {
     uint32_t depth = 0;
     if (!function->facts) {
@@ -219,11 +220,11 @@ dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, 
         return dperf_walker_fail(walker, "calls are nested %u deep, which is more than can be followed", depth);
     }
     const uint64_t context = call->frame ? call->frame->context : 0;
-    dperf_frame frame = {function, dperf_alloc(function->global->instruction_count, sizeof(dperf_value)), call->frame,
-                         .first_step = walker->study->steps,
-                         .context = depth < DEEPEST_CONTEXT && call->instruction
-                                        ? dperf_hash_mix(context, dperf_origin_at(walker, call->instruction))
-                                        : context};
+    dperf_walker_frame frame = {function, dperf_alloc(function->global->instruction_count, sizeof(dperf_value)),
+                                call->frame, .first_step = walker->study->steps,
+                                .context = depth < DEEPEST_CONTEXT && call->instruction
+                                               ? dperf_hash_mix(context, dperf_origin_at(walker, call->instruction))
+                                               : context};
     for (uint32_t i = 0; i < call->count && function->instructions[i].action == DPERF_DO_PARAMETER; i++) {
         frame.values[i] = call->arguments[i];
         frame.values[i].is_constant = false;

@@ -37,19 +37,19 @@ const dperf_answer *dperf_answer_for(dperf_answer_list *list, const char *name, 
     return found;
 }
 
-void dperf_findings_free(dperf_findings *findings)
+void dperf_findings_free(dperf_cost_findings *findings)
 {
     free(findings->nodes.items);
     free(findings->doubts.items);
     dperf_map_free(&findings->node_by_key);
     dperf_map_free(&findings->doubt_by_key);
     free_list(&findings->parameters);
-    *findings = (dperf_findings){0};
+    *findings = (dperf_cost_findings){0};
 }
 
 void dperf_note_doubt(dperf_walker *walker, dperf_doubt_kind kind, uint32_t place, uint32_t origin, const char *name)
 {
-    dperf_findings *const findings = &walker->study->findings;
+    dperf_cost_findings *const findings = &walker->study->findings;
     const uint32_t node = walker->loop ? walker->loop->node : 0;
     const uint32_t fresh = (uint32_t)findings->doubts.count;
     const uint64_t key = dperf_hash_mix(dperf_hash_mix(place, node), kind);
@@ -60,7 +60,7 @@ void dperf_note_doubt(dperf_walker *walker, dperf_doubt_kind kind, uint32_t plac
 
 uint32_t dperf_node_at(dperf_walker *walker, uint64_t key, uint32_t place, bool *is_new)
 {
-    dperf_findings *const findings = &walker->study->findings;
+    dperf_cost_findings *const findings = &walker->study->findings;
     const uint32_t parent = walker->loop ? walker->loop->node : 0;
     const uint32_t fresh = (uint32_t)findings->nodes.count;
     const uint32_t node = dperf_map_intern(&findings->node_by_key, dperf_hash_mix(key, parent), fresh);
@@ -74,7 +74,7 @@ uint32_t dperf_node_at(dperf_walker *walker, uint64_t key, uint32_t place, bool 
     return node;
 }
 
-dperf_formula dperf_sum_over_loops(const dperf_walker *walker, dperf_formula formula)
+dperf_cost_formula dperf_sum_over_loops(const dperf_walker *walker, dperf_cost_formula formula)
 {
     for (const dperf_loop_run *run = walker->loop; run && formula; run = run->outer) {
         formula = dperf_formula_sum(walker->study->formulas, formula, run->depth, run->formula);
@@ -82,7 +82,7 @@ dperf_formula dperf_sum_over_loops(const dperf_walker *walker, dperf_formula for
     return formula;
 }
 
-void dperf_tally_add(dperf_tally *sum, const dperf_tally *part, double weight)
+void dperf_tally_add(dperf_cost_tally *sum, const dperf_cost_tally *part, double weight)
 {
     sum->entries += weight * part->entries;
     sum->iterations += weight * part->iterations;
@@ -93,7 +93,7 @@ void dperf_tally_add(dperf_tally *sum, const dperf_tally *part, double weight)
     sum->bytes += weight * part->bytes;
 }
 
-void dperf_note_parameter(dperf_findings *findings, const char *name, double value, bool is_read)
+void dperf_note_parameter(dperf_cost_findings *findings, const char *name, double value, bool is_read)
 {
     DPERF_EACH (parameter, findings->parameters) {
         if (strcmp(parameter->name, name) == 0) {
@@ -110,7 +110,7 @@ dperf_cause dperf_cause_of(const dperf_model_code *code, uint32_t origin)
         return (dperf_cause){dperf_copy_string("the program's data"), NULL};
     }
     const dperf_instruction *const source = &code->instructions.items[origin - 1];
-    const dperf_code_place *const place = &code->places.items[source->place];
+    const dperf_cost_place *const place = &code->places.items[source->place];
     const char *const file = dperf_base_name(code->bytes.items + place->file);
     if (source->action == DPERF_DO_NAME) {
         const char *const name = code->bytes.items + source->number;

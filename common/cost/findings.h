@@ -61,19 +61,19 @@ typedef struct {
     double loads;
     double stores;
     double bytes; /* to and from main memory; of a call, sent */
-} dperf_tally;
+} dperf_cost_tally;
 
 /* A loop or a call of MPI, as one path of calls and loops reaches it. Node 0 is the whole program. */
 typedef struct {
     uint32_t parent;
     uint32_t place;
-    uint32_t rank;       /* the lowest that reached it, and whose tally it has */
-    const char *call;    /* NULL for a loop */
-    dperf_formula count; /* of all its iterations or calls */
-    dperf_formula bytes;
+    uint32_t rank;            /* the lowest that reached it, and whose tally it has */
+    const char *call;         /* NULL for a loop */
+    dperf_cost_formula count; /* of all its iterations or calls */
+    dperf_cost_formula bytes;
     dperf_operation bound; /* what its core waits for */
     uint32_t lanes;
-    dperf_tally tally;
+    dperf_cost_tally tally;
 } dperf_node;
 
 typedef struct {
@@ -82,9 +82,9 @@ typedef struct {
     DPERF_ARRAY(dperf_doubt) doubts;
     dperf_map doubt_by_key;
     dperf_answer_list parameters; /* that the program has, with their values; NAN where not known */
-} dperf_findings;
+} dperf_cost_findings;
 
-void dperf_findings_free(dperf_findings *findings);
+void dperf_findings_free(dperf_cost_findings *findings);
 
 /* Why a value is not known, in words, and the option that would give it, or NULL. */
 typedef struct {
@@ -96,12 +96,12 @@ dperf_cause dperf_cause_of(const dperf_model_code *code, uint32_t origin);
 void dperf_cause_free(dperf_cause *cause);
 
 /* One that the program does not read, such as a macro, counts as used only if a formula has it. */
-void dperf_note_parameter(dperf_findings *findings, const char *name, double value, bool is_read);
+void dperf_note_parameter(dperf_cost_findings *findings, const char *name, double value, bool is_read);
 void dperf_note_doubt(dperf_walker *walker, dperf_doubt_kind kind, uint32_t place, uint32_t origin, const char *name);
 /* The node under the walker's innermost loop. `key` tells it from the others there. */
 uint32_t dperf_node_at(dperf_walker *walker, uint64_t key, uint32_t place, bool *is_new);
 /* The sum of a formula over the iterations of all the loops that are running. */
-dperf_formula dperf_sum_over_loops(const dperf_walker *walker, dperf_formula formula);
-void dperf_tally_add(dperf_tally *sum, const dperf_tally *part, double weight);
+dperf_cost_formula dperf_sum_over_loops(const dperf_walker *walker, dperf_cost_formula formula);
+void dperf_tally_add(dperf_cost_tally *sum, const dperf_cost_tally *part, double weight);
 
 #endif

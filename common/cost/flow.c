@@ -8,7 +8,7 @@ enum {
     DEEPEST_STATUS = 8
 };
 
-bool dperf_lies_in_loop(const dperf_function *function, uint32_t block, uint32_t loop)
+bool dperf_lies_in_loop(const dperf_flow_function *function, uint32_t block, uint32_t loop)
 {
     uint32_t around = function->facts[block].loop;
     while (around != loop && around != DPERF_NO_INDEX) {
@@ -17,7 +17,7 @@ bool dperf_lies_in_loop(const dperf_function *function, uint32_t block, uint32_t
     return around == loop;
 }
 
-bool dperf_dominates(const dperf_function *function, uint32_t above, uint32_t below)
+bool dperf_dominates(const dperf_flow_function *function, uint32_t above, uint32_t below)
 {
     while (below > above) {
         below = function->facts[below].dominator;
@@ -42,7 +42,8 @@ static uint32_t callee_of(const dperf_model_code *code, const dperf_instruction 
     return callee ? callee->global - 1 : DPERF_NO_INDEX;
 }
 
-static void add_loop(dperf_function *function, const dperf_index_list *predecessors, uint32_t header, uint32_t latch)
+static void add_loop(dperf_flow_function *function, const dperf_index_list *predecessors, uint32_t header,
+                     uint32_t latch)
 {
     const dperf_instruction *const back = dperf_last_of(function, latch);
     const uint32_t index = (uint32_t)function->loops.count;
@@ -65,7 +66,7 @@ static void add_loop(dperf_function *function, const dperf_index_list *predecess
 }
 
 /* Outer loops come first, because their headers do. */
-static void find_loops(dperf_function *function)
+static void find_loops(dperf_flow_function *function)
 {
     const uint32_t count = function->global->block_count;
     dperf_index_list *const predecessors = dperf_alloc(count, sizeof *predecessors);
@@ -98,7 +99,8 @@ static void find_loops(dperf_function *function)
 }
 
 /* Marks the edges on which main's result becomes a status other than 0. */
-static void mark_bad_status(const dperf_model_code *code, dperf_function *function, uint32_t operand, uint32_t depth)
+static void mark_bad_status(const dperf_model_code *code, dperf_flow_function *function, uint32_t operand,
+                            uint32_t depth)
 {
     const dperf_instruction *const phi = constant_of(code, operand) ? NULL : &function->instructions[operand];
     for (uint32_t i = 0; phi && phi->action == DPERF_DO_PHI && i < phi->operand_count && depth < DEEPEST_STATUS;
@@ -115,14 +117,14 @@ static void mark_bad_status(const dperf_model_code *code, dperf_function *functi
 
 typedef struct {
     const dperf_model_code *code;
-    dperf_function *functions;
+    dperf_flow_function *functions;
     bool pointers_communicate; /* a function whose address is taken does */
 } survey;
 
 /* Returns whether the block ends the program with success. */
-static bool read_calls(const survey *state, const dperf_function *function, uint32_t block)
+static bool read_calls(const survey *state, const dperf_flow_function *function, uint32_t block)
 {
-    dperf_block_facts *const facts = &function->facts[block];
+    dperf_flow_block *const facts = &function->facts[block];
     bool succeeds = false;
     for (uint32_t i = 0; i < function->blocks[block].count; i++) {
         const dperf_instruction *const call = &function->instructions[function->blocks[block].first + i];
@@ -130,7 +132,7 @@ static bool read_calls(const survey *state, const dperf_function *function, uint
             continue;
         }
         const uint32_t index = callee_of(state->code, call);
-        const dperf_function *const callee = index == DPERF_NO_INDEX ? NULL : &state->functions[index];
+        const dperf_flow_function *const callee = index == DPERF_NO_INDEX ? NULL : &state->functions[index];
         const dperf_constant *const first =
             call->operand_count > 1 ? constant_of(state->code, operands_of(state->code, call)[1]) : NULL;
         const bool is_exit = callee && callee->model && callee->model->kind == DPERF_LIBRARY_EXIT;
@@ -143,11 +145,11 @@ static bool read_calls(const survey *state, const dperf_function *function, uint
 }
 
 /* Returns whether anything that its callers see has changed. */
-static bool find_effects(const survey *state, dperf_function *function)
+static bool find_effects(const survey *state, dperf_flow_function *function)
 {
-    const dperf_function before = *function;
+    const dperf_flow_function before = *function;
     for (uint32_t block = function->global->block_count; block-- > 0;) {
-        dperf_block_facts *const facts = &function->facts[block];
+        dperf_flow_block *const facts = &function->facts[block];
         const bool succeeds = read_calls(state, function, block);
         bool all_fail = !succeeds && dperf_last_of(function, block)->action != DPERF_DO_RETURN;
         for (size_t i = 0; i < 2 && function->blocks[block].successors[i] != DPERF_NO_INDEX; i++) {
@@ -180,7 +182,7 @@ static bool pointers_communicate(const survey *state)
     return found;
 }
 
-static void note_uses(const survey *state, dperf_function *function, uint32_t index, bool *is_listed)
+static void note_uses(const survey *state, dperf_flow_function *function, uint32_t index, bool *is_listed)
 {
     const dperf_instruction *const user = &function->instructions[index];
     for (uint32_t i = 0; i < user->operand_count; i += user->action == DPERF_DO_PHI ? 2 : 1) {
@@ -202,7 +204,7 @@ static void note_uses(const survey *state, dperf_function *function, uint32_t in
     const bool keeps = user->action == DPERF_DO_STORE
                            ? user->type == DPERF_AS_INTEGER || user->type == DPERF_AS_POINTER
                            : user->action == DPERF_DO_CALL && !(model && model->kind == DPERF_LIBRARY_PURE);
-    const dperf_block_facts *const facts = &function->facts[function->block_of[index]];
+    const dperf_flow_block *const facts = &function->facts[function->block_of[index]];
     for (uint32_t loop = facts->loop; loop != DPERF_NO_INDEX; loop = function->loops.items[loop].parent) {
         function->loops.items[loop].keeps_integers |= keeps;
         function->loops.items[loop].communicates |= facts->communicates;
@@ -210,7 +212,7 @@ static void note_uses(const survey *state, dperf_function *function, uint32_t in
 }
 
 /* Rotating a loop copies its test to before it. */
-static void mark_guard(dperf_function *function, const dperf_loop_facts *loop)
+static void mark_guard(dperf_flow_function *function, const dperf_loop_facts *loop)
 {
     const uint32_t before = function->facts[loop->header].dominator;
     const uint32_t guard = function->facts[before].dominator;
@@ -224,7 +226,7 @@ static void mark_guard(dperf_function *function, const dperf_loop_facts *loop)
     }
 }
 
-static void describe_loops(const survey *state, dperf_function *function)
+static void describe_loops(const survey *state, dperf_flow_function *function)
 {
     bool *const is_listed = dperf_alloc(function->global->instruction_count, sizeof *is_listed);
     for (uint32_t i = 0; i < function->global->instruction_count; i++) {
@@ -232,7 +234,7 @@ static void describe_loops(const survey *state, dperf_function *function)
     }
     free(is_listed);
     for (uint32_t block = 0; block < function->global->block_count; block++) {
-        const dperf_block_facts *const facts = &function->facts[block];
+        const dperf_flow_block *const facts = &function->facts[block];
         for (size_t i = 0; i < 2 && function->blocks[block].successors[i] != DPERF_NO_INDEX; i++) {
             if (!dperf_lies_in_loop(function, function->blocks[block].successors[i], facts->loop) &&
                 (!facts->fails[i] || function->facts[function->loops.items[facts->loop].header].is_doomed)) {
@@ -245,7 +247,7 @@ static void describe_loops(const survey *state, dperf_function *function)
     }
 }
 
-static void start_function(const dperf_model_code *code, const dperf_code_global *global, dperf_function *function)
+static void start_function(const dperf_model_code *code, const dperf_code_global *global, dperf_flow_function *function)
 {
     const char *const name = code->bytes.items + global->name;
     function->global = global;
@@ -270,9 +272,9 @@ static void start_function(const dperf_model_code *code, const dperf_code_global
     }
 }
 
-dperf_function *dperf_find_flow(const dperf_model_code *code)
+dperf_flow_function *dperf_find_flow(const dperf_model_code *code)
 {
-    survey state = {code, dperf_alloc(code->globals.count + 1, sizeof(dperf_function)), false};
+    survey state = {code, dperf_alloc(code->globals.count + 1, sizeof(dperf_flow_function)), false};
     for (size_t i = 0; i < code->globals.count; i++) {
         start_function(code, &code->globals.items[i], &state.functions[i]);
     }
@@ -293,7 +295,7 @@ dperf_function *dperf_find_flow(const dperf_model_code *code)
     return state.functions;
 }
 
-void dperf_flow_free(const dperf_model_code *code, dperf_function *functions)
+void dperf_flow_free(const dperf_model_code *code, dperf_flow_function *functions)
 {
     for (size_t i = 0; i < code->globals.count; i++) {
         DPERF_EACH (loop, functions[i].loops) {

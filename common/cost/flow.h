@@ -14,7 +14,7 @@ typedef struct {
     bool communicates;
     bool is_heavy;  /* it is a loop's header, or calls a function that has a loop or no source */
     bool guards[2]; /* that edge only leads into a loop whose test this repeats */
-} dperf_block_facts;
+} dperf_flow_block;
 
 typedef struct {
     uint32_t header;
@@ -32,14 +32,14 @@ typedef struct {
     const dperf_code_global *global;
     const dperf_instruction *instructions;
     const dperf_code_block *blocks;
-    dperf_block_facts *facts;
+    dperf_flow_block *facts;
     uint32_t *block_of; /* for each instruction */
     DPERF_ARRAY(dperf_loop_facts) loops;
     bool communicates;
     bool is_heavy;
     bool always_fails;
     const struct dperf_library_function *model; /* stands for it when set */
-} dperf_function;
+} dperf_flow_function;
 
 /* Whether a function of C++'s library that comes with a body, as its streams do, is known by a model instead. */
 bool dperf_model_replaces_body(const char *name);
@@ -48,14 +48,14 @@ bool dperf_model_replaces_body(const char *name);
 bool dperf_is_pure_function(const char *name);
 
 /* One for each global. Their `model` and, where that is set, `is_heavy` and `always_fails` are the library's. */
-dperf_function *dperf_find_flow(const dperf_model_code *code);
-void dperf_flow_free(const dperf_model_code *code, dperf_function *functions);
+dperf_flow_function *dperf_find_flow(const dperf_model_code *code);
+void dperf_flow_free(const dperf_model_code *code, dperf_flow_function *functions);
 
 /* Every block is in the loop DPERF_NO_INDEX. */
-bool dperf_lies_in_loop(const dperf_function *function, uint32_t block, uint32_t loop);
-bool dperf_dominates(const dperf_function *function, uint32_t above, uint32_t below);
+bool dperf_lies_in_loop(const dperf_flow_function *function, uint32_t block, uint32_t loop);
+bool dperf_dominates(const dperf_flow_function *function, uint32_t above, uint32_t below);
 
-static inline const dperf_instruction *dperf_last_of(const dperf_function *function, uint32_t block)
+static inline const dperf_instruction *dperf_last_of(const dperf_flow_function *function, uint32_t block)
 {
     return &function->instructions[function->blocks[block].first + function->blocks[block].count - 1];
 }

@@ -36,7 +36,7 @@ typedef struct {
 } symbol;
 
 /* Symbols 1 to DPERF_FORMULA_INDEXES are the indexes. */
-struct dperf_formulas {
+struct dperf_cost_formulas {
     DPERF_ARRAY(symbol) symbols;
     DPERF_ARRAY(term) terms;
     DPERF_ARRAY(polynomial) formulas;
@@ -44,9 +44,9 @@ struct dperf_formulas {
     dperf_map results; /* by operation and operands */
 };
 
-dperf_formulas *dperf_formulas_new(void)
+dperf_cost_formulas *dperf_formulas_new(void)
 {
-    dperf_formulas *const table = dperf_alloc(1, sizeof *table);
+    dperf_cost_formulas *const table = dperf_alloc(1, sizeof *table);
     for (uint32_t i = 0; i <= DPERF_FORMULA_INDEXES; i++) {
         DPERF_PUSH(table->symbols, (symbol){dperf_format("i%u", i), 0});
     }
@@ -55,7 +55,7 @@ dperf_formulas *dperf_formulas_new(void)
     return table;
 }
 
-void dperf_formulas_free(dperf_formulas *table)
+void dperf_formulas_free(dperf_cost_formulas *table)
 {
     DPERF_EACH (each, table->symbols) {
         free(each->name);
@@ -104,7 +104,7 @@ static void add_term(draft *sum, term part)
     }
 }
 
-static dperf_formula finish(dperf_formulas *table, draft *sum)
+static dperf_cost_formula finish(dperf_cost_formulas *table, draft *sum)
 {
     polynomial result = {.first = (uint32_t)table->terms.count};
     for (uint32_t i = 0; i < sum->count; i++) {
@@ -126,7 +126,7 @@ static dperf_formula finish(dperf_formulas *table, draft *sum)
     return dperf_map_intern(&table->by_content, key, (uint32_t)table->formulas.count - 1);
 }
 
-static dperf_formula single(dperf_formulas *table, term part)
+static dperf_cost_formula single(dperf_cost_formulas *table, term part)
 {
     draft sum;
     sum.count = sum.overflowed = 0;
@@ -134,12 +134,12 @@ static dperf_formula single(dperf_formulas *table, term part)
     return finish(table, &sum);
 }
 
-static const term *terms_of(const dperf_formulas *table, dperf_formula formula)
+static const term *terms_of(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     return table->terms.items + table->formulas.items[formula].first;
 }
 
-static uint32_t count_of(const dperf_formulas *table, dperf_formula formula)
+static uint32_t count_of(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     return table->formulas.items[formula].count;
 }
@@ -151,7 +151,7 @@ static uint64_t key_of(char operation, uint64_t operands, double number)
     return dperf_hash_mix(operands * 256 + (uint64_t)operation, bits);
 }
 
-static dperf_formula remember(dperf_formulas *table, uint64_t key, dperf_formula result)
+static dperf_cost_formula remember(dperf_cost_formulas *table, uint64_t key, dperf_cost_formula result)
 {
     return table->results.count < 4 * MOST_FORMULAS ? dperf_map_intern(&table->results, key, result) : result;
 }
@@ -161,14 +161,14 @@ static dperf_formula remember(dperf_formulas *table, uint64_t key, dperf_formula
         return *known;                                                                                                 \
     }
 
-dperf_formula dperf_formula_number(dperf_formulas *table, double number)
+dperf_cost_formula dperf_formula_number(dperf_cost_formulas *table, double number)
 {
     const uint64_t key = key_of('n', 0, number);
     RECALL(key)
     return remember(table, key, single(table, (term){.coefficient = number}));
 }
 
-dperf_formula dperf_formula_symbol(dperf_formulas *table, const char *name, double value)
+dperf_cost_formula dperf_formula_symbol(dperf_cost_formulas *table, const char *name, double value)
 {
     const uint64_t key = key_of('s', dperf_hash_string(name), value);
     RECALL(key)
@@ -179,31 +179,32 @@ dperf_formula dperf_formula_symbol(dperf_formulas *table, const char *name, doub
     return remember(table, key, single(table, (term){1, {(uint16_t)(table->symbols.count - 1)}}));
 }
 
-void dperf_formula_revalue(dperf_formulas *table, dperf_formula formula, double value)
+void dperf_formula_revalue(dperf_cost_formulas *table, dperf_cost_formula formula, double value)
 {
     table->symbols.items[terms_of(table, formula)->factors[0]].value = value;
 }
 
-dperf_formula dperf_formula_index(dperf_formulas *table, uint32_t depth)
+dperf_cost_formula dperf_formula_index(dperf_cost_formulas *table, uint32_t depth)
 {
     const uint64_t key = key_of('i', depth, 0);
     RECALL(key)
     return depth < DPERF_FORMULA_INDEXES ? remember(table, key, single(table, (term){1, {(uint16_t)(depth + 1)}})) : 0;
 }
 
-bool dperf_formula_is_symbol(const dperf_formulas *table, dperf_formula formula)
+bool dperf_formula_is_symbol(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     const term *const first = terms_of(table, formula);
     return count_of(table, formula) == 1 && first->coefficient == 1 && degree_of(first) == 1 &&
            !dperf_formula_has_index(table, formula);
 }
 
-bool dperf_formula_has_index(const dperf_formulas *table, dperf_formula formula)
+bool dperf_formula_has_index(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     return table->formulas.items[formula].has_index;
 }
 
-dperf_formula dperf_formula_add(dperf_formulas *table, dperf_formula left, double factor, dperf_formula right)
+dperf_cost_formula dperf_formula_add(dperf_cost_formulas *table, dperf_cost_formula left, double factor,
+                                     dperf_cost_formula right)
 {
     const uint64_t key = key_of('+', (uint64_t)left * MOST_FORMULAS + right, factor);
     RECALL(key)
@@ -231,7 +232,7 @@ static void add_product(draft *sum, const term *a, const term *b)
     add_term(sum, product);
 }
 
-dperf_formula dperf_formula_multiply(dperf_formulas *table, dperf_formula left, dperf_formula right)
+dperf_cost_formula dperf_formula_multiply(dperf_cost_formulas *table, dperf_cost_formula left, dperf_cost_formula right)
 {
     const uint64_t key = key_of('*', (uint64_t)left * MOST_FORMULAS + right, 0);
     RECALL(key)
@@ -244,12 +245,12 @@ dperf_formula dperf_formula_multiply(dperf_formulas *table, dperf_formula left, 
     return remember(table, key, finish(table, &sum));
 }
 
-static bool is_number(const dperf_formulas *table, dperf_formula formula)
+static bool is_number(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     return count_of(table, formula) == 0 || degree_of(terms_of(table, formula)) == 0;
 }
 
-static bool is_multiple(const dperf_formulas *table, dperf_formula formula, double divisor)
+static bool is_multiple(const dperf_cost_formulas *table, dperf_cost_formula formula, double divisor)
 {
     for (uint32_t i = 0; i < count_of(table, formula); i++) {
         if (fmod(terms_of(table, formula)[i].coefficient, divisor) != 0) {
@@ -259,7 +260,7 @@ static bool is_multiple(const dperf_formulas *table, dperf_formula formula, doub
     return true;
 }
 
-static char *operand_text(const dperf_formulas *table, dperf_formula formula, bool may_be_product)
+static char *operand_text(const dperf_cost_formulas *table, dperf_cost_formula formula, bool may_be_product)
 {
     char *const text = dperf_formula_text(table, formula, 6);
     const bool is_tight = count_of(table, formula) <= 1 && (may_be_product || !strchr(text, '*'));
@@ -268,7 +269,8 @@ static char *operand_text(const dperf_formulas *table, dperf_formula formula, bo
     return result;
 }
 
-static dperf_formula divide(dperf_formulas *table, const char *rounding, dperf_formula left, dperf_formula right)
+static dperf_cost_formula divide(dperf_cost_formulas *table, const char *rounding, dperf_cost_formula left,
+                                 dperf_cost_formula right)
 {
     const double dividend = dperf_formula_value(table, left);
     const double divisor = dperf_formula_value(table, right);
@@ -287,14 +289,15 @@ static dperf_formula divide(dperf_formulas *table, const char *rounding, dperf_f
     char *const above = operand_text(table, left, true);
     char *const below = operand_text(table, right, false);
     char *const name = dperf_format("%s(%s%s%s)", rounding, above, is_remainder ? ", " : "/", below);
-    const dperf_formula result = dperf_formula_symbol(table, name, value);
+    const dperf_cost_formula result = dperf_formula_symbol(table, name, value);
     free(name);
     free(below);
     free(above);
     return result;
 }
 
-dperf_formula dperf_formula_divide(dperf_formulas *table, const char *rounding, dperf_formula left, dperf_formula right)
+dperf_cost_formula dperf_formula_divide(dperf_cost_formulas *table, const char *rounding, dperf_cost_formula left,
+                                        dperf_cost_formula right)
 {
     const uint64_t key = key_of(*rounding, (uint64_t)left * MOST_FORMULAS + right, 0);
     RECALL(key)
@@ -302,11 +305,11 @@ dperf_formula dperf_formula_divide(dperf_formulas *table, const char *rounding, 
 }
 
 /* The sum of i^power for i below `count`, by Faulhaber's formula. */
-static dperf_formula sum_of_powers(dperf_formulas *table, uint32_t power, dperf_formula count)
+static dperf_cost_formula sum_of_powers(dperf_cost_formulas *table, uint32_t power, dperf_cost_formula count)
 {
     static const double bernoulli[MOST_FACTORS] = {1, -0.5, 1.0 / 6, 0, -1.0 / 30, 0, 1.0 / 42, 0};
-    const dperf_formula one = dperf_formula_number(table, 1);
-    dperf_formula sum = dperf_formula_number(table, 0);
+    const dperf_cost_formula one = dperf_formula_number(table, 1);
+    dperf_cost_formula sum = dperf_formula_number(table, 0);
     double binomial = 1;
     for (uint32_t j = 0; j <= power; j++) {
         sum = dperf_formula_multiply(table, dperf_formula_add(table, sum, binomial * bernoulli[j] / (power + 1), one),
@@ -316,9 +319,10 @@ static dperf_formula sum_of_powers(dperf_formulas *table, uint32_t power, dperf_
     return sum;
 }
 
-dperf_formula dperf_formula_sum(dperf_formulas *table, dperf_formula formula, uint32_t depth, dperf_formula count)
+dperf_cost_formula dperf_formula_sum(dperf_cost_formulas *table, dperf_cost_formula formula, uint32_t depth,
+                                     dperf_cost_formula count)
 {
-    dperf_formula sum = formula ? dperf_formula_number(table, 0) : 0;
+    dperf_cost_formula sum = formula ? dperf_formula_number(table, 0) : 0;
     for (uint32_t i = 0; i < count_of(table, formula); i++) {
         const term whole = terms_of(table, formula)[i];
         term rest = {.coefficient = whole.coefficient};
@@ -336,7 +340,7 @@ dperf_formula dperf_formula_sum(dperf_formulas *table, dperf_formula formula, ui
     return sum;
 }
 
-static double value_of(const dperf_formulas *table, const term *part)
+static double value_of(const dperf_cost_formulas *table, const term *part)
 {
     double value = part->coefficient;
     for (uint32_t j = 0; j < degree_of(part); j++) {
@@ -345,7 +349,7 @@ static double value_of(const dperf_formulas *table, const term *part)
     return value;
 }
 
-double dperf_formula_value(const dperf_formulas *table, dperf_formula formula)
+double dperf_formula_value(const dperf_cost_formulas *table, dperf_cost_formula formula)
 {
     double sum = 0;
     for (uint32_t i = 0; i < count_of(table, formula); i++) {
@@ -354,7 +358,7 @@ double dperf_formula_value(const dperf_formulas *table, dperf_formula formula)
     return sum;
 }
 
-dperf_formula dperf_formula_prune(dperf_formulas *table, dperf_formula formula, double share)
+dperf_cost_formula dperf_formula_prune(dperf_cost_formulas *table, dperf_cost_formula formula, double share)
 {
     const double least = share * fabs(dperf_formula_value(table, formula));
     draft sum = {.overflowed = !formula};
@@ -366,7 +370,7 @@ dperf_formula dperf_formula_prune(dperf_formulas *table, dperf_formula formula, 
     return finish(table, &sum);
 }
 
-static void print_term(const dperf_formulas *table, const term *part, int digits, dperf_bytes *text)
+static void print_term(const dperf_cost_formulas *table, const term *part, int digits, dperf_bytes *text)
 {
     const double size = fabs(part->coefficient);
     const bool is_whole = size > 0.5 && fabs(size - round(size)) < 1e-9;
@@ -385,7 +389,7 @@ static void print_term(const dperf_formulas *table, const term *part, int digits
     }
 }
 
-char *dperf_formula_text(const dperf_formulas *table, dperf_formula formula, int digits)
+char *dperf_formula_text(const dperf_cost_formulas *table, dperf_cost_formula formula, int digits)
 {
     dperf_bytes text = {0};
     for (uint32_t i = 0; i < count_of(table, formula); i++) {

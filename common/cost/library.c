@@ -13,7 +13,7 @@ enum {
     LONGEST_NAME = 256
 };
 
-dperf_value dperf_unknown_result(dperf_walker *walker, const dperf_call_site *call)
+dperf_value dperf_unknown_result(dperf_walker *walker, const dperf_walker_call *call)
 {
     const uint32_t origin = dperf_origin_at(walker, call->instruction);
     dperf_value result =
@@ -23,7 +23,7 @@ dperf_value dperf_unknown_result(dperf_walker *walker, const dperf_call_site *ca
     return result;
 }
 
-static void forget_arguments(dperf_walker *walker, const dperf_call_site *call)
+static void forget_arguments(dperf_walker *walker, const dperf_walker_call *call)
 {
     const dperf_model_code *const code = walker->study->code;
     for (const dperf_value *shown = call->arguments; shown < call->arguments + call->count; shown++) {
@@ -34,7 +34,7 @@ static void forget_arguments(dperf_walker *walker, const dperf_call_site *call)
     }
 }
 
-dperf_value dperf_call_without_source(dperf_walker *walker, const dperf_call_site *call)
+dperf_value dperf_call_without_source(dperf_walker *walker, const dperf_walker_call *call)
 {
     const dperf_answer *const seconds = dperf_answer_for(&walker->study->answers->functions, call->name, 0);
     if (seconds) {
@@ -96,7 +96,7 @@ DPERF_MODEL(sleeps)
     return dperf_known(0);
 }
 
-static dperf_value allocate(dperf_walker *walker, const dperf_call_site *call, const dperf_value *size, int64_t times)
+static dperf_value allocate(dperf_walker *walker, const dperf_walker_call *call, const dperf_value *size, int64_t times)
 {
     const int64_t bytes = size->is_known && times >= 0 ? (int64_t)((uint64_t)size->integer * (uint64_t)times) : -1;
     const dperf_value pointer =

@@ -13,7 +13,7 @@ typedef enum {
 } dperf_library_kind;
 
 typedef struct dperf_library_function dperf_library_function;
-typedef dperf_value dperf_library_model(dperf_walker *walker, const dperf_call_site *call,
+typedef dperf_value dperf_library_model(dperf_walker *walker, const dperf_walker_call *call,
                                         const dperf_library_function *row);
 
 struct dperf_library_function {
@@ -36,14 +36,14 @@ const dperf_library_function *dperf_library_function_named(const char *name);
 const dperf_library_function *dperf_model_called(const dperf_walker *walker, const dperf_instruction *call);
 
 /* A function with neither source nor model. It may change whatever it is shown. */
-dperf_value dperf_call_without_source(dperf_walker *walker, const dperf_call_site *call);
+dperf_value dperf_call_without_source(dperf_walker *walker, const dperf_walker_call *call);
 /* A value that the call makes, and that is not known. */
-dperf_value dperf_unknown_result(dperf_walker *walker, const dperf_call_site *call);
+dperf_value dperf_unknown_result(dperf_walker *walker, const dperf_walker_call *call);
 
 /* Defines a model, whose parameters are `walker`, `call` and `row`. */
 #define DPERF_MODEL(name)                                                                                              \
     static dperf_value name(__attribute__((unused)) dperf_walker *walker,                                              \
-                            __attribute__((unused)) const dperf_call_site *call,                                       \
+                            __attribute__((unused)) const dperf_walker_call *call,                                     \
                             __attribute__((unused)) const dperf_library_function *row)
 
 #endif

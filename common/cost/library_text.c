@@ -136,8 +136,8 @@ DPERF_MODEL(reads_environment)
 }
 
 /* Converts one field, and returns where it ends. Without the input, the field is not known. */
-static const char *scan_field(dperf_walker *walker, const dperf_call_site *call, const char *format, const char *input,
-                              const dperf_value *target)
+static const char *scan_field(dperf_walker *walker, const dperf_walker_call *call, const char *format,
+                              const char *input, const dperf_value *target)
 {
     const size_t modifiers = strspn(format, "0123456789hlzjtL");
     const char letter = format[modifiers];
@@ -212,7 +212,7 @@ typedef struct {
     size_t length;        /* of the word up to its argument */
 } option;
 
-static option find_long_option(dperf_walker *walker, const dperf_call_site *call, const char *word)
+static option find_long_option(dperf_walker *walker, const dperf_walker_call *call, const char *word)
 {
     const size_t length = strcspn(word + 2, "=");
     for (int64_t i = 0;; i++) {

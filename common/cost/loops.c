@@ -26,7 +26,7 @@ static const double longest_trips = 0x1p52;
 typedef struct {
     dperf_walker *walker;
     dperf_loop_run *run;
-    dperf_level *level; /* NULL for a loop that is no level */
+    dperf_loop_level *level; /* NULL for a loop that is no level */
     dperf_loop_variable *variables;
     uint32_t count;
     uint32_t first; /* the instruction of the first phi */
@@ -36,7 +36,7 @@ typedef struct {
 /* Whether it leaves before its body, so that its header runs once more than that. */
 static bool tests_first(const dperf_walker *walker, const dperf_loop_run *run, uint32_t block)
 {
-    const dperf_code_place *const places = walker->study->code->places.items;
+    const dperf_cost_place *const places = walker->study->code->places.items;
     return block != DPERF_NO_INDEX && block != run->facts->latch &&
            places[dperf_last_of(run->frame->function, block)->place].line == places[run->facts->place].line;
 }
@@ -79,7 +79,7 @@ bool dperf_loop_goes_on(dperf_walker *walker, dperf_loop_run *run, uint32_t bloc
 static dperf_value induction_at(const runner *state, const dperf_loop_variable *variable, uint32_t bits)
 {
     const dperf_loop_run *const run = state->run;
-    dperf_formulas *const formulas = state->walker->study->formulas;
+    dperf_cost_formulas *const formulas = state->walker->study->formulas;
     dperf_value value = dperf_add_scaled(NULL, &variable->start, (int64_t)run->iteration, &variable->step);
     value.integer = dperf_fit(value.integer, bits);
     value.is_constant = false;
@@ -88,8 +88,8 @@ static dperf_value induction_at(const runner *state, const dperf_loop_variable *
         value.slope[state->walker->depth - 1] = (int32_t)variable->step.integer;
     }
     if (formulas && !value.object && (variable->start.formula || !variable->start.varies)) {
-        const dperf_formula moved = dperf_formula_multiply(formulas, dperf_formula_of(formulas, &variable->step),
-                                                           dperf_formula_index(formulas, run->depth));
+        const dperf_cost_formula moved = dperf_formula_multiply(formulas, dperf_formula_of(formulas, &variable->step),
+                                                                dperf_formula_index(formulas, run->depth));
         value.formula = dperf_formula_add(formulas, dperf_formula_of(formulas, &variable->start), 1, moved);
     }
     return value;
@@ -161,7 +161,7 @@ static dperf_edge walk_iteration(const runner *state, double iteration, double w
 {
     dperf_walker *const walker = state->walker;
     dperf_loop_run *const run = state->run;
-    dperf_frame *const frame = run->frame;
+    dperf_walker_frame *const frame = run->frame;
     if (run->is_sampled) {
         recall_previous(state, iteration);
     }
@@ -274,9 +274,9 @@ static void walk_spread(const runner *state, double from, double count, double s
 }
 
 /* The sums of a level, apart from its streams, so that a trial can be taken back. */
-static dperf_level copy_sums(const dperf_level *level)
+static dperf_loop_level copy_sums(const dperf_loop_level *level)
 {
-    dperf_level copy = *level;
+    dperf_loop_level copy = *level;
     copy.tallies.items = NULL;
     copy.tallies.count = copy.tallies.capacity = 0;
     DPERF_EACH (tally, level->tallies) {
@@ -285,9 +285,9 @@ static dperf_level copy_sums(const dperf_level *level)
     return copy;
 }
 
-static void restore_sums(dperf_level *level, const dperf_level *copy)
+static void restore_sums(dperf_loop_level *level, const dperf_loop_level *copy)
 {
-    memcpy(level, copy, offsetof(dperf_level, tallies));
+    memcpy(level, copy, offsetof(dperf_loop_level, tallies));
     level->tallies.count = 0;
     DPERF_EACH (tally, copy->tallies) {
         DPERF_PUSH(level->tallies, *tally);
@@ -299,12 +299,12 @@ static dperf_edge walk_samples(const runner *state, double from, double weight)
 {
     dperf_walker *const walker = state->walker;
     dperf_loop_run *const run = state->run;
-    dperf_level *const level = state->level;
+    dperf_loop_level *const level = state->level;
     const size_t first_change = walker->memory.changes.count;
     const double last = run->trips - 1;
     const bool is_last_partial = run->exit != run->facts->latch && last > from;
     const double count = run->trips - from - is_last_partial;
-    dperf_level before = copy_sums(level);
+    dperf_loop_level before = copy_sums(level);
     run->is_sampled = true;
     walker->sampled |= run->bit;
     level->trips = run->trips;
@@ -354,7 +354,7 @@ static double hint_for(const dperf_walker *walker, const dperf_loop_run *run)
     const dperf_model_code *const code = walker->study->code;
     const dperf_index_list *const exits = &run->facts->exits;
     for (size_t i = 0; walker->study->answers->iterations.count && i <= exits->count; i++) {
-        const dperf_code_place *const place =
+        const dperf_cost_place *const place =
             &code->places
                  .items[i ? dperf_last_of(run->frame->function, exits->items[i - 1])->place : run->facts->place];
         const dperf_answer *const hint =
@@ -367,10 +367,10 @@ static double hint_for(const dperf_walker *walker, const dperf_loop_run *run)
 }
 
 /* A loop whose trips have no formula gets a symbol for them. */
-static dperf_formula symbol_for(const dperf_walker *walker, const dperf_loop_run *run)
+static dperf_cost_formula symbol_for(const dperf_walker *walker, const dperf_loop_run *run)
 {
     const dperf_model_code *const code = walker->study->code;
-    const dperf_code_place *const place = &code->places.items[run->facts->place];
+    const dperf_cost_place *const place = &code->places.items[run->facts->place];
     char name[256];
     snprintf(name, sizeof name, "iterations(%s:%u)", dperf_base_name(code->bytes.items + place->file), place->line);
     return dperf_formula_symbol(walker->study->formulas, name, -1.0 - run->node);
@@ -430,7 +430,7 @@ static void leave_results(const runner *state, const dperf_trip_count *count)
 {
     const dperf_walker *const walker = state->walker;
     const dperf_loop_run *const run = state->run;
-    dperf_formulas *const formulas = walker->study->formulas;
+    dperf_cost_formulas *const formulas = walker->study->formulas;
     DPERF_EACH (index, run->facts->live_outs) {
         dperf_value *const value = &run->frame->values[*index];
         if (value->varies & run->bit) {
@@ -465,7 +465,7 @@ static dperf_trip_count start_run(runner *state)
     dperf_loop_run *const run = state->run;
     dperf_trip_count count = {.exit = DPERF_NO_INDEX};
     if (walker->depth < DPERF_LEVELS) {
-        dperf_level *const level = &study->levels[++walker->depth];
+        dperf_loop_level *const level = &study->levels[++walker->depth];
         dperf_level_clear(level);
         level->serial = ++study->serial;
         level->iteration = 0;
@@ -503,10 +503,10 @@ static dperf_trip_count start_run(runner *state)
     return count;
 }
 
-dperf_edge dperf_run_loop(dperf_walker *walker, dperf_frame *frame, dperf_edge entry)
+dperf_edge dperf_run_loop(dperf_walker *walker, dperf_walker_frame *frame, dperf_edge entry)
 {
     dperf_study *const study = walker->study;
-    dperf_function *const function = frame->function;
+    dperf_flow_function *const function = frame->function;
     const uint32_t index = function->facts[entry.to].loop;
     dperf_loop_run run = {frame, index, &function->loops.items[index], walker->loop,
                           .depth = walker->loop ? walker->loop->depth + 1 : 0};
@@ -559,7 +559,7 @@ dperf_edge dperf_run_loop(dperf_walker *walker, dperf_frame *frame, dperf_edge e
         dperf_level_finish(walker, &run, iterations, count.bound.is_constant && run.has_one_test, weight);
         walker->depth--;
     } else if (node->rank == walker->rank) {
-        dperf_tally_add(&node->tally, &(dperf_tally){.entries = 1, .iterations = iterations}, 1);
+        dperf_tally_add(&node->tally, &(dperf_cost_tally){.entries = 1, .iterations = iterations}, 1);
     }
     walker->weight = weight;
     walker->loop = run.outer;

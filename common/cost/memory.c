@@ -47,7 +47,7 @@ static bool read_live(const dperf_walker *walker, int64_t address, uint32_t size
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
 }
 
-static uint64_t bits_of(const dperf_cell *cell)
+static uint64_t bits_of(const dperf_memory_cell *cell)
 {
     uint64_t bits = (uint64_t)cell->value.integer;
     if (cell->type == DPERF_AS_REAL && cell->size == sizeof(float)) {
@@ -74,7 +74,7 @@ static dperf_value compose(const dperf_walker *walker, const dperf_object *objec
     uint32_t covered = 0;
     for (size_t i = cell_from(object, offset); i < object->cells.count && object->cells.items[i].offset < offset + size;
          i++) {
-        const dperf_cell *const cell = &object->cells.items[i];
+        const dperf_memory_cell *const cell = &object->cells.items[i];
         if (!cell->value.is_known || cell->size > sizeof bytes) {
             return (dperf_value){.origin = cell->value.origin};
         }
@@ -107,7 +107,7 @@ static dperf_value load_at(const dperf_walker *walker, const dperf_object *objec
         return (dperf_value){.origin = object->origin};
     }
     const size_t index = cell_from(object, offset);
-    const dperf_cell *const cell = index < object->cells.count ? &object->cells.items[index] : NULL;
+    const dperf_memory_cell *const cell = index < object->cells.count ? &object->cells.items[index] : NULL;
     if (!cell || cell->offset != offset || cell->size != size ||
         ((cell->type == DPERF_AS_REAL) != (type == DPERF_AS_REAL) && size != sizeof(double))) {
         return compose(walker, object, offset, type, size);
@@ -176,7 +176,7 @@ dperf_value dperf_load(dperf_walker *walker, const dperf_value *pointer, dperf_v
     return value;
 }
 
-static void insert_cell(dperf_object *object, size_t index, dperf_cell cell)
+static void insert_cell(dperf_object *object, size_t index, dperf_memory_cell cell)
 {
     DPERF_PUSH(object->cells, cell);
     memmove(object->cells.items + index + 1, object->cells.items + index,
@@ -184,9 +184,10 @@ static void insert_cell(dperf_object *object, size_t index, dperf_cell cell)
     object->cells.items[index] = cell;
 }
 
-static dperf_cell part_of(const dperf_cell *cell, int64_t from, int64_t to)
+static dperf_memory_cell part_of(const dperf_memory_cell *cell, int64_t from, int64_t to)
 {
-    dperf_cell part = {from, (uint32_t)(to - from), DPERF_AS_INTEGER, cell->serial, {.origin = cell->value.origin}};
+    dperf_memory_cell part = {
+        from, (uint32_t)(to - from), DPERF_AS_INTEGER, cell->serial, {.origin = cell->value.origin}};
     if (cell->value.is_known && cell->size <= sizeof(int64_t)) {
         part.value = dperf_known(dperf_fit((int64_t)(bits_of(cell) >> 8 * (from - cell->offset)), 8 * part.size));
     }
@@ -200,7 +201,7 @@ static size_t cut_at(dperf_object *object, int64_t offset)
     if (index == object->cells.count || object->cells.items[index].offset >= offset) {
         return index;
     }
-    const dperf_cell whole = object->cells.items[index];
+    const dperf_memory_cell whole = object->cells.items[index];
     object->cells.items[index] = part_of(&whole, whole.offset, offset);
     insert_cell(object, index + 1, part_of(&whole, offset, whole.offset + whole.size));
     return index + 1;
@@ -222,7 +223,7 @@ static bool erase(dperf_object *object, dperf_range range, uint8_t types)
     }
     if (kept < end) {
         memmove(object->cells.items + kept, object->cells.items + end,
-                (object->cells.count - end) * sizeof(dperf_cell));
+                (object->cells.count - end) * sizeof(dperf_memory_cell));
         object->cells.count -= end - kept;
     }
     return was_known;
@@ -274,7 +275,7 @@ static dperf_range reach_of(const dperf_walker *walker, const dperf_value *point
     double low = (double)(pointer->integer - object->address);
     double high = low + (double)size;
     EACH_LEVEL (level, pointer->varies & walker->sampled) {
-        const dperf_level *const around = &walker->study->levels[level + 1];
+        const dperf_loop_level *const around = &walker->study->levels[level + 1];
         if (!is_live && around->has_unsteady_trips && pointer->slope[level]) {
             return whole;
         }
@@ -326,7 +327,7 @@ void dperf_store(dperf_walker *walker, const dperf_value *pointer, dperf_value_t
     if (offset < 0 || offset + size > object->size) {
         return;
     }
-    dperf_cell cell = {offset, size, type, walker->study->serial, *value};
+    dperf_memory_cell cell = {offset, size, type, walker->study->serial, *value};
     if (value->formula && dperf_formula_has_index(walker->study->formulas, value->formula)) {
         cell.value.formula = 0;
     }
@@ -364,7 +365,7 @@ void dperf_forget_changes(dperf_walker *walker, size_t first)
         const size_t index = cell_from(object, change.offset);
         if (index < object->cells.count && object->cells.items[index].offset <= change.offset) {
             /* A pointer stays a fair guess at where its array is, as when two of them swap. */
-            dperf_cell *const cell = &object->cells.items[index];
+            dperf_memory_cell *const cell = &object->cells.items[index];
             const bool points = cell->value.object != 0;
             cell->value = (dperf_value){.integer = cell->value.integer,
                                         .object = cell->value.object,
@@ -409,8 +410,8 @@ void dperf_pack(dperf_walker *walker, const dperf_value *pointer, int64_t size, 
     size = start + size > object->size ? object->size - start : size;
     size_t index = cell_from(object, start);
     for (int64_t at = start; at < start + size;) {
-        const dperf_cell *const next = index < object->cells.count ? &object->cells.items[index] : NULL;
-        dperf_cell cell = {at, 1, DPERF_AS_INTEGER, 0, {.is_known = false}};
+        const dperf_memory_cell *const next = index < object->cells.count ? &object->cells.items[index] : NULL;
+        dperf_memory_cell cell = {at, 1, DPERF_AS_INTEGER, 0, {.is_known = false}};
         if (next && next->offset <= at) {
             const int64_t end = next->offset + next->size < start + size ? next->offset + next->size : start + size;
             cell.size = (uint32_t)(end - at);

@@ -33,9 +33,9 @@ typedef struct {
     uint32_t type;
     uint64_t serial;
     dperf_value value;
-} dperf_cell;
+} dperf_memory_cell;
 
-typedef DPERF_ARRAY(dperf_cell) dperf_cells;
+typedef DPERF_ARRAY(dperf_memory_cell) dperf_cells;
 
 typedef struct {
     dperf_object_kind kind;

@@ -29,8 +29,8 @@ void dperf_memory_start(dperf_walker *walker, bool is_live)
                                .size = global->size ? (int64_t)global->size : DPERF_PAGE_BYTES};
         for (uint32_t j = 0; is_known && j < global->pointer_count; j++) {
             const dperf_code_pointer *const pointer = &code->pointers.items[global->first_pointer + j];
-            DPERF_PUSH(object.cells, (dperf_cell){(int64_t)pointer->offset, sizeof(int64_t), DPERF_AS_POINTER, 0,
-                                                  study->constants[pointer->constant]});
+            DPERF_PUSH(object.cells, (dperf_memory_cell){(int64_t)pointer->offset, sizeof(int64_t), DPERF_AS_POINTER, 0,
+                                                         study->constants[pointer->constant]});
         }
         memory->objects.items[memory->objects.count++] = object;
     }

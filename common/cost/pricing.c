@@ -11,8 +11,8 @@ enum {
     FORESEEN_TRIPS = 64        /* up to which a predictor learns where a loop ends */
 };
 
-static dperf_count_kind kind_of_call(const dperf_walker *walker, const dperf_frame *frame,
-                                     const dperf_instruction *call, dperf_level *level)
+static dperf_count_kind kind_of_call(const dperf_walker *walker, const dperf_walker_frame *frame,
+                                     const dperf_instruction *call, dperf_loop_level *level)
 {
     const dperf_library_function *const model = dperf_model_called(walker, call);
     const bool is_inline =
@@ -22,10 +22,10 @@ static dperf_count_kind kind_of_call(const dperf_walker *walker, const dperf_fra
     return is_root ? DPERF_COUNT_ROOT : call->type == DPERF_AS_REAL ? DPERF_COUNT_OTHER_REAL : DPERF_COUNT_INTEGER;
 }
 
-void dperf_count_instruction(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction,
-                             const dperf_value *result)
+void dperf_count_instruction(dperf_walker *walker, const dperf_walker_frame *frame,
+                             const dperf_instruction *instruction, const dperf_value *result)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     const uint8_t bit = (uint8_t)(1U << walker->depth >> 1);
     const bool is_work = !bit || ((result->irregular | result->bent) & bit);
     dperf_count_kind kind = DPERF_COUNT_INTEGER;
@@ -87,15 +87,15 @@ void dperf_count_instruction(dperf_walker *walker, const dperf_frame *frame, con
 
 void dperf_charge(dperf_walker *walker, dperf_operation operation, double times)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     const double ns = walker->weight * times * walker->study->costs.of[operation];
     level->ns[operation] += ns;
     level->call_ns += ns;
 }
 
-void dperf_level_clear(dperf_level *level)
+void dperf_level_clear(dperf_loop_level *level)
 {
-    memset(level, 0, offsetof(dperf_level, tallies));
+    memset(level, 0, offsetof(dperf_loop_level, tallies));
     level->tallies.count = level->typical.count = 0;
     level->is_scalar = false;
 }
@@ -103,7 +103,7 @@ void dperf_level_clear(dperf_level *level)
 /* How many iterations one instruction of a loop without loops inside serves. */
 static double lanes_of(const dperf_walker *walker, const dperf_build *build, double iterations, bool is_constant)
 {
-    const dperf_level *const level = dperf_level_of(walker);
+    const dperf_loop_level *const level = dperf_level_of(walker);
     const uint32_t own = walker->depth - 1;
     const dperf_stream *first = NULL;
     double widest = 0;
@@ -169,21 +169,21 @@ static dperf_chain core_time(const double *costs, const dperf_build *build, cons
     return (dperf_chain){cbrt(cubes), longest.slowest};
 }
 
-static dperf_tally own_tally(const dperf_level *level, uint32_t node)
+static dperf_cost_tally own_tally(const dperf_loop_level *level, uint32_t node)
 {
     const double *const counts = level->counts;
-    return (dperf_tally){.node = node,
-                         .ns = level->call_ns,
-                         .flops = counts[DPERF_COUNT_ADD] + counts[DPERF_COUNT_MULTIPLY] + counts[DPERF_COUNT_DIVIDE] +
-                                  counts[DPERF_COUNT_ROOT],
-                         .loads = counts[DPERF_COUNT_LOAD] + counts[DPERF_COUNT_FIXED_LOAD],
-                         .stores = counts[DPERF_COUNT_STORE]};
+    return (dperf_cost_tally){.node = node,
+                              .ns = level->call_ns,
+                              .flops = counts[DPERF_COUNT_ADD] + counts[DPERF_COUNT_MULTIPLY] +
+                                       counts[DPERF_COUNT_DIVIDE] + counts[DPERF_COUNT_ROOT],
+                              .loads = counts[DPERF_COUNT_LOAD] + counts[DPERF_COUNT_FIXED_LOAD],
+                              .stores = counts[DPERF_COUNT_STORE]};
 }
 
 /* Adds the time of the level's own instructions to it, and returns that. */
 static double price_core(dperf_walker *walker, const dperf_loop_run *run, double iterations, bool is_constant)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     const double *const costs = walker->study->costs.of;
     const dperf_build *const build = &run->frame->function->global->build;
     dperf_recurrence recurrence = dperf_find_recurrence(walker, run);
@@ -210,21 +210,21 @@ static double price_core(dperf_walker *walker, const dperf_loop_run *run, double
     return time.ns + ending_ns;
 }
 
-static void add_tally(dperf_level *level, const dperf_tally *tally, double weight)
+static void add_tally(dperf_loop_level *level, const dperf_cost_tally *tally, double weight)
 {
-    dperf_tally *sum = NULL;
+    dperf_cost_tally *sum = NULL;
     DPERF_EACH (each, level->tallies) {
         sum = each->node == tally->node ? each : sum;
     }
     if (!sum) {
-        DPERF_PUSH(level->tallies, (dperf_tally){.node = tally->node});
+        DPERF_PUSH(level->tallies, (dperf_cost_tally){.node = tally->node});
         sum = &level->tallies.items[level->tallies.count - 1];
     }
     dperf_tally_add(sum, tally, weight);
 }
 
 /* Core and memory overlap, but not fully. The nest's loops share the memory's time by their accesses. */
-static void add_memory(dperf_walker *walker, dperf_level *nest, double weight)
+static void add_memory(dperf_walker *walker, dperf_loop_level *nest, double weight)
 {
     const dperf_memory_cost memory = dperf_price_memory(walker, &nest->typical, nest->misses);
     double core_ns = 0;
@@ -251,12 +251,12 @@ static void add_memory(dperf_walker *walker, dperf_level *nest, double weight)
 void dperf_level_finish(dperf_walker *walker, const dperf_loop_run *run, double iterations, bool is_constant,
                         double weight)
 {
-    dperf_level *const level = dperf_level_of(walker);
-    dperf_level *const outer = level - 1;
+    dperf_loop_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const outer = level - 1;
     const bool is_unrolled = is_constant && iterations <= MOST_UNROLLED_TRIPS && !level->is_scalar &&
                              walker->depth > 1 && run->frame->function->global->build.level == 3 &&
                              run->outer->frame == run->frame;
-    dperf_tally own = own_tally(level, run->node);
+    dperf_cost_tally own = own_tally(level, run->node);
     own.entries = 1;
     own.iterations = iterations;
     if (is_unrolled) {
@@ -290,12 +290,12 @@ void dperf_level_finish(dperf_walker *walker, const dperf_loop_run *run, double 
 double dperf_settle_time(dperf_walker *walker)
 {
     dperf_study *const study = walker->study;
-    dperf_level *const level = &study->levels[0];
+    dperf_loop_level *const level = &study->levels[0];
     /* Straight code has chains everywhere, and gets about half of what the units could do. */
     const dperf_chain time = core_time(study->costs.of, &(dperf_build){.level = 1}, level->counts, 0, (dperf_chain){0});
     level->ns[time.slowest] += 2 * time.ns;
     level->call_ns += 2 * time.ns;
-    const dperf_tally own = own_tally(level, walker->loop ? walker->loop->node : 0);
+    const dperf_cost_tally own = own_tally(level, walker->loop ? walker->loop->node : 0);
     add_tally(level, &own, 1);
     DPERF_EACH (tally, level->tallies) {
         dperf_node *const node = &study->findings.nodes.items[tally->node];

@@ -53,10 +53,10 @@ static void add_stream(dperf_streams *streams, const dperf_stream *stream)
     }
 }
 
-void dperf_note_access(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction,
+void dperf_note_access(dperf_walker *walker, const dperf_walker_frame *frame, const dperf_instruction *instruction,
                        const dperf_value *pointer)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     if (level->records) {
         dperf_stream stream =
             stream_of(walker, pointer, (double)instruction->number, instruction->action == DPERF_DO_STORE);
@@ -66,7 +66,7 @@ void dperf_note_access(dperf_walker *walker, const dperf_frame *frame, const dpe
     }
 }
 
-void dperf_hand_up_streams(dperf_level *from, dperf_level *to, bool as_own)
+void dperf_hand_up_streams(dperf_loop_level *from, dperf_loop_level *to, bool as_own)
 {
     DPERF_EACH (stream, from->typical) {
         stream->frame = NULL;
@@ -239,7 +239,7 @@ static bool overfills_a_set(const dperf_stream *stream, int32_t slope, double tr
 
 void dperf_finish_streams(dperf_walker *walker, uint32_t place)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     const uint32_t own = walker->depth - 1;
     double kept[DPERF_MISS_LEVELS];
     const footprint *const one = footprint_of(walker, &level->typical);
@@ -402,7 +402,7 @@ dperf_memory_cost dperf_price_memory(dperf_walker *walker, const dperf_streams *
 
 void dperf_note_range(dperf_walker *walker, const dperf_value *pointer, double bytes, bool writes)
 {
-    dperf_level *const level = dperf_level_of(walker);
+    dperf_loop_level *const level = dperf_level_of(walker);
     dperf_stream stream = stream_of(walker, pointer, bytes, writes);
     dperf_misses misses = {0};
     for (size_t i = 0; i < DPERF_CACHE_LEVELS; i++) {

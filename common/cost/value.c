@@ -7,7 +7,7 @@ enum {
     LEAST_STEPS_IN_CYCLE = 16 /* of a remainder, for it to count as running along */
 };
 
-dperf_formula dperf_formula_of(dperf_formulas *formulas, const dperf_value *value)
+dperf_cost_formula dperf_formula_of(dperf_cost_formulas *formulas, const dperf_value *value)
 {
     return value->formula || !value->is_known ? value->formula : dperf_formula_number(formulas, (double)value->integer);
 }
@@ -61,7 +61,7 @@ static bool wants_formula(const dperf_value *a, const dperf_value *b)
            (b->formula || (b->is_known && !b->varies));
 }
 
-dperf_value dperf_add_scaled(dperf_formulas *formulas, const dperf_value *a, int64_t factor, const dperf_value *b)
+dperf_value dperf_add_scaled(dperf_cost_formulas *formulas, const dperf_value *a, int64_t factor, const dperf_value *b)
 {
     dperf_value sum = dperf_derived(a, b);
     sum.integer = (int64_t)((uint64_t)a->integer + (uint64_t)factor * (uint64_t)b->integer);
@@ -83,7 +83,7 @@ dperf_value dperf_add_scaled(dperf_formulas *formulas, const dperf_value *a, int
     return sum;
 }
 
-static dperf_value multiply(dperf_formulas *formulas, const dperf_value *a, const dperf_value *b)
+static dperf_value multiply(dperf_cost_formulas *formulas, const dperf_value *a, const dperf_value *b)
 {
     dperf_value product = dperf_derived(a, b);
     product.integer = (int64_t)((uint64_t)a->integer * (uint64_t)b->integer);
@@ -127,7 +127,7 @@ static void divide_slopes(dperf_value *result, const dperf_value *a, const dperf
     }
 }
 
-static dperf_value divide(dperf_formulas *formulas, const dperf_instruction *instruction, const dperf_value *a,
+static dperf_value divide(dperf_cost_formulas *formulas, const dperf_instruction *instruction, const dperf_value *a,
                           const dperf_value *b, bool is_remainder)
 {
     dperf_value result = dperf_derived(a, b);
@@ -147,7 +147,7 @@ static dperf_value divide(dperf_formulas *formulas, const dperf_instruction *ins
     return result;
 }
 
-static dperf_value shift(dperf_formulas *formulas, const dperf_instruction *instruction, const dperf_value *a,
+static dperf_value shift(dperf_cost_formulas *formulas, const dperf_instruction *instruction, const dperf_value *a,
                          const dperf_value *b)
 {
     if (!b->is_known || b->integer < 0 || b->integer > 63) {
@@ -282,8 +282,8 @@ static dperf_value compute_real(const dperf_instruction *instruction, const dper
     return result;
 }
 
-static dperf_value compute_integer(dperf_formulas *formulas, const dperf_instruction *instruction, const dperf_value *a,
-                                   const dperf_value *b)
+static dperf_value compute_integer(dperf_cost_formulas *formulas, const dperf_instruction *instruction,
+                                   const dperf_value *a, const dperf_value *b)
 {
     switch (instruction->action) {
     case DPERF_DO_ADD:
@@ -309,7 +309,7 @@ static dperf_value compute_integer(dperf_formulas *formulas, const dperf_instruc
     }
 }
 
-dperf_value dperf_compute(dperf_formulas *formulas, const dperf_instruction *instruction,
+dperf_value dperf_compute(dperf_cost_formulas *formulas, const dperf_instruction *instruction,
                           const dperf_value *const *operands)
 {
     const dperf_value *const a = operands[0];

@@ -20,7 +20,7 @@ typedef struct {
         double real;
     };
     uint32_t object; /* into which it points, or 0 */
-    dperf_formula formula;
+    dperf_cost_formula formula;
     uint32_t origin;   /* 1 + the instruction that made it unknown, or 0 for the program's own data */
     float chance;      /* that an unknown condition holds, if the user gave it */
     uint8_t varies;    /* in which loops it changes */
@@ -49,7 +49,7 @@ static inline int64_t dperf_fit(int64_t integer, uint32_t bits)
 }
 
 /* Its own formula, or else its number. */
-dperf_formula dperf_formula_of(dperf_formulas *formulas, const dperf_value *value);
+dperf_cost_formula dperf_formula_of(dperf_cost_formulas *formulas, const dperf_value *value);
 
 /* An unknown result that follows from `a` and `b` in no regular way. */
 dperf_value dperf_derived(const dperf_value *a, const dperf_value *b);
@@ -59,9 +59,9 @@ void dperf_leave_levels(dperf_value *value, uint32_t level);
 dperf_value dperf_either(const dperf_value *a, const dperf_value *b);
 
 /* a + factor * b */
-dperf_value dperf_add_scaled(dperf_formulas *formulas, const dperf_value *a, int64_t factor, const dperf_value *b);
+dperf_value dperf_add_scaled(dperf_cost_formulas *formulas, const dperf_value *a, int64_t factor, const dperf_value *b);
 /* An instruction from DPERF_DO_ADD to DPERF_DO_TO_INTEGER, other than an address. */
-dperf_value dperf_compute(dperf_formulas *formulas, const dperf_instruction *instruction,
+dperf_value dperf_compute(dperf_cost_formulas *formulas, const dperf_instruction *instruction,
                           const dperf_value *const *operands);
 dperf_value dperf_select(const dperf_value *condition, const dperf_value *if_true, const dperf_value *if_false);
 

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     dperf_walker *walker;
-    dperf_frame *frame;
+    dperf_walker_frame *frame;
     dperf_loop_run *run;
     uint32_t loop;
     path paths[MOST_PATHS + 2]; /* that wait */
@@ -30,7 +30,7 @@ typedef struct {
 dperf_value dperf_walker_fail(dperf_walker *walker, const char *format, ...)
 {
     const dperf_model_code *const code = walker->study->code;
-    const dperf_code_place *const place = &code->places.items[walker->place];
+    const dperf_cost_place *const place = &code->places.items[walker->place];
     if (walker->state != DPERF_STUCK) {
         char text[sizeof walker->error->message];
         va_list values;
@@ -61,7 +61,7 @@ typedef struct {
 /* What lies between a branch and the block where its sides meet. */
 static region survey_sides(const walk *state, uint32_t block)
 {
-    const dperf_function *const function = state->frame->function;
+    const dperf_flow_function *const function = state->frame->function;
     uint8_t *const sides = dperf_alloc(function->global->block_count, 1);
     region found = {0};
     uint32_t open = 1;
@@ -70,7 +70,7 @@ static region survey_sides(const walk *state, uint32_t block)
             continue;
         }
         open -= at == block;
-        const dperf_block_facts *const facts = &function->facts[at];
+        const dperf_flow_block *const facts = &function->facts[at];
         if (at != block) {
             found.is_heavy |= facts->is_heavy;
             found.communicates |= facts->communicates;
@@ -119,7 +119,7 @@ static void fork_at(walk *state, uint32_t block, const dperf_value *condition)
 static void note_variation(const dperf_walker *walker, uint8_t varies, bool is_smooth)
 {
     EACH_LEVEL (level, varies) {
-        dperf_level *const around = &walker->study->levels[level + 1];
+        dperf_loop_level *const around = &walker->study->levels[level + 1];
         *(is_smooth ? &around->inner_trips_vary : &around->paths_vary) |= varies >> level & 1;
     }
 }
@@ -127,8 +127,8 @@ static void note_variation(const dperf_walker *walker, uint8_t varies, bool is_s
 static void branch(walk *state, uint32_t block, const dperf_instruction *instruction)
 {
     dperf_walker *const walker = state->walker;
-    const dperf_function *const function = state->frame->function;
-    const dperf_block_facts *const facts = &function->facts[block];
+    const dperf_flow_function *const function = state->frame->function;
+    const dperf_flow_block *const facts = &function->facts[block];
     const uint32_t *const successors = function->blocks[block].successors;
     dperf_value condition = *dperf_operand(walker, state->frame, instruction, 0);
     const bool stays[2] = {dperf_lies_in_loop(function, successors[0], state->loop),
@@ -157,7 +157,7 @@ static void branch(walk *state, uint32_t block, const dperf_instruction *instruc
 static void run_block(walk *state, uint32_t block, uint32_t first)
 {
     dperf_walker *const walker = state->walker;
-    const dperf_function *const function = state->frame->function;
+    const dperf_flow_function *const function = state->frame->function;
     const dperf_instruction *const last = dperf_last_of(function, block);
     const uint32_t end = (uint32_t)(last - function->instructions);
     walker->study->steps += end + 1 - first;
@@ -190,7 +190,7 @@ static void run_block(walk *state, uint32_t block, uint32_t first)
 static dperf_edge join(walk *state, uint32_t *first)
 {
     dperf_walker *const walker = state->walker;
-    const dperf_function *const function = state->frame->function;
+    const dperf_flow_function *const function = state->frame->function;
     dperf_edge edge = state->paths[0].edge;
     for (uint32_t i = 1; i < state->count; i++) {
         edge = state->paths[i].edge.to < edge.to ? state->paths[i].edge : edge;
@@ -228,9 +228,10 @@ static bool has_left(const walk *state)
                                                  !dperf_lies_in_loop(state->frame->function, to, state->loop));
 }
 
-dperf_edge dperf_walk(dperf_walker *walker, dperf_frame *frame, dperf_loop_run *run, uint32_t block, uint32_t first)
+dperf_edge dperf_walk(dperf_walker *walker, dperf_walker_frame *frame, dperf_loop_run *run, uint32_t block,
+                      uint32_t first)
 {
-    const dperf_function *const function = frame->function;
+    const dperf_flow_function *const function = frame->function;
     const double weight = walker->weight;
     const uint64_t fork_serial = walker->fork_serial;
     walk state;

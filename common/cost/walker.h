@@ -12,7 +12,7 @@
 #include "common/cost/memory.h"
 #include "common/cost/work.h"
 
-typedef struct dperf_call_site dperf_call_site;
+typedef struct dperf_walker_call dperf_walker_call;
 
 enum {
     DPERF_PAIRS = 256
@@ -22,42 +22,42 @@ enum {
 typedef struct dperf_study {
     const dperf_model_code *code;
     dperf_costs costs;
-    dperf_function *functions;
+    dperf_flow_function *functions;
     dperf_value *constants;
-    uint64_t *addresses;      /* of the globals, and then of the heap */
-    dperf_formulas *formulas; /* NULL where none are wanted */
+    uint64_t *addresses;           /* of the globals, and then of the heap */
+    dperf_cost_formulas *formulas; /* NULL where none are wanted */
     dperf_answers *answers;
-    dperf_findings findings;
+    dperf_cost_findings findings;
     uint32_t ranks;
     double effort;  /* scales the steps that one loop may take */
     uint64_t steps; /* instructions followed */
     uint64_t most_steps;
     uint64_t serial; /* rises with each object, level and fork */
     /* The first is for the code outside all levels. A rank gives way to another only when all are empty. */
-    dperf_level levels[DPERF_LEVELS + 1];
+    dperf_loop_level levels[DPERF_LEVELS + 1];
     dperf_map chains; /* the index of the latency between two instructions */
     DPERF_ARRAY(dperf_chain) chain_list;
     dperf_value pairs[DPERF_PAIRS][2]; /* a ring; a pair's value is its index */
     uint32_t next_pair;
-    dperf_value (*call_mpi)(dperf_walker *walker, const dperf_call_site *call); /* or NULL */
-    void (*meet_block)(void *context, uint64_t loop_id);                        /* or NULL */
+    dperf_value (*call_mpi)(dperf_walker *walker, const dperf_walker_call *call); /* or NULL */
+    void (*meet_block)(void *context, uint64_t loop_id);                          /* or NULL */
     void *context;
 } dperf_study;
 
-typedef struct dperf_frame {
-    dperf_function *function;
+typedef struct dperf_walker_frame {
+    dperf_flow_function *function;
     dperf_value *values;
-    const struct dperf_frame *caller;
+    const struct dperf_walker_frame *caller;
     uint64_t context; /* a hash of the calls that led to it */
     uint64_t first_step;
     dperf_index_list locals;
     dperf_value result;
     bool is_root; /* the end of the walker's block in it ends the walk */
-} dperf_frame;
+} dperf_walker_frame;
 
 /* A loop that is running. */
 typedef struct dperf_loop_run {
-    dperf_frame *frame;
+    dperf_walker_frame *frame;
     uint32_t index; /* among the function's loops */
     dperf_loop_facts *facts;
     const struct dperf_loop_run *outer;
@@ -65,10 +65,10 @@ typedef struct dperf_loop_run {
     uint8_t bit;    /* of its level, or 0 */
     uint32_t node;
     double iteration;
-    double trips;          /* how often its header runs; 0 where that is not known */
-    dperf_formula formula; /* of its iterations */
-    uint32_t exit;         /* the block where it ends after those */
-    double hinted;         /* iterations, or 0 */
+    double trips;               /* how often its header runs; 0 where that is not known */
+    dperf_cost_formula formula; /* of its iterations */
+    uint32_t exit;              /* the block where it ends after those */
+    double hinted;              /* iterations, or 0 */
     bool has_one_test;
     bool is_sampled;
     bool is_last;
@@ -109,15 +109,15 @@ struct dperf_walker {
     double block_trips;
     uint32_t options_taken; /* by getopt: whole arguments, and letters of the next */
     uint32_t letters_taken;
-    struct dperf_rank_state *mpi;
+    struct dperf_world_rank *mpi;
 };
 
-struct dperf_call_site {
+struct dperf_walker_call {
     const char *name;
     const dperf_instruction *instruction;
     const dperf_value *arguments; /* followed by unknown ones, up to DPERF_MOST_ARGUMENTS */
     uint32_t count;
-    const dperf_frame *frame;
+    const dperf_walker_frame *frame;
 };
 
 enum {
@@ -139,7 +139,7 @@ void dperf_walker_free(dperf_walker *walker);
 /* Ends the walk with a message that starts with the place of the last call. Returns an unknown value. */
 dperf_value dperf_walker_fail(dperf_walker *walker, const char *format, ...) DPERF_PRINTF(2);
 
-static inline const dperf_value *dperf_operand_value(const dperf_walker *walker, const dperf_frame *frame,
+static inline const dperf_value *dperf_operand_value(const dperf_walker *walker, const dperf_walker_frame *frame,
                                                      uint32_t operand)
 {
     return operand & DPERF_CONSTANT_BIT ? &walker->study->constants[operand & ~DPERF_CONSTANT_BIT]
@@ -151,13 +151,13 @@ static inline const uint32_t *dperf_operands(const dperf_walker *walker, const d
     return walker->study->code->operands.items + instruction->first_operand;
 }
 
-static inline const dperf_value *dperf_operand(const dperf_walker *walker, const dperf_frame *frame,
+static inline const dperf_value *dperf_operand(const dperf_walker *walker, const dperf_walker_frame *frame,
                                                const dperf_instruction *instruction, uint32_t position)
 {
     return dperf_operand_value(walker, frame, dperf_operands(walker, instruction)[position]);
 }
 
-static inline dperf_level *dperf_level_of(const dperf_walker *walker)
+static inline dperf_loop_level *dperf_level_of(const dperf_walker *walker)
 {
     return &walker->study->levels[walker->depth];
 }
@@ -171,23 +171,24 @@ static inline uint32_t dperf_origin_at(const dperf_walker *walker, const dperf_i
 
 /* Whether it has no effect, so that it may be evaluated out of turn. */
 bool dperf_is_pure(const dperf_walker *walker, const dperf_instruction *instruction);
-dperf_value dperf_evaluate(dperf_walker *walker, const dperf_frame *frame, const dperf_instruction *instruction);
+dperf_value dperf_evaluate(dperf_walker *walker, const dperf_walker_frame *frame, const dperf_instruction *instruction);
 /* Evaluates an instruction that is no phi and ends no block, with its effects and its cost. */
-void dperf_execute(dperf_walker *walker, dperf_frame *frame, uint32_t index);
-dperf_value dperf_call_function(dperf_walker *walker, dperf_function *function, const dperf_call_site *call);
+void dperf_execute(dperf_walker *walker, dperf_walker_frame *frame, uint32_t index);
+dperf_value dperf_call_function(dperf_walker *walker, dperf_flow_function *function, const dperf_walker_call *call);
 dperf_value dperf_make_pair(dperf_walker *walker, dperf_value first, dperf_value second);
 
 /* walk.c */
 
 /* Walks on from an instruction of `block`, whose phis are set, until it leaves the loop or comes back to its header.
  * `run` is NULL outside the function's loops. */
-dperf_edge dperf_walk(dperf_walker *walker, dperf_frame *frame, dperf_loop_run *run, uint32_t block, uint32_t first);
+dperf_edge dperf_walk(dperf_walker *walker, dperf_walker_frame *frame, dperf_loop_run *run, uint32_t block,
+                      uint32_t first);
 /* The operand that a phi has for the edge from a block. */
 uint32_t dperf_incoming(const dperf_walker *walker, const dperf_instruction *phi, uint32_t from);
 
 /* loops.c */
 
-dperf_edge dperf_run_loop(dperf_walker *walker, dperf_frame *frame, dperf_edge entry);
+dperf_edge dperf_run_loop(dperf_walker *walker, dperf_walker_frame *frame, dperf_edge entry);
 /* Decides a branch that may leave the loop. */
 bool dperf_loop_goes_on(dperf_walker *walker, dperf_loop_run *run, uint32_t block, const dperf_value *condition,
                         bool stays_if);

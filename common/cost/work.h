@@ -5,7 +5,7 @@
 #include "common/cost/findings.h"
 #include "common/cost/value.h"
 
-struct dperf_frame;
+struct dperf_walker_frame;
 struct dperf_loop_run;
 
 typedef enum {
@@ -45,7 +45,7 @@ typedef struct {
     bool is_known; /* `low` is exact */
     bool is_global;
     /* Of an access that the level makes itself; otherwise NULL. */
-    const struct dperf_frame *frame;
+    const struct dperf_walker_frame *frame;
     const dperf_instruction *instruction;
 } dperf_stream;
 
@@ -63,7 +63,7 @@ typedef struct {
     double ns[DPERF_OPERATION_COUNT];   /* of calls, and of loops inside */
     double call_ns;
     dperf_misses misses;
-    DPERF_ARRAY(dperf_tally) tallies;
+    DPERF_ARRAY(dperf_cost_tally) tallies;
     bool is_scalar; /* it holds something that no compiler vectorises */
 
     dperf_streams streams; /* of the current iteration, if `records` */
@@ -78,7 +78,7 @@ typedef struct {
     bool changed_memory;
     bool inner_trips_vary; /* its iterations differ smoothly */
     bool paths_vary;       /* or in any way */
-} dperf_level;
+} dperf_loop_level;
 
 /* The time from one instruction to another that needs its result, and the operation that takes most of it. */
 typedef struct {
@@ -102,11 +102,11 @@ typedef struct {
 
 /* pricing.c */
 
-void dperf_count_instruction(dperf_walker *walker, const struct dperf_frame *frame,
+void dperf_count_instruction(dperf_walker *walker, const struct dperf_walker_frame *frame,
                              const dperf_instruction *instruction, const dperf_value *result);
 /* Adds the cost of a library's function. */
 void dperf_charge(dperf_walker *walker, dperf_operation operation, double times);
-void dperf_level_clear(dperf_level *level);
+void dperf_level_clear(dperf_loop_level *level);
 /* Prices the innermost level, which has ended, and hands it to the one around it, where it has that weight. */
 void dperf_level_finish(dperf_walker *walker, const struct dperf_loop_run *run, double iterations, bool is_constant,
                         double weight);
@@ -124,13 +124,13 @@ dperf_recurrence dperf_find_recurrence(dperf_walker *walker, const struct dperf_
 
 /* streams.c */
 
-void dperf_note_access(dperf_walker *walker, const struct dperf_frame *frame, const dperf_instruction *instruction,
-                       const dperf_value *pointer);
+void dperf_note_access(dperf_walker *walker, const struct dperf_walker_frame *frame,
+                       const dperf_instruction *instruction, const dperf_value *pointer);
 /* The bytes of a copy or a fill. */
 void dperf_note_range(dperf_walker *walker, const dperf_value *pointer, double bytes, bool writes);
 /* Stretches the innermost level's typical streams over all its iterations, and sets its misses. */
 void dperf_finish_streams(dperf_walker *walker, uint32_t place);
-void dperf_hand_up_streams(dperf_level *from, dperf_level *to, bool as_own);
+void dperf_hand_up_streams(dperf_loop_level *from, dperf_loop_level *to, bool as_own);
 
 typedef struct {
     double ns[DPERF_OPERATION_COUNT];

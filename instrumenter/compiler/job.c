@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-bool dperf_job_is_cxx(const dperf_job *job)
+bool dperf_job_is_cxx(const dperf_compile_job *job)
 {
     return job->line->roles.items[job->source] == DPERF_WORD_CXX_SOURCE;
 }
 
-const char *dperf_job_file(const dperf_job *job, const char *name)
+const char *dperf_job_file(const dperf_compile_job *job, const char *name)
 {
     static char *recent[8];
     static size_t next;
@@ -29,12 +29,12 @@ static bool has_prefix(const dperf_strings *words, const char *prefix)
     return false;
 }
 
-bool dperf_job_has_flag(const dperf_job *job, const char *prefix)
+bool dperf_job_has_flag(const dperf_compile_job *job, const char *prefix)
 {
     return has_prefix(&job->line->words, prefix) || has_prefix(job->compiler, prefix);
 }
 
-bool dperf_job_save(const dperf_job *job, const char *name, const dperf_bytes *text, dperf_error *error)
+bool dperf_job_save(const dperf_compile_job *job, const char *name, const dperf_bytes *text, dperf_error *error)
 {
     return dperf_write_file(dperf_job_file(job, name), text->items, text->count, error);
 }
@@ -64,7 +64,7 @@ bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_
     return succeeded;
 }
 
-bool dperf_job_run_compiler(const dperf_job *job, const char *const *words, dperf_error *error)
+bool dperf_job_run_compiler(const dperf_compile_job *job, const char *const *words, dperf_error *error)
 {
     dperf_strings command = {0};
     dperf_add_words(&command, (const char *const *)job->compiler->items);

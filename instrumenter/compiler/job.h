@@ -14,14 +14,14 @@ typedef struct {
     const dperf_command_line *line;
     size_t source;       /* among the line's words */
     const char *scratch; /* a folder that the sources of one command share */
-} dperf_job;
+} dperf_compile_job;
 
-bool dperf_job_is_cxx(const dperf_job *job);
-bool dperf_job_has_flag(const dperf_job *job, const char *prefix);
+bool dperf_job_is_cxx(const dperf_compile_job *job);
+bool dperf_job_has_flag(const dperf_compile_job *job, const char *prefix);
 
 /* The path of one of its working files. It holds until the eighth call after. */
-const char *dperf_job_file(const dperf_job *job, const char *name);
-bool dperf_job_save(const dperf_job *job, const char *name, const dperf_bytes *text, dperf_error *error);
+const char *dperf_job_file(const dperf_compile_job *job, const char *name);
+bool dperf_job_save(const dperf_compile_job *job, const char *name, const dperf_bytes *text, dperf_error *error);
 
 /* `words` end with NULL. */
 void dperf_add_words(dperf_strings *command, const char *const *words);
@@ -30,6 +30,6 @@ void dperf_add_words(dperf_strings *command, const char *const *words);
 bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_error *error);
 
 /* Runs the user's compiler with their flags, and `words`. */
-bool dperf_job_run_compiler(const dperf_job *job, const char *const *words, dperf_error *error);
+bool dperf_job_run_compiler(const dperf_compile_job *job, const char *const *words, dperf_error *error);
 
 #endif

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* `is_flat` is for text in which nothing is left to expand. */
-static dperf_strings clang_flags(const dperf_job *job, bool is_flat)
+static dperf_strings clang_flags(const dperf_compile_job *job, bool is_flat)
 {
     dperf_strings flags = {0};
     dperf_command_line_select(job->line, 1U << DPERF_WORD_CLANG_FLAG, &flags);
@@ -21,8 +21,8 @@ static dperf_strings clang_flags(const dperf_job *job, bool is_flat)
     return flags;
 }
 
-static bool run_clang(const dperf_job *job, bool is_flat, const dperf_strings *folders, const char *const *words,
-                      dperf_error *error)
+static bool run_clang(const dperf_compile_job *job, bool is_flat, const dperf_strings *folders,
+                      const char *const *words, dperf_error *error)
 {
     dperf_strings command = {0};
     dperf_strings flags = clang_flags(job, is_flat);
@@ -39,7 +39,7 @@ static bool run_clang(const dperf_job *job, bool is_flat, const dperf_strings *f
     return succeeded;
 }
 
-static bool preprocess(const dperf_job *job, const char *option, dperf_bytes *text, dperf_error *error)
+static bool preprocess(const dperf_compile_job *job, const char *option, dperf_bytes *text, dperf_error *error)
 {
     const char *const output = dperf_job_file(job, "preprocessed");
     const char *const words[] = {
@@ -48,7 +48,7 @@ static bool preprocess(const dperf_job *job, const char *option, dperf_bytes *te
     return dperf_job_run_compiler(job, words, error) && dperf_read_file(output, DPERF_LARGEST_TEXT, text, error);
 }
 
-static bool flatten(const dperf_job *job, dperf_flat_text *flat, dperf_error *error)
+static bool flatten(const dperf_compile_job *job, dperf_flat_text *flat, dperf_error *error)
 {
     dperf_bytes text = {0};
     bool done = preprocess(job, "-dD", &text, error);
@@ -67,7 +67,7 @@ static bool flatten(const dperf_job *job, dperf_flat_text *flat, dperf_error *er
     return done;
 }
 
-static bool summarise(const dperf_job *job, const dperf_flat_text *flat, const dperf_survey *survey,
+static bool summarise(const dperf_compile_job *job, const dperf_flat_text *flat, const dperf_survey *survey,
                       dperf_file_summary *summary, dperf_error *error)
 {
     dperf_bytes marked = {0};
@@ -93,7 +93,7 @@ static bool summarise(const dperf_job *job, const dperf_flat_text *flat, const d
 }
 
 /* The rewritten text and its summary, which lasts until the process ends. */
-static bool rewrite(const dperf_job *job, dperf_bytes *text, dperf_file_summary *summary, dperf_error *error)
+static bool rewrite(const dperf_compile_job *job, dperf_bytes *text, dperf_file_summary *summary, dperf_error *error)
 {
     dperf_flat_text flat = {0};
     dperf_survey survey = {0};
@@ -111,7 +111,7 @@ static bool rewrite(const dperf_job *job, dperf_bytes *text, dperf_file_summary 
     return done;
 }
 
-static bool save_rewritten(const dperf_job *job, dperf_error *error)
+static bool save_rewritten(const dperf_compile_job *job, dperf_error *error)
 {
     dperf_bytes text = {0};
     dperf_bytes encoded = {0};
@@ -123,7 +123,7 @@ static bool save_rewritten(const dperf_job *job, dperf_error *error)
     return dperf_job_save(job, "rewritten", &text, error) && dperf_job_save(job, "summary", &encoded, error);
 }
 
-void dperf_prepare(const dperf_job *job)
+void dperf_prepare(const dperf_compile_job *job)
 {
     /* A crash of Clang then costs only this file's loops, and its memory goes with the process. */
     const pid_t child = fork();
@@ -146,14 +146,14 @@ static bool is_for_smpi(const dperf_bytes *text)
 
 /* smpicc makes a shared object of a program, whose functions must be inlined as an executable's are. Its line tables
  * tell the runtime which allocation is being made. */
-static void choose_smpi_flags(const dperf_job *job, const dperf_bytes *text, const char *flags[2])
+static void choose_smpi_flags(const dperf_compile_job *job, const dperf_bytes *text, const char *flags[2])
 {
     flags[0] = is_for_smpi(text) ? "-fno-semantic-interposition" : NULL;
     flags[1] = is_for_smpi(text) && !dperf_job_has_flag(job, "-g") ? "-g1" : NULL;
 }
 
 /* Empty for a source that Clang could not read. */
-static dperf_bytes embedded_code(const dperf_job *job)
+static dperf_bytes embedded_code(const dperf_compile_job *job)
 {
     dperf_bytes section = {0};
     dperf_embedded_code code = {.is_clang = strstr(job->compiler->items[0], "clang") != NULL};
@@ -169,7 +169,8 @@ static dperf_bytes embedded_code(const dperf_job *job)
     return section;
 }
 
-static bool include_section(const dperf_job *job, const char *name, const dperf_bytes *content, dperf_bytes *assembly)
+static bool include_section(const dperf_compile_job *job, const char *name, const dperf_bytes *content,
+                            dperf_bytes *assembly)
 {
     dperf_bytes_printf(assembly, "\t.section %s,\"aR\",@progbits\n\t.incbin \"", name);
     for (const char *letter = dperf_job_file(job, name); *letter; letter++) {
@@ -180,7 +181,7 @@ static bool include_section(const dperf_job *job, const char *name, const dperf_
 }
 
 /* Not under SMPI, whose code is compiled with other flags than the user's own command has. */
-static bool compile_in_place(const dperf_job *job, const dperf_bytes *text, const dperf_bytes *summary,
+static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *text, const dperf_bytes *summary,
                              const char *object)
 {
     dperf_bytes code = embedded_code(job);
@@ -193,8 +194,8 @@ static bool compile_in_place(const dperf_job *job, const dperf_bytes *text, cons
     return done;
 }
 
-static bool compile_text(const dperf_job *job, dperf_bytes *text, const dperf_bytes *summary, const char *object,
-                         dperf_error *error)
+static bool compile_text(const dperf_compile_job *job, dperf_bytes *text, const dperf_bytes *summary,
+                         const char *object, dperf_error *error)
 {
     const size_t code_size = text->count;
     const char *flags[2];
@@ -216,7 +217,7 @@ static bool compile_text(const dperf_job *job, dperf_bytes *text, const dperf_by
     return done;
 }
 
-bool dperf_compile(const dperf_job *job, const char *object)
+bool dperf_compile(const dperf_compile_job *job, const char *object)
 {
     dperf_bytes text = {0};
     dperf_bytes summary = {0};
@@ -241,7 +242,7 @@ bool dperf_compile(const dperf_job *job, const char *object)
     return done;
 }
 
-bool dperf_show(const dperf_job *job, dperf_error *error)
+bool dperf_show(const dperf_compile_job *job, dperf_error *error)
 {
     dperf_bytes text = {0};
     dperf_file_summary summary;

@@ -5,12 +5,12 @@
 #include "instrumenter/compiler/job.h"
 
 /* Analyses and rewrites the source, in a process of its own. What went wrong is kept for dperf_compile. */
-void dperf_prepare(const dperf_job *job);
+void dperf_prepare(const dperf_compile_job *job);
 
 /* Compiles the rewritten source; or if there is none or that fails, the source as it is, with the reason. */
-bool dperf_compile(const dperf_job *job, const char *object);
+bool dperf_compile(const dperf_compile_job *job, const char *object);
 
 /* Prints the rewritten source to stdout. */
-bool dperf_show(const dperf_job *job, dperf_error *error);
+bool dperf_show(const dperf_compile_job *job, dperf_error *error);
 
 #endif

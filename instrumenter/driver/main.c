@@ -99,7 +99,7 @@ static bool is_regular_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool remake_objects(dperf_job job)
+static bool remake_objects(dperf_compile_job job)
 {
     bool done = true;
     for (job.source = 0; job.source < job.line->words.count && done && !interruption; job.source++) {
@@ -113,7 +113,7 @@ static bool remake_objects(dperf_job job)
     return done;
 }
 
-static bool remake_program(dperf_job job)
+static bool remake_program(dperf_compile_job job)
 {
     if (!is_regular_file(job.line->output ? job.line->output : "a.out")) {
         return true;
@@ -136,7 +136,7 @@ static bool remake_program(dperf_job job)
     return done;
 }
 
-static int build(dperf_job job, const dperf_strings *command)
+static int build(dperf_compile_job job, const dperf_strings *command)
 {
     dperf_error error;
     const pid_t plain = dperf_spawn(command->items, NULL, NULL, &error);
@@ -157,7 +157,7 @@ static int build(dperf_job job, const dperf_strings *command)
     return dperf_run_quietly(command, job.scratch, &error) ? 0 : complain(error.message);
 }
 
-static int show(dperf_job job)
+static int show(dperf_compile_job job)
 {
     dperf_error error;
     for (job.source = 0; job.source < job.line->words.count; job.source++) {
@@ -206,7 +206,7 @@ int main(int argc, char **argv)
     }
     sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interruption}, NULL);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interruption}, NULL);
-    const dperf_job job = {&compiler, &line, 0, scratch};
+    const dperf_compile_job job = {&compiler, &line, 0, scratch};
     const int status = shows ? show(job) : build(job, &command);
     dperf_remove_scratch(scratch);
     return interruption ? 128 + interruption : status;

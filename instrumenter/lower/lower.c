@@ -21,7 +21,7 @@ uint32_t dperf_symbol_named(dperf_lowering *module, const char *name, uint32_t f
     const uint32_t index = dperf_map_intern(&module->symbols, dperf_hash_string(name), fresh);
     if (index == fresh) {
         DPERF_PUSH(module->summary->symbols,
-                   (dperf_symbol){.name = dperf_copy_string(name), .flags = flags, .text = ""});
+                   (dperf_summary_symbol){.name = dperf_copy_string(name), .flags = flags, .text = ""});
     }
     return index;
 }
@@ -110,7 +110,7 @@ static void lower_variable(dperf_lowering *module, LLVMValueRef variable)
     LLVMValueRef content = LLVMGetInitializer(variable);
     const uint32_t index = define(module, variable);
     add_pointers(module, index, content, 0, 0);
-    dperf_symbol *const symbol = &module->summary->symbols.items[index];
+    dperf_summary_symbol *const symbol = &module->summary->symbols.items[index];
     if (strcmp(symbol->name, "llvm.global_ctors") == 0 || strcmp(symbol->name, "llvm.global_dtors") == 0) {
         DPERF_EACH (pointer, symbol->pointers) {
             module->summary->symbols.items[pointer->symbol].flags |= DPERF_SYMBOL_AUTOMATIC;

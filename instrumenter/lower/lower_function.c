@@ -36,7 +36,7 @@ static void add_operands(lowering *state, draft *made, LLVMValueRef user, unsign
 
 static uint32_t reserve(lowering *state)
 {
-    DPERF_PUSH(state->code.values, (dperf_value){0});
+    DPERF_PUSH(state->code.values, (dperf_summary_value){0});
     return (uint32_t)state->code.values.count - 1;
 }
 
@@ -134,8 +134,8 @@ static void lower_access(lowering *state, LLVMValueRef access, dperf_op op, draf
     const unsigned count = (unsigned)LLVMGetNumOperands(access);
     LLVMValueRef data = op == DPERF_OP_LOAD ? access : LLVMGetOperand(access, op == DPERF_OP_STORE ? 0 : 1);
     made->value =
-        (dperf_value){(uint8_t)op, dperf_type_of(data), data_class_of(access, LLVMTypeOf(data)), MEMORY_WEIGHT,
-                      .number = (int64_t)LLVMStoreSizeOfType(state->module->layout, LLVMTypeOf(data))};
+        (dperf_summary_value){(uint8_t)op, dperf_type_of(data), data_class_of(access, LLVMTypeOf(data)), MEMORY_WEIGHT,
+                              .number = (int64_t)LLVMStoreSizeOfType(state->module->layout, LLVMTypeOf(data))};
     for (unsigned i = 0; i < count; i++) {
         dperf_add_operand(state, made, LLVMGetOperand(access, op == DPERF_OP_STORE ? 1 - i : i));
     }

@@ -19,7 +19,7 @@ typedef struct {
 
 /* A value before its operands are in the pool. */
 typedef struct {
-    dperf_value value;
+    dperf_summary_value value;
     dperf_indexes operands;
 } draft;
 

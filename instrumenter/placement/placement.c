@@ -27,7 +27,7 @@ typedef DPERF_ARRAY(target) targets;
 
 /* These make no machine code yet, name further files after the compiler's output, or count on the bytes after a return.
  */
-static bool has_hindering_flag(const dperf_job *job)
+static bool has_hindering_flag(const dperf_compile_job *job)
 {
     static const char *const prefixes[] = {"-flto",           "-gsplit-dwarf", "--coverage",    "-coverage",
                                            "-ftest-coverage", "-fprofile",     "-fstack-usage", "-Wa,-a",
@@ -52,7 +52,7 @@ static bool has_hindering_text(const dperf_bytes *text)
 }
 
 /* By what the user's own command made, since a wrapper may add -g. */
-static bool wants_debug(const dperf_job *job, const char *object)
+static bool wants_debug(const dperf_compile_job *job, const char *object)
 {
     dperf_elf elf;
     const char *const output = job->line->compiles_only ? object : job->line->output ? job->line->output : "a.out";
@@ -65,7 +65,7 @@ static bool wants_debug(const dperf_job *job, const char *object)
 }
 
 /* Line tables change no code, and tell loops of the same shape apart. */
-static bool compile_to_text(const dperf_job *job, const char *source, const char *language, bool has_debug,
+static bool compile_to_text(const dperf_compile_job *job, const char *source, const char *language, bool has_debug,
                             dperf_assembly *assembly)
 {
     dperf_error ignored;
@@ -78,7 +78,7 @@ static bool compile_to_text(const dperf_job *job, const char *source, const char
     return done;
 }
 
-static bool assemble(const dperf_job *job, const dperf_assembly *assembly, dperf_assembly_form form,
+static bool assemble(const dperf_compile_job *job, const dperf_assembly *assembly, dperf_assembly_form form,
                      const char *appendix, const char *object)
 {
     dperf_error ignored;
@@ -91,7 +91,7 @@ static bool assemble(const dperf_job *job, const dperf_assembly *assembly, dperf
     return done;
 }
 
-static bool measure(const dperf_job *job, dperf_assembly *assembly)
+static bool measure(const dperf_compile_job *job, dperf_assembly *assembly)
 {
     const char *const object = dperf_job_file(job, "measured.o");
     return assemble(job, assembly, DPERF_FOR_MEASURING, "", object) && dperf_assembly_read_offsets(assembly, object);
@@ -184,7 +184,7 @@ static void keep_sizes(const dperf_assembly *plain, dperf_assembly *ours, dperf_
     dperf_map_free(&own);
 }
 
-static bool place_loops(const dperf_job *job, const dperf_assembly *plain, dperf_assembly *ours)
+static bool place_loops(const dperf_compile_job *job, const dperf_assembly *plain, dperf_assembly *ours)
 {
     const bool is_affordable = plain->loops.count * ours->loops.count < MOST_COMPARISONS;
     const targets chosen = is_affordable ? choose_targets(plain, ours) : (targets){0};
@@ -199,7 +199,7 @@ static bool place_loops(const dperf_job *job, const dperf_assembly *plain, dperf
     return works;
 }
 
-bool dperf_compile_in_place(const dperf_job *job, const char *appendix, const char *object)
+bool dperf_compile_in_place(const dperf_compile_job *job, const char *appendix, const char *object)
 {
 #ifdef __x86_64__
     const bool is_possible = !has_hindering_flag(job);

@@ -11,6 +11,6 @@
 
 /* Compiles the job's file "rewritten" so, with more assembly in `appendix`. Returns false where that cannot be done,
  * as for another processor or -flto. */
-bool dperf_compile_in_place(const dperf_job *job, const char *appendix, const char *object);
+bool dperf_compile_in_place(const dperf_compile_job *job, const char *appendix, const char *object);
 
 #endif

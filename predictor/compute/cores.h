@@ -4,7 +4,12 @@
 
 #include "common/trace/store/reader.h"
 #include "predictor/platform/machine.h"
-#include "predictor/replay/job.h"
+
+/* How a rank's compute fares on its host. */
+typedef struct {
+    double slowdown; /* seconds on a core of the host, for each recorded second */
+    bool contended;  /* the core is shared or its speed varies, so SimGrid's CPU model must time the work */
+} dperf_core;
 
 typedef struct {
     dperf_core *cores; /* for each rank; the caller frees it */

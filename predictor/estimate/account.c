@@ -22,10 +22,10 @@ static const double unseen_work_factor = 2;
 
 /* A node with all that is under it. */
 typedef struct {
-    dperf_tally tally;
-    dperf_formula count;
-    dperf_formula seconds;
-    dperf_formula bytes;
+    dperf_cost_tally tally;
+    dperf_cost_formula count;
+    dperf_cost_formula seconds;
+    dperf_cost_formula bytes;
     bool is_exact;
     uint32_t depth;
     uint32_t first_child; /* or 0, like the next */
@@ -33,7 +33,8 @@ typedef struct {
 } sum;
 
 /* A formula holds where every branch goes as it did the first time. Otherwise it is scaled to what was counted. */
-static dperf_formula fitted(dperf_formulas *formulas, dperf_formula formula, double counted, bool *is_exact)
+static dperf_cost_formula fitted(dperf_cost_formulas *formulas, dperf_cost_formula formula, double counted,
+                                 bool *is_exact)
 {
     const double value = formula ? dperf_formula_value(formulas, formula) : 0;
     *is_exact = formula && fabs(value - counted) <= 1e-9 * counted;
@@ -43,21 +44,21 @@ static dperf_formula fitted(dperf_formulas *formulas, dperf_formula formula, dou
 }
 
 /* As a plain number where the formula would grow too large. */
-static dperf_formula plus(dperf_formulas *formulas, dperf_formula a, dperf_formula b)
+static dperf_cost_formula plus(dperf_cost_formulas *formulas, dperf_cost_formula a, dperf_cost_formula b)
 {
-    const dperf_formula both = dperf_formula_add(formulas, a, 1, b);
+    const dperf_cost_formula both = dperf_formula_add(formulas, a, 1, b);
     return both ? both
                 : dperf_formula_number(formulas, dperf_formula_value(formulas, a) + dperf_formula_value(formulas, b));
 }
 
 static sum *sum_nodes(const dperf_study *study)
 {
-    dperf_formulas *const formulas = study->formulas;
+    dperf_cost_formulas *const formulas = study->formulas;
     const dperf_node *const nodes = study->findings.nodes.items;
     const size_t count = study->findings.nodes.count;
     sum *const sums = dperf_alloc(count, sizeof *sums);
     for (size_t i = 0; i < count; i++) {
-        const dperf_tally *const tally = &nodes[i].tally;
+        const dperf_cost_tally *const tally = &nodes[i].tally;
         bool ignored;
         sums[i].tally = *tally;
         sums[i].depth = i ? sums[nodes[i].parent].depth + 1 : 0;
@@ -70,7 +71,7 @@ static sum *sum_nodes(const dperf_study *study)
         sums[i].sibling = parent->first_child;
         parent->first_child = (uint32_t)i;
         if (!nodes[i].call && nodes[i].rank == nodes[nodes[i].parent].rank) {
-            dperf_tally inside = sums[i].tally;
+            dperf_cost_tally inside = sums[i].tally;
             inside.entries = inside.iterations = 0;
             dperf_tally_add(&parent->tally, &inside, 1);
             parent->seconds = plus(formulas, parent->seconds, sums[i].seconds);
@@ -103,12 +104,12 @@ static bool is_under_its_like(const dperf_node *nodes, uint32_t index)
 /* The nodes of one place in the source become one line. */
 static void list_counted(const dperf_study *study, const sum *sums, dperf_source_estimate *estimate)
 {
-    dperf_formulas *const formulas = study->formulas;
+    dperf_cost_formulas *const formulas = study->formulas;
     const dperf_node *const nodes = study->findings.nodes.items;
     DPERF_ARRAY(sum) lines = {0};
     dperf_map by_place = {0};
     for (uint32_t i = next_node(sums, nodes, 0); i; i = next_node(sums, nodes, i)) {
-        const dperf_code_place *const place = &study->code->places.items[nodes[i].place];
+        const dperf_cost_place *const place = &study->code->places.items[nodes[i].place];
         if (nodes[i].tally.entries <= 0) {
             continue;
         }
@@ -123,11 +124,11 @@ static void list_counted(const dperf_study *study, const sum *sums, dperf_source
         } else if (nodes[i].rank == estimate->counted.items[index].rank) {
             sum *const line = &lines.items[index];
             const bool is_counted = is_under_its_like(nodes, i);
-            dperf_tally_add(
-                &line->tally,
-                is_counted ? &(dperf_tally){.entries = sums[i].tally.entries, .iterations = sums[i].tally.iterations}
-                           : &sums[i].tally,
-                1);
+            dperf_tally_add(&line->tally,
+                            is_counted ? &(dperf_cost_tally){.entries = sums[i].tally.entries,
+                                                             .iterations = sums[i].tally.iterations}
+                                       : &sums[i].tally,
+                            1);
             line->count = plus(formulas, line->count, sums[i].count);
             line->bytes = plus(formulas, line->bytes, sums[i].bytes);
             line->seconds = is_counted ? line->seconds : plus(formulas, line->seconds, sums[i].seconds);
@@ -189,7 +190,7 @@ static dperf_unresolved describe_conflict(const char *file, uint32_t line)
 
 static dperf_unresolved describe(const dperf_model_code *code, const dperf_doubt *doubt)
 {
-    const dperf_code_place *const place = &code->places.items[doubt->place];
+    const dperf_cost_place *const place = &code->places.items[doubt->place];
     if (doubt->kind == DPERF_DOUBT_CONFLICT) {
         return describe_conflict(code->bytes.items + place->file, place->line);
     }
@@ -227,7 +228,7 @@ static void list_unresolved(const dperf_study *study, const sum *sums, dperf_sou
     double more = 0;
     const double total = fmax(1, sums[0].tally.ns);
     DPERF_EACH (doubt, study->findings.doubts) {
-        const dperf_tally *const tally = &sums[doubt->node].tally;
+        const dperf_cost_tally *const tally = &sums[doubt->node].tally;
         const double share = fmin(1, tally->ns / total);
         if (doubt->node && tally->entries <= 0) {
             continue;

@@ -7,7 +7,7 @@ enum {
     NONE = DPERF_MOST_ARGUMENTS - 1 /* the place of an argument that a call lacks */
 };
 
-dperf_contribution *dperf_contribute(const dperf_comm *comm)
+dperf_contribution *dperf_contribute(const dperf_world_comm *comm)
 {
     dperf_meeting *const meeting = &comm->shared->meetings[comm->shared->met % 2];
     meeting->from = meeting->from ? meeting->from : dperf_alloc(comm->shared->members.count, sizeof *meeting->from);
@@ -16,7 +16,7 @@ dperf_contribution *dperf_contribute(const dperf_comm *comm)
     return own;
 }
 
-const dperf_meeting *dperf_meet(dperf_rank_state *rank, const dperf_comm *comm, dperf_call which,
+const dperf_meeting *dperf_meet(dperf_world_rank *rank, const dperf_world_comm *comm, dperf_call which,
                                 dperf_conclusion *conclude, const void *context)
 {
     dperf_shared_comm *const shared = comm->shared;
@@ -82,14 +82,14 @@ typedef struct {
     bool is_in_place;
     bool has_many;
     side_form form;
-    dperf_buffer whole;
+    dperf_world_buffer whole;
 } side;
 
 typedef struct {
-    dperf_rank_state *rank;
-    const dperf_call_site *call;
+    dperf_world_rank *rank;
+    const dperf_walker_call *call;
     const form *form;
-    dperf_comm comm;
+    dperf_world_comm comm;
     int64_t size;
     int64_t root;
     side send;
@@ -97,10 +97,10 @@ typedef struct {
 } collective;
 
 /* Sets `start` to the block's offset in the side's buffer. */
-static dperf_buffer block_of(const collective *state, const side *from, int64_t member, int64_t *start)
+static dperf_world_buffer block_of(const collective *state, const side *from, int64_t member, int64_t *start)
 {
     const dperf_value *const arguments = state->call->arguments;
-    dperf_buffer block = from->whole;
+    dperf_world_buffer block = from->whole;
     dperf_value displacement = dperf_known(from->has_many ? member * block.count.integer : 0);
     if (from->form.displacements != NONE) {
         block.count = dperf_load_int(state->rank, &arguments[from->form.count], member);
@@ -172,7 +172,7 @@ static uint64_t *sizes_of(const collective *state, const side *from, uint64_t *b
     }
     uint64_t *const sizes = dperf_alloc((size_t)state->size, sizeof *sizes);
     for (int64_t member = 0, start = 0; member < state->size; member++) {
-        const dperf_buffer block = block_of(state, from, member, &start);
+        const dperf_world_buffer block = block_of(state, from, member, &start);
         sizes[member] = dperf_buffer_bytes(state->rank, state->call, &block);
     }
     *count = (uint32_t)state->size;
@@ -181,14 +181,14 @@ static uint64_t *sizes_of(const collective *state, const side *from, uint64_t *b
 
 static void offer(const collective *state, dperf_contribution *own)
 {
-    dperf_buffer all = state->send.whole;
+    dperf_world_buffer all = state->send.whole;
     if (!state->send.is_used || (state->form->kind == DPERF_KIND_REDUCE_SCATTER && state->form->is_vector)) {
         return;
     }
     if (state->send.has_many && all.type.extent > 0) {
         all.count = dperf_known(0);
         for (int64_t member = 0, start = 0; member < state->size; member++) {
-            const dperf_buffer block = block_of(state, &state->send, member, &start);
+            const dperf_world_buffer block = block_of(state, &state->send, member, &start);
             const int64_t end =
                 block.count.is_known && block.pointer.is_known ? start / all.type.extent + block.count.integer : 0;
             all.count.integer = end > all.count.integer ? end : all.count.integer;
@@ -228,20 +228,21 @@ static dperf_value combine(const collective *state, const dperf_value *a, const 
 /* Gives each rank's contribution one cell for each element, so that they can be combined. */
 static void offer_elements(const collective *state, dperf_contribution *own)
 {
-    const dperf_buffer *const all = &state->send.whole;
+    const dperf_world_buffer *const all = &state->send.whole;
     const int64_t count = all->count.integer * (state->send.has_many ? state->size : 1);
     const bool is_followed = own->cells.count > 0 && all->type.type != DPERF_AS_OTHER && all->type.size <= 8;
     own->cells.count = 0;
     for (int64_t i = 0; is_followed && i < count; i++) {
         const dperf_value place = dperf_offset(&all->pointer, i * all->type.size);
-        DPERF_PUSH(own->cells,
-                   (dperf_cell){i * all->type.size, (uint32_t)all->type.size, all->type.type, 0,
-                                dperf_load(&state->rank->walker, &place, all->type.type, (uint32_t)all->type.size)});
+        DPERF_PUSH(own->cells, (dperf_memory_cell){
+                                   i * all->type.size, (uint32_t)all->type.size, all->type.type, 0,
+                                   dperf_load(&state->rank->walker, &place, all->type.type, (uint32_t)all->type.size)});
     }
 }
 
 /* Leaves with each rank the result over those up to it. */
-static void accumulate(dperf_rank_state *rank, const dperf_comm *comm, dperf_meeting *meeting, const void *context)
+static void accumulate(dperf_world_rank *rank, const dperf_world_comm *comm, dperf_meeting *meeting,
+                       const void *context)
 {
     (void)rank;
     for (size_t member = 1; member < comm->shared->members.count; member++) {
@@ -264,7 +265,7 @@ static void deliver(const collective *state, const dperf_meeting *meeting)
                                                                                    : state->size - 1;
     const dperf_contribution nothing = {0};
     if (state->receive.has_many && state->receive.whole.type.type == DPERF_AS_REAL && !state->form->is_vector) {
-        dperf_buffer all = state->receive.whole;
+        dperf_world_buffer all = state->receive.whole;
         all.count.integer *= state->size;
         dperf_unpack_buffer(state->rank, &all, 0, &nothing.cells);
         return;
@@ -272,7 +273,7 @@ static void deliver(const collective *state, const dperf_meeting *meeting)
     for (int64_t member = first, start = 0; member >= 0 && member < (state->receive.has_many ? state->size : first + 1);
          member++) {
         const dperf_contribution *const source = meeting ? &meeting->from[member] : &nothing;
-        const dperf_buffer block = block_of(state, &state->receive, member, &start);
+        const dperf_world_buffer block = block_of(state, &state->receive, member, &start);
         dperf_unpack_buffer(state->rank, &block, source->starts.count ? source->starts.items[own] : 0, &source->cells);
     }
 }
@@ -294,8 +295,8 @@ static void exchange_values(const collective *state, dperf_call which)
     }
 }
 
-static void finish(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event, uint32_t comm,
-                   dperf_formula bytes)
+static void finish(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event, uint32_t comm,
+                   dperf_cost_formula bytes)
 {
     if (dperf_calls[event->call].mode == DPERF_CALL_NONBLOCKING) {
         event->created = dperf_builder_take_id(&rank->trace);
@@ -305,7 +306,7 @@ static void finish(dperf_rank_state *rank, const dperf_call_site *call, dperf_ev
     dperf_trace_call(rank, call, event, bytes);
 }
 
-static void run(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event, const form *places)
+static void run(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event, const form *places)
 {
     collective state = {rank, call, places, dperf_comm_at(rank, call, places->comm), .root = DPERF_NO_RANK};
     state.size = (int64_t)state.comm.shared->members.count;
@@ -325,7 +326,7 @@ static void run(dperf_rank_state *rank, const dperf_call_site *call, dperf_event
     event->receive_sizes = receive_sizes;
     event->fan_out = state.send.is_used && state.send.has_many && !send_sizes ? (uint32_t)state.size : 0;
     exchange_values(&state, event->call);
-    dperf_formula bytes = state.send.is_used && !send_sizes ? dperf_bytes_formula(rank, &state.send.whole) : 0;
+    dperf_cost_formula bytes = state.send.is_used && !send_sizes ? dperf_bytes_formula(rank, &state.send.whole) : 0;
     if (event->fan_out) {
         const dperf_value size = dperf_size_of(rank, &state.comm);
         bytes = dperf_formula_multiply(rank->walker.study->formulas, bytes,
@@ -336,7 +337,7 @@ static void run(dperf_rank_state *rank, const dperf_call_site *call, dperf_event
     free(receive_sizes);
 }
 
-bool dperf_model_collective(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which)
+bool dperf_model_collective(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which)
 {
     const dperf_call_info *const info = &dperf_calls[which];
     dperf_event event = dperf_blank_event(which);
@@ -344,7 +345,7 @@ bool dperf_model_collective(dperf_rank_state *rank, const dperf_call_site *call,
         return false;
     }
     if (info->kind == DPERF_KIND_BARRIER) {
-        const dperf_comm comm = dperf_comm_at(rank, call, 0);
+        const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
         event.comm = comm.id;
         if (info->mode == DPERF_CALL_BLOCKING) {
             dperf_meet(rank, &comm, which, NULL, NULL);

@@ -5,7 +5,7 @@ enum {
     NO_COLOR = -1
 };
 
-dperf_value dperf_size_of(const dperf_rank_state *rank, const dperf_comm *comm)
+dperf_value dperf_size_of(const dperf_world_rank *rank, const dperf_world_comm *comm)
 {
     dperf_study *const study = rank->walker.study;
     dperf_value size = dperf_known((int64_t)comm->shared->members.count);
@@ -15,7 +15,7 @@ dperf_value dperf_size_of(const dperf_rank_state *rank, const dperf_comm *comm)
     return size;
 }
 
-void dperf_coordinates_of(const dperf_grid *grid, int64_t member, int64_t *coordinates)
+void dperf_coordinates_of(const dperf_world_grid *grid, int64_t member, int64_t *coordinates)
 {
     for (uint32_t i = grid->count; i-- > 0; member /= grid->sizes[i]) {
         coordinates[i] = member % grid->sizes[i];
@@ -31,7 +31,7 @@ static int by_color_and_key(const void *a, const void *b)
                                          : (first > second) - (first < second);
 }
 
-static void split(dperf_rank_state *rank, const dperf_comm *comm, dperf_meeting *meeting, const void *unused)
+static void split(dperf_world_rank *rank, const dperf_world_comm *comm, dperf_meeting *meeting, const void *unused)
 {
     (void)unused;
     dperf_world *const world = rank->world;
@@ -51,7 +51,7 @@ static void split(dperf_rank_state *rank, const dperf_comm *comm, dperf_meeting 
     free(order);
 }
 
-static void join_group(dperf_rank_state *rank, const dperf_call_site *call, dperf_contribution *own)
+static void join_group(dperf_world_rank *rank, const dperf_walker_call *call, dperf_contribution *own)
 {
     dperf_needed(rank, call, &call->arguments[1], "the group");
     const dperf_handle *const handle = dperf_handle_of(rank, &call->arguments[1], DPERF_HANDLE_GROUP);
@@ -64,10 +64,10 @@ static void join_group(dperf_rank_state *rank, const dperf_call_site *call, dper
     }
 }
 
-static dperf_grid join_grid(dperf_rank_state *rank, const dperf_call_site *call, const dperf_comm *comm,
-                            dperf_contribution *own)
+static dperf_world_grid join_grid(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_world_comm *comm,
+                                  dperf_contribution *own)
 {
-    dperf_grid grid = {0};
+    dperf_world_grid grid = {0};
     const int64_t count = dperf_needed(rank, call, &call->arguments[1], "the number of dimensions");
     double places = 1;
     for (; grid.count < count && grid.count < DPERF_MOST_DIMENSIONS; grid.count++) {
@@ -85,10 +85,10 @@ static dperf_grid join_grid(dperf_rank_state *rank, const dperf_call_site *call,
     return grid;
 }
 
-static dperf_grid join_subgrid(dperf_rank_state *rank, const dperf_call_site *call, const dperf_comm *comm,
-                               dperf_contribution *own)
+static dperf_world_grid join_subgrid(dperf_world_rank *rank, const dperf_walker_call *call,
+                                     const dperf_world_comm *comm, dperf_contribution *own)
 {
-    dperf_grid grid = {0};
+    dperf_world_grid grid = {0};
     int64_t coordinates[DPERF_MOST_DIMENSIONS];
     dperf_coordinates_of(&comm->grid, comm->rank, coordinates);
     for (uint32_t i = 0; i < comm->grid.count; i++) {
@@ -103,11 +103,11 @@ static dperf_grid join_subgrid(dperf_rank_state *rank, const dperf_call_site *ca
     return grid;
 }
 
-static void create(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event)
+static void create(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     dperf_contribution *const own = dperf_contribute(&comm);
-    dperf_grid grid = {0};
+    dperf_world_grid grid = {0};
     own->color = own->key = 0;
     if (event->call == DPERF_MPI_Comm_split) {
         own->color = dperf_is_header(rank, &call->arguments[1], DPERF_HEADER_UNDEFINED)
@@ -133,12 +133,13 @@ static void create(dperf_rank_state *rank, const dperf_call_site *call, dperf_ev
         event->created = ++rank->comm_ids;
         event->members = shared->members.items;
         event->member_count = (uint32_t)shared->members.count;
-        dperf_handle_new(rank, DPERF_HANDLE_COMM, result)->comm = (dperf_comm){shared, own->rank, event->created, grid};
+        dperf_handle_new(rank, DPERF_HANDLE_COMM, result)->comm =
+            (dperf_world_comm){shared, own->rank, event->created, grid};
     }
     dperf_trace_call(rank, call, event, 0);
 }
 
-bool dperf_model_comm_change(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which)
+bool dperf_model_comm_change(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which)
 {
     dperf_event event = dperf_blank_event(which);
     if (which == DPERF_MPI_Comm_free) {

@@ -13,7 +13,7 @@ static const double typical_size = DPERF_TYPICAL_SIZE;
 /* About two minutes. */
 static const uint64_t most_steps = UINT64_C(4000000000);
 
-static void store_rank(dperf_world *world, dperf_rank_state *rank, const dperf_source_question *question)
+static void store_rank(dperf_world *world, dperf_world_rank *rank, const dperf_source_question *question)
 {
     dperf_rank_info *const info = &rank->trace.info;
     info->cpu_model = question->cpu_model ? dperf_copy_string(question->cpu_model) : NULL;
@@ -97,7 +97,7 @@ static bool suppose_parameters(const dperf_source_estimate *estimate, dperf_answ
 static void take_formulas(dperf_source_estimate *estimate, dperf_source_estimate *typical)
 {
     DPERF_EACH (line, typical->counted) {
-        line->tally = (dperf_tally){0};
+        line->tally = (dperf_cost_tally){0};
         line->own_ns = 0;
         DPERF_EACH (own, estimate->counted) {
             if (own->file == line->file && own->line == line->line && own->column == line->column &&

@@ -29,7 +29,7 @@ typedef struct {
     const char *call; /* NULL for a loop */
     uint32_t depth;
     uint32_t rank;
-    dperf_tally tally;
+    dperf_cost_tally tally;
     double own_ns; /* without the loops inside */
     char *count;   /* of its iterations or calls */
     bool is_exact; /* that formula gives the count as it is, without a factor that was fitted to it */
@@ -56,8 +56,8 @@ typedef struct {
     bool has_typical_formulas;  /* they were found with DPERF_TYPICAL_SIZE for the parameters that are not known */
     DPERF_ARRAY(dperf_unresolved) unresolved;
     dperf_answer_list parameters;
-    dperf_tally total; /* of the first rank */
-    double low_factor; /* by which what is unresolved widens the interval */
+    dperf_cost_tally total; /* of the first rank */
+    double low_factor;      /* by which what is unresolved widens the interval */
     double high_factor;
 } dperf_source_estimate;
 

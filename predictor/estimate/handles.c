@@ -56,14 +56,14 @@ dperf_shared_comm *dperf_shared_comm_new(dperf_world *world)
     return world->comms.items[world->comms.count - 1];
 }
 
-void dperf_handles_start(dperf_rank_state *rank)
+void dperf_handles_start(dperf_world_rank *rank)
 {
     const int32_t number = (int32_t)rank->walker.rank;
     dperf_handle_new(rank, DPERF_HANDLE_COMM, NULL)->comm =
-        (dperf_comm){rank->world->comms.items[0], number, .id = DPERF_COMM_WORLD};
+        (dperf_world_comm){rank->world->comms.items[0], number, .id = DPERF_COMM_WORLD};
     dperf_shared_comm *const self = dperf_shared_comm_new(rank->world);
     DPERF_PUSH(self->members, number);
-    dperf_handle_new(rank, DPERF_HANDLE_COMM, NULL)->comm = (dperf_comm){self, .id = DPERF_COMM_SELF};
+    dperf_handle_new(rank, DPERF_HANDLE_COMM, NULL)->comm = (dperf_world_comm){self, .id = DPERF_COMM_SELF};
     rank->comm_ids = DPERF_COMM_SELF;
 }
 
@@ -74,7 +74,7 @@ void dperf_handle_free(dperf_handle *handle)
     memset(handle, 0, sizeof *handle);
 }
 
-void dperf_handles_free(dperf_rank_state *rank)
+void dperf_handles_free(dperf_world_rank *rank)
 {
     DPERF_EACH (handle, rank->handles) {
         dperf_handle_free(*handle);
@@ -88,7 +88,7 @@ void dperf_handles_free(dperf_rank_state *rank)
     free(rank->posted.items);
 }
 
-dperf_handle *dperf_handle_new(dperf_rank_state *rank, dperf_handle_kind kind, const dperf_value *result)
+dperf_handle *dperf_handle_new(dperf_world_rank *rank, dperf_handle_kind kind, const dperf_value *result)
 {
     size_t index = 0;
     while (index < rank->handles.count && rank->handles.items[index]->kind != DPERF_HANDLE_FREE) {
@@ -104,12 +104,12 @@ dperf_handle *dperf_handle_new(dperf_rank_state *rank, dperf_handle_kind kind, c
     return rank->handles.items[index];
 }
 
-bool dperf_is_header(const dperf_rank_state *rank, const dperf_value *value, dperf_header_constant constant)
+bool dperf_is_header(const dperf_world_rank *rank, const dperf_value *value, dperf_header_constant constant)
 {
     return value->is_known && value->integer == rank->world->header[constant];
 }
 
-dperf_handle *dperf_handle_of(const dperf_rank_state *rank, const dperf_value *value, dperf_handle_kind kind)
+dperf_handle *dperf_handle_of(const dperf_world_rank *rank, const dperf_value *value, dperf_handle_kind kind)
 {
     const uint64_t index = dperf_is_header(rank, value, DPERF_HEADER_WORLD)  ? 0
                            : dperf_is_header(rank, value, DPERF_HEADER_SELF) ? 1
@@ -119,14 +119,14 @@ dperf_handle *dperf_handle_of(const dperf_rank_state *rank, const dperf_value *v
                : NULL;
 }
 
-dperf_value dperf_load_handle(dperf_rank_state *rank, const dperf_value *array, int64_t index)
+dperf_value dperf_load_handle(dperf_world_rank *rank, const dperf_value *array, int64_t index)
 {
     const int64_t size = rank->world->header[DPERF_HEADER_HANDLE_BYTES];
     const dperf_value pointer = dperf_offset(array, index * size);
     return dperf_load(&rank->walker, &pointer, DPERF_AS_INTEGER, (uint32_t)size);
 }
 
-void dperf_store_handle(dperf_rank_state *rank, const dperf_value *array, int64_t index, int64_t handle)
+void dperf_store_handle(dperf_world_rank *rank, const dperf_value *array, int64_t index, int64_t handle)
 {
     const int64_t size = rank->world->header[DPERF_HEADER_HANDLE_BYTES];
     const dperf_value pointer = dperf_offset(array, index * size);
@@ -134,20 +134,20 @@ void dperf_store_handle(dperf_rank_state *rank, const dperf_value *array, int64_
     dperf_store(&rank->walker, &pointer, size == 8 ? DPERF_AS_POINTER : DPERF_AS_INTEGER, (uint32_t)size, &value);
 }
 
-dperf_value dperf_load_int(dperf_rank_state *rank, const dperf_value *array, int64_t index)
+dperf_value dperf_load_int(dperf_world_rank *rank, const dperf_value *array, int64_t index)
 {
     const dperf_value pointer = dperf_offset(array, index * (int64_t)sizeof(int32_t));
     return dperf_load(&rank->walker, &pointer, DPERF_AS_INTEGER, sizeof(int32_t));
 }
 
-void dperf_store_int(dperf_rank_state *rank, const dperf_value *array, int64_t index, int64_t integer)
+void dperf_store_int(dperf_world_rank *rank, const dperf_value *array, int64_t index, int64_t integer)
 {
     const dperf_value pointer = dperf_offset(array, index * (int64_t)sizeof(int32_t));
     const dperf_value value = dperf_known(integer);
     dperf_store(&rank->walker, &pointer, DPERF_AS_INTEGER, sizeof(int32_t), &value);
 }
 
-int64_t dperf_needed(dperf_rank_state *rank, const dperf_call_site *call, const dperf_value *value, const char *what)
+int64_t dperf_needed(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_value *value, const char *what)
 {
     if (!value->is_known && rank->walker.state == DPERF_WALKING) {
         dperf_cause cause = dperf_cause_of(rank->walker.study->code, value->origin);
@@ -159,7 +159,7 @@ int64_t dperf_needed(dperf_rank_state *rank, const dperf_call_site *call, const 
     return value->is_known ? value->integer : 0;
 }
 
-dperf_comm dperf_comm_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t position)
+dperf_world_comm dperf_comm_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t position)
 {
     dperf_needed(rank, call, &call->arguments[position], "the communicator");
     const dperf_handle *const handle = dperf_handle_of(rank, &call->arguments[position], DPERF_HANDLE_COMM);
@@ -169,7 +169,7 @@ dperf_comm dperf_comm_at(dperf_rank_state *rank, const dperf_call_site *call, ui
     return (handle ? handle : rank->handles.items[1])->comm;
 }
 
-dperf_datatype dperf_datatype_of(dperf_rank_state *rank, const dperf_call_site *call, const dperf_value *handle)
+dperf_datatype dperf_datatype_of(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_value *handle)
 {
     const int64_t number = dperf_needed(rank, call, handle, "the datatype");
     DPERF_EACH (type, rank->world->datatypes) {
@@ -184,14 +184,14 @@ dperf_datatype dperf_datatype_of(dperf_rank_state *rank, const dperf_call_site *
     return made ? made->datatype : (dperf_datatype){0};
 }
 
-dperf_buffer dperf_buffer_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t pointer, uint32_t count,
-                             uint32_t type)
+dperf_world_buffer dperf_buffer_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t pointer,
+                                   uint32_t count, uint32_t type)
 {
-    return (dperf_buffer){call->arguments[pointer], call->arguments[count],
-                          dperf_datatype_of(rank, call, &call->arguments[type])};
+    return (dperf_world_buffer){call->arguments[pointer], call->arguments[count],
+                                dperf_datatype_of(rank, call, &call->arguments[type])};
 }
 
-uint64_t dperf_buffer_bytes(dperf_rank_state *rank, const dperf_call_site *call, const dperf_buffer *buffer)
+uint64_t dperf_buffer_bytes(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_world_buffer *buffer)
 {
     if (!buffer->count.is_known) {
         dperf_note_doubt(&rank->walker, DPERF_DOUBT_SIZE, rank->walker.place, buffer->count.origin, call->name);
@@ -205,20 +205,20 @@ uint64_t dperf_buffer_bytes(dperf_rank_state *rank, const dperf_call_site *call,
     return (uint64_t)bytes;
 }
 
-dperf_formula dperf_bytes_formula(const dperf_rank_state *rank, const dperf_buffer *buffer)
+dperf_cost_formula dperf_bytes_formula(const dperf_world_rank *rank, const dperf_world_buffer *buffer)
 {
-    dperf_formulas *const formulas = rank->walker.study->formulas;
+    dperf_cost_formulas *const formulas = rank->walker.study->formulas;
     return dperf_formula_add(formulas, dperf_formula_number(formulas, 0), (double)buffer->type.size,
                              dperf_formula_of(formulas, &buffer->count));
 }
 
-static bool is_followed(const dperf_buffer *buffer)
+static bool is_followed(const dperf_world_buffer *buffer)
 {
     return buffer->count.is_known && buffer->type.extent > 0 &&
            (buffer->type.type != DPERF_AS_REAL || buffer->count.integer * buffer->type.extent <= MOST_KNOWN_REALS * 8);
 }
 
-void dperf_pack_buffer(dperf_rank_state *rank, const dperf_buffer *buffer, dperf_cells *cells)
+void dperf_pack_buffer(dperf_world_rank *rank, const dperf_world_buffer *buffer, dperf_cells *cells)
 {
     if (is_followed(buffer)) {
         dperf_pack(&rank->walker, &buffer->pointer, buffer->count.integer * buffer->type.extent, 0, cells);
@@ -240,7 +240,8 @@ static size_t first_cell_from(const dperf_cells *cells, int64_t offset)
     return low;
 }
 
-void dperf_unpack_buffer(dperf_rank_state *rank, const dperf_buffer *buffer, int64_t start, const dperf_cells *cells)
+void dperf_unpack_buffer(dperf_world_rank *rank, const dperf_world_buffer *buffer, int64_t start,
+                         const dperf_cells *cells)
 {
     const int64_t size =
         buffer->count.is_known && buffer->type.extent > 0 ? buffer->count.integer * buffer->type.extent : -1;

@@ -10,7 +10,7 @@ static int64_t size_offset(const dperf_world *world)
     return world->header[DPERF_HEADER_SOURCE_OFFSET] == 0 ? world->header[DPERF_HEADER_STATUS_BYTES] - 8 : 0;
 }
 
-static void fill_status(dperf_rank_state *rank, const dperf_value *statuses, int64_t index, dperf_side side)
+static void fill_status(dperf_world_rank *rank, const dperf_value *statuses, int64_t index, dperf_side side)
 {
     const int64_t *const header = rank->world->header;
     const dperf_value status = dperf_offset(statuses, index * header[DPERF_HEADER_STATUS_BYTES]);
@@ -24,13 +24,13 @@ static void fill_status(dperf_rank_state *rank, const dperf_value *statuses, int
     }
 }
 
-dperf_value dperf_size_in_status(dperf_rank_state *rank, const dperf_value *status)
+dperf_value dperf_size_in_status(dperf_world_rank *rank, const dperf_value *status)
 {
     const dperf_value place = dperf_offset(status, size_offset(rank->world));
     return dperf_load(&rank->walker, &place, DPERF_AS_INTEGER, sizeof(int64_t));
 }
 
-static dperf_side side_at(dperf_rank_state *rank, const dperf_call_site *call, const dperf_pending *request,
+static dperf_side side_at(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_pending *request,
                           uint32_t partner)
 {
     const dperf_value *const given = &call->arguments[partner];
@@ -50,7 +50,7 @@ static dperf_side side_at(dperf_rank_state *rank, const dperf_call_site *call, c
                         dperf_buffer_bytes(rank, call, &request->buffer)};
 }
 
-static dperf_pending request_at(dperf_rank_state *rank, const dperf_call_site *call, bool sends, uint32_t buffer,
+static dperf_pending request_at(dperf_world_rank *rank, const dperf_walker_call *call, bool sends, uint32_t buffer,
                                 uint32_t partner, uint32_t comm)
 {
     dperf_pending request = {.comm = dperf_comm_at(rank, call, comm),
@@ -61,7 +61,7 @@ static dperf_pending request_at(dperf_rank_state *rank, const dperf_call_site *c
     return request;
 }
 
-static bool matches(const dperf_pending *request, const dperf_message *message)
+static bool matches(const dperf_pending *request, const dperf_world_message *message)
 {
     return request->comm.shared == message->comm &&
            (request->side.rank == DPERF_ANY_RANK || request->side.rank == message->envelope.rank) &&
@@ -71,10 +71,11 @@ static bool matches(const dperf_pending *request, const dperf_message *message)
 #define REMOVE(array, item)                                                                                            \
     memmove(item, (item) + 1, (size_t)((array).items + --(array).count - (item)) * sizeof *(item))
 
-static void send(dperf_rank_state *rank, const dperf_pending *request)
+static void send(dperf_world_rank *rank, const dperf_pending *request)
 {
-    dperf_rank_state *const receiver = &rank->world->ranks[request->comm.shared->members.items[request->side.rank]];
-    dperf_message message = {request->comm.shared, {request->comm.rank, request->side.tag, request->side.bytes}, {0}};
+    dperf_world_rank *const receiver = &rank->world->ranks[request->comm.shared->members.items[request->side.rank]];
+    dperf_world_message message = {
+        request->comm.shared, {request->comm.rank, request->side.tag, request->side.bytes}, {0}};
     dperf_pack_buffer(rank, &request->buffer, &message.cells);
     receiver->is_blocked = false;
     DPERF_EACH (posted, receiver->posted) {
@@ -88,7 +89,7 @@ static void send(dperf_rank_state *rank, const dperf_pending *request)
     DPERF_PUSH(receiver->inbox, message);
 }
 
-static dperf_message *find_message(const dperf_rank_state *rank, const dperf_pending *request)
+static dperf_world_message *find_message(const dperf_world_rank *rank, const dperf_pending *request)
 {
     DPERF_EACH (message, rank->inbox) {
         if (matches(request, message)) {
@@ -98,12 +99,12 @@ static dperf_message *find_message(const dperf_rank_state *rank, const dperf_pen
     return NULL;
 }
 
-static void start(dperf_rank_state *rank, dperf_pending *request)
+static void start(dperf_world_rank *rank, dperf_pending *request)
 {
     request->is_active = true;
     request->has_message = !request->receives || request->side.rank == DPERF_NO_RANK;
-    request->message = (dperf_message){.envelope.rank = DPERF_NO_RANK};
-    dperf_message *const message = request->has_message ? NULL : find_message(rank, request);
+    request->message = (dperf_world_message){.envelope.rank = DPERF_NO_RANK};
+    dperf_world_message *const message = request->has_message ? NULL : find_message(rank, request);
     if (rank->walker.state != DPERF_WALKING) {
         request->has_message = true;
     } else if (request->sends && request->side.rank != DPERF_NO_RANK) {
@@ -118,12 +119,12 @@ static void start(dperf_rank_state *rank, dperf_pending *request)
 }
 
 /* Returns what arrived. */
-static dperf_side complete(dperf_rank_state *rank, dperf_pending *request)
+static dperf_side complete(dperf_world_rank *rank, dperf_pending *request)
 {
     while (!request->has_message && dperf_give_way(rank, true)) {
     }
     if (request->message.comm) {
-        dperf_buffer filled = request->buffer;
+        dperf_world_buffer filled = request->buffer;
         const int64_t count = filled.type.size ? (int64_t)request->message.envelope.bytes / filled.type.size : 0;
         filled.count =
             count > 0 && (!filled.count.is_known || count < filled.count.integer) ? dperf_known(count) : filled.count;
@@ -141,7 +142,7 @@ static uint32_t wildcards_of(const dperf_pending *request)
            (request->side.tag == DPERF_ANY_TAG ? DPERF_ANY_TAGGED : 0U);
 }
 
-static void transfer(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event, bool sends)
+static void transfer(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event, bool sends)
 {
     dperf_pending own = request_at(rank, call, sends, 0, 3, 5);
     dperf_pending *request = &own;
@@ -165,7 +166,7 @@ static void transfer(dperf_rank_state *rank, const dperf_call_site *call, dperf_
     dperf_trace_call(rank, call, event, sends ? dperf_bytes_formula(rank, &own.buffer) : 0);
 }
 
-static void exchange(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event)
+static void exchange(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event)
 {
     const bool replaces = event->call == DPERF_MPI_Sendrecv_replace;
     const uint32_t comm = replaces ? 7 : 10;
@@ -181,7 +182,7 @@ static void exchange(dperf_rank_state *rank, const dperf_call_site *call, dperf_
     dperf_trace_call(rank, call, event, dperf_bytes_formula(rank, &out.buffer));
 }
 
-static void probe(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event)
+static void probe(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event)
 {
     const bool polls = event->call == DPERF_MPI_Iprobe;
     dperf_pending request = {.comm = dperf_comm_at(rank, call, 2), .receives = true, .buffer.count = dperf_known(0)};
@@ -189,7 +190,7 @@ static void probe(dperf_rank_state *rank, const dperf_call_site *call, dperf_eve
     while (request.side.rank != DPERF_NO_RANK && !find_message(rank, &request) && dperf_give_way(rank, !polls) &&
            !polls) {
     }
-    const dperf_message *const message = find_message(rank, &request);
+    const dperf_world_message *const message = find_message(rank, &request);
     const bool has_found = message || request.side.rank == DPERF_NO_RANK;
     if (polls) {
         dperf_store_int(rank, &call->arguments[3], 0, has_found);
@@ -204,7 +205,7 @@ static void probe(dperf_rank_state *rank, const dperf_call_site *call, dperf_eve
 }
 
 /* NULL for a null request. */
-static dperf_handle *request_in(dperf_rank_state *rank, const dperf_call_site *call, const dperf_value *array,
+static dperf_handle *request_in(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_value *array,
                                 int64_t index)
 {
     const dperf_value handle = dperf_load_handle(rank, array, index);
@@ -212,7 +213,7 @@ static dperf_handle *request_in(dperf_rank_state *rank, const dperf_call_site *c
     return dperf_handle_of(rank, &handle, DPERF_HANDLE_REQUEST);
 }
 
-static void release(dperf_rank_state *rank, dperf_handle *handle, const dperf_value *array, int64_t index)
+static void release(dperf_world_rank *rank, dperf_handle *handle, const dperf_value *array, int64_t index)
 {
     dperf_builder_release_id(&rank->trace, handle->request.id);
     dperf_store_handle(rank, array, index, rank->world->header[DPERF_HEADER_NO_REQUEST]);
@@ -236,7 +237,7 @@ static const wait_form wait_forms[] = {{DPERF_MPI_Wait, 0, 0, 0, 1, 0},     {DPE
                                        {DPERF_MPI_Waitany, 1, 0, 2, 3, 0},  {DPERF_MPI_Testany, 1, 3, 2, 4, 0},
                                        {DPERF_MPI_Waitsome, 1, 0, 3, 4, 2}, {DPERF_MPI_Testsome, 1, 0, 3, 4, 2}};
 
-static bool may_complete(dperf_rank_state *rank, const dperf_call_site *call, const wait_form *form, int64_t count)
+static bool may_complete(dperf_world_rank *rank, const dperf_walker_call *call, const wait_form *form, int64_t count)
 {
     int64_t active = 0;
     int64_t ready = 0;
@@ -248,7 +249,7 @@ static bool may_complete(dperf_rank_state *rank, const dperf_call_site *call, co
     return ready == active || (form->index && ready > 0);
 }
 
-static void wait_for(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event, const wait_form *form)
+static void wait_for(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event, const wait_form *form)
 {
     const dperf_value *const arguments = call->arguments;
     const bool polls = dperf_calls[event->call].trait == DPERF_TRAIT_POLL;
@@ -288,7 +289,7 @@ static void wait_for(dperf_rank_state *rank, const dperf_call_site *call, dperf_
 }
 
 /* MPI_Start, MPI_Startall and MPI_Request_free. */
-static void use_requests(dperf_rank_state *rank, const dperf_call_site *call, dperf_event *event)
+static void use_requests(dperf_world_rank *rank, const dperf_walker_call *call, dperf_event *event)
 {
     const bool has_count = event->call == DPERF_MPI_Startall;
     const int64_t count = has_count ? dperf_needed(rank, call, call->arguments, "the count") : 1;
@@ -311,7 +312,7 @@ static void use_requests(dperf_rank_state *rank, const dperf_call_site *call, dp
     free(used.items);
 }
 
-bool dperf_model_message(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which)
+bool dperf_model_message(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which)
 {
     dperf_event event = dperf_blank_event(which);
     const dperf_call_kind kind = dperf_calls[which].kind;

@@ -5,15 +5,15 @@
 #include <math.h>
 #include <string.h>
 
-#define QUERY(name) static void name(dperf_rank_state *rank, const dperf_call_site *call)
+#define QUERY(name) static void name(dperf_world_rank *rank, const dperf_walker_call *call)
 
-static int64_t int_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t array, int64_t index)
+static int64_t int_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t array, int64_t index)
 {
     const dperf_value value = dperf_load_int(rank, &call->arguments[array], index);
     return dperf_needed(rank, call, &value, "an argument");
 }
 
-static int64_t number_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t position)
+static int64_t number_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t position)
 {
     return dperf_needed(rank, call, &call->arguments[position], "an argument");
 }
@@ -25,7 +25,7 @@ QUERY(comm_rank)
 
 QUERY(comm_size)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     const dperf_value size = dperf_size_of(rank, &comm);
     dperf_store(&rank->walker, &call->arguments[1], DPERF_AS_INTEGER, sizeof(int32_t), &size);
 }
@@ -64,7 +64,7 @@ QUERY(dims_create)
         dperf_walker_fail(&rank->walker, "MPI_Dims_create cannot make that grid");
         return;
     }
-    dperf_formulas *const formulas = rank->walker.study->formulas;
+    dperf_cost_formulas *const formulas = rank->walker.study->formulas;
     for (int64_t i = 0, next = 0; i < count; i++) {
         if (int_at(rank, call, 2, i) == 0) {
             const char name[] = {'d', 'i', 'm', 's', (char)('0' + i), '\0'};
@@ -77,7 +77,7 @@ QUERY(dims_create)
     }
 }
 
-static int64_t member_at(const dperf_rank_state *rank, const dperf_grid *grid, const int64_t *coordinates)
+static int64_t member_at(const dperf_world_rank *rank, const dperf_world_grid *grid, const int64_t *coordinates)
 {
     int64_t member = 0;
     for (uint32_t i = 0; i < grid->count; i++) {
@@ -93,7 +93,7 @@ static int64_t member_at(const dperf_rank_state *rank, const dperf_grid *grid, c
 /* MPI_Cart_coords and MPI_Cart_get. */
 QUERY(cart_coordinates)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     const bool tells_all = strcmp(call->name, "MPI_Cart_get") == 0;
     int64_t coordinates[DPERF_MOST_DIMENSIONS];
     dperf_coordinates_of(&comm.grid, tells_all ? comm.rank : number_at(rank, call, 1), coordinates);
@@ -108,7 +108,7 @@ QUERY(cart_coordinates)
 
 QUERY(cart_rank)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     int64_t coordinates[DPERF_MOST_DIMENSIONS];
     for (uint32_t i = 0; i < comm.grid.count; i++) {
         coordinates[i] = int_at(rank, call, 1, i);
@@ -118,7 +118,7 @@ QUERY(cart_rank)
 
 QUERY(cart_shift)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     const uint64_t direction = (uint64_t)number_at(rank, call, 1);
     for (int64_t side = 0; side < 2 && direction < comm.grid.count; side++) {
         int64_t coordinates[DPERF_MOST_DIMENSIONS];
@@ -130,7 +130,7 @@ QUERY(cart_shift)
 
 QUERY(comm_group)
 {
-    const dperf_comm comm = dperf_comm_at(rank, call, 0);
+    const dperf_world_comm comm = dperf_comm_at(rank, call, 0);
     dperf_handle *const made = dperf_handle_new(rank, DPERF_HANDLE_GROUP, &call->arguments[1]);
     DPERF_EACH (member, comm.shared->members) {
         DPERF_PUSH(made->group, *member);
@@ -163,7 +163,7 @@ QUERY(subgroup)
     free(is_named);
 }
 
-static void make_datatype(dperf_rank_state *rank, const dperf_call_site *call, dperf_datatype type)
+static void make_datatype(dperf_world_rank *rank, const dperf_walker_call *call, dperf_datatype type)
 {
     dperf_handle_new(rank, DPERF_HANDLE_DATATYPE, &call->arguments[call->count - 1])->datatype = type;
 }
@@ -239,8 +239,8 @@ QUERY(free_handle)
 
 static const struct {
     const char *pattern;
-    void (*run)(dperf_rank_state *rank,
-                const dperf_call_site *call); /* NULL for one that changes nothing of interest */
+    void (*run)(dperf_world_rank *rank,
+                const dperf_walker_call *call); /* NULL for one that changes nothing of interest */
 } queries[] = {{"Comm_rank", comm_rank},
                {"Comm_size", comm_size},
                {"Initialized", initialized},
@@ -273,7 +273,7 @@ static const struct {
                {"Get_*version", NULL},
                {"Error_*", NULL}};
 
-bool dperf_model_query(dperf_rank_state *rank, const dperf_call_site *call)
+bool dperf_model_query(dperf_world_rank *rank, const dperf_walker_call *call)
 {
     for (size_t i = 0; i < DPERF_COUNT(queries); i++) {
         if (fnmatch(queries[i].pattern, call->name + strlen("MPI_"), 0) == 0) {

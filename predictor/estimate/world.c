@@ -18,9 +18,9 @@ enum {
 static const double longest_stretch_ns = 0x1p58;
 
 /* makecontext passes no pointers. */
-static dperf_rank_state *starting;
+static dperf_world_rank *starting;
 
-bool dperf_give_way(dperf_rank_state *rank, bool blocks)
+bool dperf_give_way(dperf_world_rank *rank, bool blocks)
 {
     rank->is_blocked = blocks;
     rank->calls_in_turn = 0;
@@ -31,7 +31,7 @@ bool dperf_give_way(dperf_rank_state *rank, bool blocks)
     return rank->walker.state == DPERF_WALKING;
 }
 
-static void add_step(dperf_rank_state *rank, const dperf_event *event)
+static void add_step(dperf_world_rank *rank, const dperf_event *event)
 {
     const double ns = dperf_settle_time(&rank->walker) - rank->traced_ns;
     if (!(ns < longest_stretch_ns)) {
@@ -44,8 +44,8 @@ static void add_step(dperf_rank_state *rank, const dperf_event *event)
     rank->world->progress++;
 }
 
-void dperf_trace_call(dperf_rank_state *rank, const dperf_call_site *call, const dperf_event *event,
-                      dperf_formula bytes)
+void dperf_trace_call(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_event *event,
+                      dperf_cost_formula bytes)
 {
     dperf_walker *const walker = &rank->walker;
     dperf_study *const study = walker->study;
@@ -63,7 +63,7 @@ void dperf_trace_call(dperf_rank_state *rank, const dperf_call_site *call, const
         node->bytes = dperf_sum_over_loops(walker, bytes);
     }
     dperf_tally_add(&node->tally,
-                    &(dperf_tally){.entries = 1, .iterations = 1, .bytes = (double)dperf_event_bytes_sent(event)},
+                    &(dperf_cost_tally){.entries = 1, .iterations = 1, .bytes = (double)dperf_event_bytes_sent(event)},
                     node->rank == walker->rank);
     if (++rank->calls_in_turn == CALLS_IN_TURN) {
         dperf_give_way(rank, false);
@@ -71,7 +71,7 @@ void dperf_trace_call(dperf_rank_state *rank, const dperf_call_site *call, const
 }
 
 /* The predicted time begins. */
-static void start_clock(dperf_rank_state *rank)
+static void start_clock(dperf_world_rank *rank)
 {
     dperf_level_clear(&rank->world->study->levels[0]);
     rank->walker.memory_bytes = 0;
@@ -79,7 +79,7 @@ static void start_clock(dperf_rank_state *rank)
     dperf_builder_start_rank(&rank->world->builder, &rank->trace, rank->walker.rank, 0);
 }
 
-static void stop_clock(dperf_rank_state *rank)
+static void stop_clock(dperf_world_rank *rank)
 {
     const dperf_event last = dperf_blank_event(DPERF_MPI_Finalize);
     add_step(rank, &last);
@@ -97,9 +97,9 @@ static dperf_call call_named(dperf_world *world, const char *name)
     return which;
 }
 
-static dperf_value call_mpi(dperf_walker *walker, const dperf_call_site *call)
+static dperf_value call_mpi(dperf_walker *walker, const dperf_walker_call *call)
 {
-    dperf_rank_state *const rank = walker->mpi;
+    dperf_world_rank *const rank = walker->mpi;
     const dperf_call which = call_named(rank->world, call->name);
     if (which == DPERF_CALL_COUNT) {
         return dperf_model_query(rank, call) ? dperf_known(0) : dperf_call_without_source(walker, call);
@@ -137,14 +137,14 @@ static void run_constructors(dperf_walker *walker)
             &study->code->pointers.items[study->code->globals.items[list].first_pointer + i];
         const uint32_t object = study->constants[entry->constant].object;
         if (object && entry->offset % CONSTRUCTOR_BYTES == sizeof(int64_t) && study->functions[object - 1].facts) {
-            dperf_call_function(walker, &study->functions[object - 1], &(dperf_call_site){.name = ""});
+            dperf_call_function(walker, &study->functions[object - 1], &(dperf_walker_call){.name = ""});
         }
     }
 }
 
 static void walk_rank(void)
 {
-    dperf_rank_state *const rank = starting;
+    dperf_world_rank *const rank = starting;
     const dperf_world *const world = rank->world;
     dperf_walker *const walker = &rank->walker;
     const dperf_value arguments[2] = {dperf_known(world->word_count),
@@ -160,7 +160,7 @@ static void walk_rank(void)
     }
     const dperf_value status =
         dperf_call_function(walker, &world->study->functions[dperf_model_code_find(world->study->code, "main")],
-                            &(dperf_call_site){"main", .arguments = arguments, .count = 2});
+                            &(dperf_walker_call){"main", .arguments = arguments, .count = 2});
     if (walker->state == DPERF_WALKING) {
         walker->state = DPERF_EXITED;
         walker->status = status.is_known ? status.integer : 0;
@@ -174,7 +174,7 @@ static void walk_rank(void)
 
 static bool start_rank(dperf_world *world, uint32_t number, dperf_error *error)
 {
-    dperf_rank_state *const rank = &world->ranks[number];
+    dperf_world_rank *const rank = &world->ranks[number];
     rank->world = world;
     dperf_walker_start(&rank->walker, world->study, number, error);
     dperf_memory_start(&rank->walker, false);
@@ -197,14 +197,14 @@ static bool start_rank(dperf_world *world, uint32_t number, dperf_error *error)
     return true;
 }
 
-static void resume(dperf_rank_state *rank)
+static void resume(dperf_world_rank *rank)
 {
     starting = rank;
     swapcontext(&rank->world->scheduler, &rank->context);
 }
 
 /* Returns whether a rank that has ended did so well. */
-static bool check_end(dperf_rank_state *rank)
+static bool check_end(dperf_world_rank *rank)
 {
     dperf_walker *const walker = &rank->walker;
     if (walker->state == DPERF_EXITED && walker->status != 0) {
@@ -222,8 +222,8 @@ static bool take_turns(dperf_world *world)
     uint32_t ended = 0;
     for (uint32_t idle_rounds = 0; ended < ranks; idle_rounds++) {
         const uint64_t progress = world->progress;
-        dperf_rank_state *waiting = NULL;
-        for (dperf_rank_state *rank = world->ranks; rank < world->ranks + ranks; rank++) {
+        dperf_world_rank *waiting = NULL;
+        for (dperf_world_rank *rank = world->ranks; rank < world->ranks + ranks; rank++) {
             if (!rank->has_ended && !rank->is_blocked) {
                 resume(rank);
                 ended += rank->has_ended;
@@ -275,13 +275,13 @@ static void free_meetings(dperf_shared_comm *comm)
 
 void dperf_world_free(dperf_world *world)
 {
-    for (dperf_rank_state *rank = world->ranks; rank && rank < world->ranks + world->study->ranks; rank++) {
+    for (dperf_world_rank *rank = world->ranks; rank && rank < world->ranks + world->study->ranks; rank++) {
         if (rank->stack && !rank->has_ended) { /* it unwinds, and releases its frames */
             rank->walker.state = DPERF_STUCK;
             resume(rank);
         }
     }
-    for (dperf_rank_state *rank = world->ranks; rank && rank < world->ranks + world->study->ranks; rank++) {
+    for (dperf_world_rank *rank = world->ranks; rank && rank < world->ranks + world->study->ranks; rank++) {
         if (rank->stack) {
             munmap(rank->stack, STACK_BYTES);
         }

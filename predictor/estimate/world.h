@@ -35,7 +35,7 @@ typedef struct {
     dperf_value pointer;
     dperf_value count;
     dperf_datatype type;
-} dperf_buffer;
+} dperf_world_buffer;
 
 /* What a rank brings to a collective call. */
 typedef struct {
@@ -63,32 +63,32 @@ typedef struct {
     uint32_t count;
     int64_t sizes[DPERF_MOST_DIMENSIONS];
     bool wraps[DPERF_MOST_DIMENSIONS];
-} dperf_grid;
+} dperf_world_grid;
 
 typedef struct {
     dperf_shared_comm *shared;
     int32_t rank;
     uint32_t id;
-    dperf_grid grid;
-} dperf_comm;
+    dperf_world_grid grid;
+} dperf_world_comm;
 
 typedef struct {
     const dperf_shared_comm *comm;
     dperf_side envelope; /* the rank is the sender's */
     dperf_cells cells;
-} dperf_message;
+} dperf_world_message;
 
 typedef struct {
     uint32_t id;
-    dperf_comm comm;
+    dperf_world_comm comm;
     dperf_side side; /* as posted */
-    dperf_buffer buffer;
+    dperf_world_buffer buffer;
     bool sends;
     bool receives;
     bool is_persistent;
     bool is_active;
     bool has_message;
-    dperf_message message;
+    dperf_world_message message;
 } dperf_pending;
 
 typedef enum {
@@ -102,7 +102,7 @@ typedef enum {
 typedef struct {
     dperf_handle_kind kind;
     union {
-        dperf_comm comm;
+        dperf_world_comm comm;
         dperf_rank_list group;
         dperf_datatype datatype;
         dperf_pending request;
@@ -111,7 +111,7 @@ typedef struct {
 
 typedef struct dperf_world dperf_world;
 
-typedef struct dperf_rank_state {
+typedef struct dperf_world_rank {
     dperf_world *world;
     dperf_walker walker;
     ucontext_t context;
@@ -125,13 +125,13 @@ typedef struct dperf_rank_state {
     uint32_t comm_ids;
     uint32_t calls_in_turn;
     DPERF_ARRAY(dperf_handle *) handles;
-    DPERF_ARRAY(dperf_message) inbox;
+    DPERF_ARRAY(dperf_world_message) inbox;
     DPERF_ARRAY(dperf_pending *) posted;
-} dperf_rank_state;
+} dperf_world_rank;
 
 struct dperf_world {
     dperf_study *study;
-    dperf_rank_state *ranks;
+    dperf_world_rank *ranks;
     ucontext_t scheduler;
     uint64_t progress; /* calls that were completed */
     dperf_builder builder;
@@ -149,61 +149,62 @@ struct dperf_world {
 bool dperf_world_run(dperf_world *world, dperf_error *error);
 void dperf_world_free(dperf_world *world);
 /* Lets the others go on. One that `blocks` is not run again until it is woken. Returns whether it may go on itself. */
-bool dperf_give_way(dperf_rank_state *rank, bool blocks);
+bool dperf_give_way(dperf_world_rank *rank, bool blocks);
 /* Adds a step with the time since the last. `bytes` is the formula of those sent, or 0. */
-void dperf_trace_call(dperf_rank_state *rank, const dperf_call_site *call, const dperf_event *event,
-                      dperf_formula bytes);
+void dperf_trace_call(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_event *event,
+                      dperf_cost_formula bytes);
 
 /* handles.c. Those that read an argument end the walk, and give something harmless, where it is not known. */
 
-void dperf_handles_start(dperf_rank_state *rank);
-void dperf_handles_free(dperf_rank_state *rank);
+void dperf_handles_start(dperf_world_rank *rank);
+void dperf_handles_free(dperf_world_rank *rank);
 void dperf_read_header(dperf_world *world, dperf_walker *walker);
 dperf_shared_comm *dperf_shared_comm_new(dperf_world *world);
 
 /* Makes a handle and, unless `result` is NULL, stores it there. */
-dperf_handle *dperf_handle_new(dperf_rank_state *rank, dperf_handle_kind kind, const dperf_value *result);
+dperf_handle *dperf_handle_new(dperf_world_rank *rank, dperf_handle_kind kind, const dperf_value *result);
 void dperf_handle_free(dperf_handle *handle);
 /* NULL for any other value. */
-dperf_handle *dperf_handle_of(const dperf_rank_state *rank, const dperf_value *value, dperf_handle_kind kind);
-dperf_value dperf_load_handle(dperf_rank_state *rank, const dperf_value *array, int64_t index);
-void dperf_store_handle(dperf_rank_state *rank, const dperf_value *array, int64_t index, int64_t handle);
+dperf_handle *dperf_handle_of(const dperf_world_rank *rank, const dperf_value *value, dperf_handle_kind kind);
+dperf_value dperf_load_handle(dperf_world_rank *rank, const dperf_value *array, int64_t index);
+void dperf_store_handle(dperf_world_rank *rank, const dperf_value *array, int64_t index, int64_t handle);
 
-bool dperf_is_header(const dperf_rank_state *rank, const dperf_value *value, dperf_header_constant constant);
-int64_t dperf_needed(dperf_rank_state *rank, const dperf_call_site *call, const dperf_value *value, const char *what);
-dperf_comm dperf_comm_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t position);
-dperf_datatype dperf_datatype_of(dperf_rank_state *rank, const dperf_call_site *call, const dperf_value *handle);
-dperf_buffer dperf_buffer_at(dperf_rank_state *rank, const dperf_call_site *call, uint32_t pointer, uint32_t count,
-                             uint32_t type);
+bool dperf_is_header(const dperf_world_rank *rank, const dperf_value *value, dperf_header_constant constant);
+int64_t dperf_needed(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_value *value, const char *what);
+dperf_world_comm dperf_comm_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t position);
+dperf_datatype dperf_datatype_of(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_value *handle);
+dperf_world_buffer dperf_buffer_at(dperf_world_rank *rank, const dperf_walker_call *call, uint32_t pointer,
+                                   uint32_t count, uint32_t type);
 /* A count that is not known is 0, and is noted. */
-uint64_t dperf_buffer_bytes(dperf_rank_state *rank, const dperf_call_site *call, const dperf_buffer *buffer);
-dperf_formula dperf_bytes_formula(const dperf_rank_state *rank, const dperf_buffer *buffer);
-void dperf_pack_buffer(dperf_rank_state *rank, const dperf_buffer *buffer, dperf_cells *cells);
+uint64_t dperf_buffer_bytes(dperf_world_rank *rank, const dperf_walker_call *call, const dperf_world_buffer *buffer);
+dperf_cost_formula dperf_bytes_formula(const dperf_world_rank *rank, const dperf_world_buffer *buffer);
+void dperf_pack_buffer(dperf_world_rank *rank, const dperf_world_buffer *buffer, dperf_cells *cells);
 /* Takes the elements from the cells' offset `start` on. */
-void dperf_unpack_buffer(dperf_rank_state *rank, const dperf_buffer *buffer, int64_t start, const dperf_cells *cells);
+void dperf_unpack_buffer(dperf_world_rank *rank, const dperf_world_buffer *buffer, int64_t start,
+                         const dperf_cells *cells);
 
-dperf_value dperf_load_int(dperf_rank_state *rank, const dperf_value *array, int64_t index);
-void dperf_store_int(dperf_rank_state *rank, const dperf_value *array, int64_t index, int64_t integer);
+dperf_value dperf_load_int(dperf_world_rank *rank, const dperf_value *array, int64_t index);
+void dperf_store_int(dperf_world_rank *rank, const dperf_value *array, int64_t index, int64_t integer);
 
 /* Each of these models some of the calls, and returns whether the call was one of them. */
-bool dperf_model_message(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which);
-bool dperf_model_collective(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which);
-bool dperf_model_comm_change(dperf_rank_state *rank, const dperf_call_site *call, dperf_call which);
-bool dperf_model_query(dperf_rank_state *rank, const dperf_call_site *call);
+bool dperf_model_message(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which);
+bool dperf_model_collective(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which);
+bool dperf_model_comm_change(dperf_world_rank *rank, const dperf_walker_call *call, dperf_call which);
+bool dperf_model_query(dperf_world_rank *rank, const dperf_walker_call *call);
 
 /* communicators.c */
-dperf_value dperf_size_of(const dperf_rank_state *rank, const dperf_comm *comm);
-void dperf_coordinates_of(const dperf_grid *grid, int64_t member, int64_t *coordinates);
+dperf_value dperf_size_of(const dperf_world_rank *rank, const dperf_world_comm *comm);
+void dperf_coordinates_of(const dperf_world_grid *grid, int64_t member, int64_t *coordinates);
 
 /* messages.c. The bytes of the message that a status tells of. */
-dperf_value dperf_size_in_status(dperf_rank_state *rank, const dperf_value *status);
+dperf_value dperf_size_in_status(dperf_world_rank *rank, const dperf_value *status);
 
 /* collectives.c. The rank's own contribution to the next meeting, emptied. */
-dperf_contribution *dperf_contribute(const dperf_comm *comm);
+dperf_contribution *dperf_contribute(const dperf_world_comm *comm);
 /* Waits for all members. The last to come calls `conclude` first, if that is not NULL. NULL once the walk has ended. */
-typedef void dperf_conclusion(dperf_rank_state *rank, const dperf_comm *comm, dperf_meeting *meeting,
+typedef void dperf_conclusion(dperf_world_rank *rank, const dperf_world_comm *comm, dperf_meeting *meeting,
                               const void *context);
-const dperf_meeting *dperf_meet(dperf_rank_state *rank, const dperf_comm *comm, dperf_call which,
+const dperf_meeting *dperf_meet(dperf_world_rank *rank, const dperf_world_comm *comm, dperf_call which,
                                 dperf_conclusion *conclude, const void *context);
 
 #endif

@@ -36,8 +36,8 @@ static bool divides_at(const critic *self, const dperf_expression *division, con
                        double *quotient)
 {
     const dperf_situation situation = dperf_rank_situation(self->outline, setting, 0);
-    const int64_t items = dperf_evaluate(division->a, &situation);
-    const int64_t parts = dperf_evaluate(division->b, &situation);
+    const int64_t items = dperf_expression_value(division->a, &situation);
+    const int64_t parts = dperf_expression_value(division->b, &situation);
     *quotient = parts > 0 ? (double)items / (double)parts : 0;
     return parts <= 0 || items % parts == 0;
 }
@@ -48,7 +48,7 @@ static void find_rounding(critic *self, const dperf_expression *formula)
     if (!formula) {
         return;
     }
-    const dperf_operation operation = formula->operation;
+    const dperf_expression_operation operation = formula->operation;
     const bool divides = operation == DPERF_OP_DIVIDE || operation == DPERF_OP_DIVIDE_UP || dperf_is_share(operation);
     if (divides && !((formula->a->uses | formula->b->uses) & ~DPERF_VARIABLES(0, DPERF_VAR_RANK))) {
         const dperf_trace_study *const study = self->outline->study;

@@ -1,6 +1,7 @@
 #include "predictor/extrapolation/study.h"
 
 #include "common/base/paths.h"
+#include "common/trace/import/import.h"
 #include "common/trace/store/writer.h"
 
 #include <math.h>
@@ -62,7 +63,7 @@ static bool open_traces(dperf_trace_study *study, const dperf_strings *paths, dp
     }
     double steps = 0;
     DPERF_EACH (path, *paths) {
-        dperf_trace *const trace = dperf_trace_open(*path, error);
+        dperf_trace *const trace = dperf_trace_open_as(*path, &(dperf_read_options){0}, error);
         if (!trace) {
             return false;
         }

@@ -182,8 +182,8 @@ static bool run(const dperf_machine *machine, const memory_file *files, bool sho
     return done;
 }
 
-static bool run_job(const dperf_machine *machine, const dperf_job *job, bool shows_progress, dperf_outcome *outcome,
-                    dperf_error *error)
+static bool run_job(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
+                    dperf_outcome *outcome, dperf_error *error)
 {
     dperf_bytes contents[FILE_COUNT] = {0};
     dperf_job_encode(job, &contents[JOB_FILE]);
@@ -205,15 +205,15 @@ static bool run_job(const dperf_machine *machine, const dperf_job *job, bool sho
     return done;
 }
 
-bool dperf_run_replayer(const dperf_machine *machine, const dperf_job *job, bool shows_progress, dperf_outcome *outcome,
-                        dperf_error *error)
+bool dperf_run_replayer(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
+                        dperf_outcome *outcome, dperf_error *error)
 {
     if (!job->imported) {
         return run_job(machine, job, shows_progress, outcome, error);
     }
     dperf_bytes packed = {0};
     memory_file file = {.descriptor = -1};
-    dperf_job converted = *job;
+    dperf_replay_job converted = *job;
     converted.trace = file.path;
     const bool done = dperf_trace_pack(job->imported, false, &packed, error) &&
                       open_memory_file(&file, &packed, error) &&

@@ -7,7 +7,7 @@
 
 /* False when the replayer gave no outcome. A replay that found a fault in the trace gives one, with `failure` set.
  * A job without ranks only loads the platform. */
-bool dperf_run_replayer(const dperf_machine *machine, const dperf_job *job, bool shows_progress, dperf_outcome *outcome,
-                        dperf_error *error);
+bool dperf_run_replayer(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
+                        dperf_outcome *outcome, dperf_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
+void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes)
 {
     dperf_put_string(bytes, job->trace);
     dperf_put_string(bytes, job->timeline);
@@ -17,7 +17,7 @@ void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes)
     dperf_link_effects_encode(&job->link_effects, bytes);
 }
 
-bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes)
+bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes)
 {
     dperf_input input = dperf_input_over(bytes->items, bytes->count);
     job->trace = dperf_get_string(&input);

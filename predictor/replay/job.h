@@ -3,16 +3,11 @@
 #define DPERF_PREDICTOR_REPLAY_JOB_H
 
 #include "common/trace/store/reader.h"
+#include "predictor/compute/cores.h"
 #include "predictor/platform/link_effects.h"
 
 /* The name of the ranks' function and of their SMPI instance, in the deployment. */
 #define DPERF_RANK_FUNCTION "rank"
-
-/* How a rank's compute fares on its host. */
-typedef struct {
-    double slowdown; /* seconds on a core of the host, for each recorded second */
-    bool contended;  /* the core is shared or its speed varies, so SimGrid's CPU model must time the work */
-} dperf_core;
 
 typedef struct {
     const char *trace;
@@ -24,7 +19,7 @@ typedef struct {
     bool tuned_network;      /* see dperf_config_tunes_network */
     bool picked_collectives; /* see dperf_config_picks_collectives */
     dperf_link_effects link_effects;
-} dperf_job;
+} dperf_replay_job;
 
 /* Seconds from leaving MPI_Init to entering MPI_Finalize. Compute, transfer and waiting add up to the total. */
 typedef struct {
@@ -47,9 +42,9 @@ typedef struct {
     bool jumps_are_precise; /* enough for a trace of this size */
 } dperf_outcome;
 
-void dperf_job_encode(const dperf_job *job, dperf_bytes *bytes);
+void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes);
 /* The job's strings point into `bytes`. The caller frees job->cores. */
-bool dperf_job_decode(dperf_job *job, const dperf_bytes *bytes);
+bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes);
 
 void dperf_outcome_encode(const dperf_outcome *outcome, dperf_bytes *bytes);
 bool dperf_outcome_decode(dperf_outcome *outcome, const dperf_bytes *bytes);

@@ -9,7 +9,7 @@ typedef struct {
     const char *key; /* as --set has it */
     double halved;
     double doubled;
-} dperf_sensitivity;
+} dperf_view_sensitivity;
 
 typedef struct {
     dperf_profile profile;
@@ -24,7 +24,7 @@ typedef struct {
     const char *main_error; /* what widens the interval most */
     double slowdown;
     double ideal_seconds; /* on a network that takes no time; NAN if that was not replayed */
-    DPERF_ARRAY(dperf_sensitivity) sensitivities;
+    DPERF_ARRAY(dperf_view_sensitivity) sensitivities;
 } dperf_view;
 
 /* False for a trace, such as a time-independent one, that has calls but not their times: it has no run to show. */

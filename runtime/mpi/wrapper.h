@@ -7,8 +7,8 @@
 #define DPERF_RUNTIME_MPI_WRAPPER_H
 
 #include "runtime/mpi/requests.h"
+#include "runtime/recorder/hosting.h"
 #include "runtime/recorder/inside.h"
-#include "runtime/recorder/interpose.h"
 
 /* Where a Fortran program made the call that its binding is now passing to C, or NULL. */
 extern DPERF_THREAD_LOCAL const void *dperf_fortran_caller;
@@ -20,19 +20,6 @@ extern DPERF_THREAD_LOCAL const void *dperf_fortran_caller;
     static _Atomic(dperf_function) cache;                                                                              \
     __typeof__(&function) const next = (__typeof__(&function))dperf_next(&cache, #symbol, __builtin_return_address(0))
 
-#ifdef DPERF_SMPI
-#include "runtime/smpi/ranks.h"
-#include "runtime/smpi/timeline.h"
-/* Other ranks run while a call is in SMPI. */
-#define FIND_RANK() dperf_follow_smpi()
-#define BEFORE_MPI() dperf_rank_catch_up()
-#define AFTER_MPI() dperf_rank_returns(CALLER)
-#else
-#define FIND_RANK() (void)0
-#define BEFORE_MPI() (void)0
-#define AFTER_MPI() (void)0
-#endif
-
 /* Resumes the frame, and leaves a call that returned an error out of the trace. */
 bool dperf_frame_succeeded(dperf_frame *frame, int result);
 
@@ -41,15 +28,15 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result);
     DPERF_INTERPOSER int function parameters                                                                           \
     {                                                                                                                  \
         DECLARE_NEXT(function, symbol);                                                                                \
-        FIND_RANK();                                                                                                   \
+        dperf_follow_smpi();                                                                                           \
         dperf_frame frame[1];                                                                                          \
         if (!dperf_frame_enter(frame, DPERF_MPI_##name, CALLER)) {                                                     \
             return next arguments;                                                                                     \
         }                                                                                                              \
         UNPACK before;                                                                                                 \
-        BEFORE_MPI();                                                                                                  \
+        dperf_rank_catch_up();                                                                                         \
         const int result = next arguments;                                                                             \
-        AFTER_MPI();                                                                                                   \
+        dperf_rank_returns(CALLER);                                                                                    \
         if (dperf_frame_succeeded(frame, result)) {                                                                    \
             UNPACK after;                                                                                              \
         } else {                                                                                                       \

@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     dperf_block block;
-    dperf_progress progress;
+    dperf_window_progress progress;
     uint32_t flags;
     double skipped_ns;
     double variance;      /* of skipped_ns */

@@ -29,7 +29,7 @@ void dperf_windows_start(dperf_windows *windows, dperf_node_board *board, double
     windows->due = windows->gap / 2;
 }
 
-static void announce(dperf_windows *windows, dperf_progress *loop)
+static void announce(dperf_windows *windows, dperf_window_progress *loop)
 {
     const double period = (windows->now - loop->time_at_mark) / (double)(loop->calls - loop->calls_at_mark);
     const double calls = fmin(ceil((LEAST_WINDOW_NS + WARM_UP_NS) / fmax(period, 1)), (1 << CALLS_BITS) - 1);
@@ -49,7 +49,7 @@ static void close_window(dperf_windows *windows)
     windows->due = windows->now + jitter * windows->gap;
 }
 
-void dperf_windows_update(dperf_windows *windows, dperf_progress *loop)
+void dperf_windows_update(dperf_windows *windows, dperf_window_progress *loop)
 {
     if (windows->is_open) {
         const bool is_over = loop->index == windows->loop && windows->calls_left-- == 0;

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t calls;
     uint64_t calls_at_mark;
     double time_at_mark;
-} dperf_progress;
+} dperf_window_progress;
 
 /* Times are of loops alone, as a full run would spend them. */
 typedef struct {
@@ -43,10 +43,10 @@ typedef struct {
 void dperf_windows_start(dperf_windows *windows, dperf_node_board *board, double share, uint64_t seed);
 
 /* The slow part of dperf_window_is_open. */
-void dperf_windows_update(dperf_windows *windows, dperf_progress *loop);
+void dperf_windows_update(dperf_windows *windows, dperf_window_progress *loop);
 
 /* Counts a call of a loop, and tells whether it falls in a window. */
-static inline bool dperf_window_is_open(dperf_windows *windows, dperf_progress *loop)
+static inline bool dperf_window_is_open(dperf_windows *windows, dperf_window_progress *loop)
 {
     loop->calls++;
     if (windows->now >= windows->due || windows->is_pending || windows->is_open ||

@@ -1,10 +1,6 @@
 #include "runtime/recorder/interpose.h"
 
-#ifdef DPERF_SMPI
-#include "runtime/smpi/mends.h"
-#else
-#define dperf_mended(name, original) (original)
-#endif
+#include "runtime/recorder/hosting.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -2,13 +2,8 @@
 
 #include "common/base/hash.h"
 #include "common/protocol/protocol.h"
+#include "runtime/recorder/hosting.h"
 #include "runtime/recorder/inside.h"
-
-#ifdef DPERF_SMPI
-#include "runtime/smpi/images.h"
-#else
-#define dperf_original_address(address) (address)
-#endif
 
 #include <execinfo.h>
 #include <link.h>

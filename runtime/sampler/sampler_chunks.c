@@ -76,12 +76,12 @@ static uint64_t gap_end(const dperf_chunks *chunks, uint32_t span)
     return span + 1 < chunks->span_count ? chunks->spans[span + 1].from : chunks->settings.trips;
 }
 
-static double between(const dperf_span *a, const dperf_span *b, double position)
+static double between(const dperf_chunk_span *a, const dperf_chunk_span *b, double position)
 {
     return a->rate + (b->rate - a->rate) * (position - a->position) / (b->position - a->position);
 }
 
-static uint32_t list_samples(const dperf_chunks *chunks, const dperf_span **samples)
+static uint32_t list_samples(const dperf_chunks *chunks, const dperf_chunk_span **samples)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < chunks->span_count; i++) {
@@ -93,7 +93,8 @@ static uint32_t list_samples(const dperf_chunks *chunks, const dperf_span **samp
 }
 
 /* Beyond the outermost samples the trend goes on, but not far. */
-static double rate_at(const dperf_chunks *chunks, const dperf_span *const *samples, uint32_t count, double position)
+static double rate_at(const dperf_chunks *chunks, const dperf_chunk_span *const *samples, uint32_t count,
+                      double position)
 {
     if (count < 2) {
         return count ? samples[0]->rate : chunks->first_rate;
@@ -103,15 +104,15 @@ static double rate_at(const dperf_chunks *chunks, const dperf_span *const *sampl
         after++;
     }
     const double rate = between(samples[after - 1], samples[after], position);
-    const dperf_span *const edge = position < samples[0]->position       ? samples[0]
-                                   : position > samples[after]->position ? samples[after]
-                                                                         : NULL;
+    const dperf_chunk_span *const edge = position < samples[0]->position       ? samples[0]
+                                         : position > samples[after]->position ? samples[after]
+                                                                               : NULL;
     return edge ? fmin(fmax(rate, edge->rate / 2), edge->rate * 1.25) : rate;
 }
 
 dperf_left_out dperf_chunks_left_out(const dperf_chunks *chunks)
 {
-    const dperf_span *samples[DPERF_MOST_SPANS];
+    const dperf_chunk_span *samples[DPERF_MOST_SPANS];
     const uint32_t count = list_samples(chunks, samples);
     dperf_left_out left = {0};
     for (uint32_t i = 0; i < chunks->span_count; i++) {
@@ -149,7 +150,7 @@ static void open_span(dperf_chunks *chunks, uint32_t after, uint64_t start)
     chunks->current = after + 1;
     memmove(chunks->spans + after + 2, chunks->spans + after + 1,
             (chunks->span_count++ - after - 1) * sizeof *chunks->spans);
-    chunks->spans[chunks->current] = (dperf_span){.from = start, .to = start};
+    chunks->spans[chunks->current] = (dperf_chunk_span){.from = start, .to = start};
     chunks->to = start;
     chunks->recent = (dperf_piece_cost){0};
     chunks->early_rate = 0;
@@ -169,7 +170,7 @@ static bool start_chunk(dperf_chunks *chunks)
     const uint64_t width = gap_end(chunks, widest) - chunks->spans[widest].to;
     const double place = 0.3 + 0.4 * dperf_hash_fraction(chunks->settings.seed, chunks->span_count);
     const uint64_t start = chunks->spans[widest].to + at_most((uint64_t)(place * (double)width), width - 1);
-    const dperf_span *samples[DPERF_MOST_SPANS];
+    const dperf_chunk_span *samples[DPERF_MOST_SPANS];
     const double expected =
         rate_at(chunks, samples, list_samples(chunks, samples), (double)start) * (double)least_size(chunks);
     open_span(chunks, widest, start);

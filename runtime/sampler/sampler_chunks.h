@@ -46,7 +46,7 @@ typedef struct {
     uint64_t to;
     double position; /* of the part that was timed */
     double rate;     /* ns for an iteration there, or 0 if it is no sample */
-} dperf_span;
+} dperf_chunk_span;
 
 typedef struct {
     dperf_chunk_settings settings;
@@ -79,7 +79,7 @@ typedef struct {
     uint32_t samples;
     uint32_t current; /* span */
     uint32_t span_count;
-    dperf_span spans[DPERF_MOST_SPANS];
+    dperf_chunk_span spans[DPERF_MOST_SPANS];
 } dperf_chunks;
 
 typedef struct {

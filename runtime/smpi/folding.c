@@ -266,7 +266,7 @@ void *dperf_fold(size_t bytes, size_t alignment, const void *caller)
     return held ? common.pools.items[held->pool]->slots.items[held->slot].start : NULL;
 }
 
-void dperf_unfold(void *block)
+void dperf_release_folded(void *block)
 {
     const uint32_t *const found = dperf_map_find(&own.by_start, (uintptr_t)block);
     if (!found || !own.holdings.items[*found].is_live) {

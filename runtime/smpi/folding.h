@@ -16,7 +16,7 @@ enum {
 
 /* Memory for the allocation that returns to `caller`, or NULL if it must be the rank's own. */
 void *dperf_fold(size_t bytes, size_t alignment, const void *caller);
-void dperf_unfold(void *block);
+void dperf_release_folded(void *block);
 
 /* Any thread may ask these. The second gives at least the size of the block, and no more than may be read. */
 bool dperf_is_folded(const void *block);

@@ -115,7 +115,7 @@ DPERF_INTERPOSER void free(void *block)
         dperf_thread_is_inside = true;
         unlist(block);
         if (is_folded) {
-            dperf_unfold(block);
+            dperf_release_folded(block);
         }
         dperf_thread_is_inside = false;
     }

@@ -6,6 +6,7 @@
 #define DPERF_RUNTIME_SMPI_IMAGES_H
 
 #include "common/base/elf_file.h"
+#include "runtime/recorder/hosting.h"
 
 enum {
     DPERF_MAPPINGS_PER_IMAGE = 2
@@ -42,7 +43,5 @@ uintptr_t dperf_image_base(uint32_t index);
 uint32_t dperf_image_of(uintptr_t address);
 /* Whether an address is in the current rank's copies, even while they are being loaded. */
 bool dperf_is_in_copy(void *address);
-/* The same place in the copy of rank 0, which goes by the name of the real file. Any other address stays as it is. */
-uintptr_t dperf_original_address(uintptr_t address);
 
 #endif

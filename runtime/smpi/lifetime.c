@@ -3,6 +3,8 @@
 #include "runtime/recorder/memory_probe.h"
 #include "runtime/smpi/endings.h"
 #include "runtime/smpi/images.h"
+#include "runtime/smpi/ranks.h"
+#include "runtime/smpi/timeline.h"
 
 #include <string.h>
 

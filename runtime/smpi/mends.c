@@ -1,6 +1,6 @@
-#include "runtime/smpi/mends.h"
-
+/* Calls that SMPI 3.32 gets wrong, in ways that would reach the trace or the program. */
 #include "common/base/memory.h"
+#include "runtime/recorder/hosting.h"
 
 #include <mpi.h>
 #include <string.h>

@@ -5,8 +5,9 @@
 #ifndef DPERF_RUNTIME_SMPI_RANKS_H
 #define DPERF_RUNTIME_SMPI_RANKS_H
 
+#include "runtime/recorder/hosting.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 extern uint32_t dperf_rank_count;
 /* Whose variables are in place. */
@@ -17,8 +18,6 @@ void dperf_ranks_prepare(uint32_t count);
 
 /* Puts a rank's variables in place. */
 void dperf_become_rank(uint32_t rank);
-/* The same for the rank that SMPI is running. */
-void dperf_follow_smpi(void);
 
 /* False on the threads that ranks start, such as OpenMP's. */
 bool dperf_on_ranks_thread(void);

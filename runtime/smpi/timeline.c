@@ -22,11 +22,11 @@ static const double SIMULATED_GRAIN_NS = 50e3;
 static const double BRIEF_NS = 5e3;
 
 static DPERF_RANK_LOCAL struct {
-    uint32_t pauses;     /* the clock runs while this is 0 */
-    dperf_reading start; /* of the part of the stretch that is running */
-    double stretch_ns;   /* of the parts before */
-    double compute_ns;   /* since the last step */
-    double excluded_ns;  /* from the part that is running */
+    uint32_t pauses;            /* the clock runs while this is 0 */
+    dperf_thread_reading start; /* of the part of the stretch that is running */
+    double stretch_ns;          /* of the parts before */
+    double compute_ns;          /* since the last step */
+    double excluded_ns;         /* from the part that is running */
     double ran_ns;
     double skipped_ns;
     double unsimulated_ns;
@@ -36,7 +36,7 @@ static DPERF_RANK_LOCAL struct {
     bool is_polling;
 } rank;
 
-static void read_usage(dperf_reading *reading)
+static void read_usage(dperf_thread_reading *reading)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
@@ -46,23 +46,23 @@ static void read_usage(dperf_reading *reading)
     dperf_run_check_memory(1024 * (double)usage.ru_maxrss);
 }
 
-dperf_reading dperf_read_at_start(void)
+dperf_thread_reading dperf_read_at_start(void)
 {
-    dperf_reading reading;
+    dperf_thread_reading reading;
     read_usage(&reading);
     reading.wall_ns = dperf_wall_ns();
     return reading;
 }
 
-dperf_reading dperf_read_at_end(void)
+dperf_thread_reading dperf_read_at_end(void)
 {
-    dperf_reading reading = {.wall_ns = dperf_wall_ns()};
+    dperf_thread_reading reading = {.wall_ns = dperf_wall_ns()};
     read_usage(&reading);
     return reading;
 }
 
 /* A thread that slept was waiting for a file or for its other threads, as it would in any run. */
-double dperf_own_ns(const dperf_reading *start, const dperf_reading *end)
+double dperf_own_ns(const dperf_thread_reading *start, const dperf_thread_reading *end)
 {
     const double wall_ns = (double)(end->wall_ns - start->wall_ns);
     return end->sleeps > start->sleeps ? wall_ns : fmin(wall_ns, (double)(end->cpu_ns - start->cpu_ns));
@@ -81,7 +81,7 @@ void dperf_stretch_pause(void)
     }
     double ns = (double)(dperf_wall_ns() - rank.start.wall_ns);
     if (ns >= BRIEF_NS) {
-        const dperf_reading end = dperf_read_at_end();
+        const dperf_thread_reading end = dperf_read_at_end();
         ns = fmin(ns, dperf_own_ns(&rank.start, &end));
         ns = end.faults > rank.start.faults ? ns - shared_touches_ns(end.faults - rank.start.faults) : ns;
     }

@@ -5,7 +5,7 @@
 #ifndef DPERF_RUNTIME_SMPI_TIMELINE_H
 #define DPERF_RUNTIME_SMPI_TIMELINE_H
 
-#include <stdint.h>
+#include "runtime/recorder/hosting.h"
 
 /* What the thread has done, for telling its own time from that of other processes. */
 typedef struct {
@@ -13,13 +13,13 @@ typedef struct {
     uint64_t cpu_ns;
     uint64_t faults;
     uint64_t sleeps;
-} dperf_reading;
+} dperf_thread_reading;
 
 /* Reading takes system calls, which fall outside the time between a start and an end. */
-dperf_reading dperf_read_at_start(void);
-dperf_reading dperf_read_at_end(void);
+dperf_thread_reading dperf_read_at_start(void);
+dperf_thread_reading dperf_read_at_end(void);
 /* Without the time for which the thread was kept from its core. */
-double dperf_own_ns(const dperf_reading *start, const dperf_reading *end);
+double dperf_own_ns(const dperf_thread_reading *start, const dperf_thread_reading *end);
 
 /* Starts the clock of a rank that is about to enter main. */
 void dperf_rank_begin(void);
@@ -43,9 +43,5 @@ void dperf_rank_advance(double ns);
 void dperf_rank_sleep(double ns);
 /* The rank's clock. */
 double dperf_rank_seconds(void);
-
-/* Around each call that is passed on to SMPI. Other ranks run in the first. */
-void dperf_rank_catch_up(void);
-void dperf_rank_returns(const void *caller);
 
 #endif

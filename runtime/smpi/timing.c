@@ -36,9 +36,9 @@ static struct {
     pass pass;
     bool is_repeated;
     uint64_t began_ns;
-    dperf_reading start;   /* of the piece */
-    uint64_t faults;       /* in this pass */
-    double own_touches_ns; /* of the rank's own memory, in passes that do not count */
+    dperf_thread_reading start; /* of the piece */
+    uint64_t faults;            /* in this pass */
+    double own_touches_ns;      /* of the rank's own memory, in passes that do not count */
     dperf_chunks chunks;
     dperf_page_map page_map;
 } timing;
@@ -137,7 +137,7 @@ dperf_way dperf_timing_next(struct dperf_loop *record)
         timing.findings->bytes_per_ns = dperf_footprint_end(dperf_rank_count) / timing.weighed_ns;
         return DPERF_WAY_PLAIN;
     }
-    const dperf_reading end = dperf_read_at_end();
+    const dperf_thread_reading end = dperf_read_at_end();
     double ns = fmax(1, dperf_own_ns(&timing.start, &end));
     dperf_note_float_flags(&timing.findings->met_nans, &timing.findings->met_denormals);
     const uint64_t faults = end.faults - timing.start.faults;

@@ -3,10 +3,10 @@
  * $DPERF_FUZZ_FORMAT names the reader. The input is written to files in the current folder: form feeds part a Paraver
  * trace from its .pcf and .row, and an index from the files "a" and "b". What a reader accepts is also drawn, and
  * written as text. */
-#include "common/trace/export/text.h"
 #include "common/trace/import/import.h"
 #include "common/trace/import/paje.h"
 #include "common/trace/import/paraver.h"
+#include "common/trace/import/text.h"
 #include "common/trace/import/ti.h"
 #include "instrumenter/safety/summary/hints.h"
 #include "predictor/platform/dimemas.h"

@@ -1,4 +1,5 @@
 /* Files: the stored trace of each format version, parts and their merge, and all that the reader must refuse. */
+#include "common/trace/import/import.h"
 #include "common/trace/store/container.h"
 #include "common/trace/store/decoded.h"
 #include "common/trace/store/metadata_codec.h"
@@ -81,7 +82,7 @@ static void check_stored_rank(const dperf_trace *trace, uint32_t rank, uint64_t 
 static void version_1_is_still_read(void)
 {
     dperf_error error;
-    dperf_trace *const trace = dperf_trace_open(STORED_TRACE, &error);
+    dperf_trace *const trace = dperf_trace_open_as(STORED_TRACE, &(dperf_read_options){0}, &error);
     CU_ASSERT_PTR_NOT_NULL_FATAL(trace);
     const dperf_run_info *const run = dperf_trace_run(trace);
     CU_ASSERT(run->ranks == 2 && run->complete && run->uses_mpi && run->mode == DPERF_MODE_THRESHOLD);
@@ -130,7 +131,7 @@ static void missing_and_cut_parts_make_an_incomplete_trace(void)
     CU_ASSERT_EQUAL(dperf_merger_add_folder(merger, folder), 2);
     CU_ASSERT(dperf_merger_write(merger, &run, path, false, &error));
     CU_ASSERT(!dperf_merger_write(merger, &run, path, false, &error) && strstr(error.message, "--force"));
-    dperf_trace *const trace = dperf_trace_open(path, &error);
+    dperf_trace *const trace = dperf_trace_open_as(path, &(dperf_read_options){0}, &error);
     CU_ASSERT_PTR_NOT_NULL_FATAL(trace);
     CU_ASSERT(dperf_trace_run(trace)->ranks == 4 && !dperf_trace_run(trace)->complete);
     CU_ASSERT(strstr(dperf_trace_run(trace)->failure, "rank 1 did not reach MPI_Finalize, and 3 of 4") != NULL);

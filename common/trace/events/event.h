@@ -105,4 +105,11 @@ typedef struct {
     dperf_timing timing;
 } dperf_step;
 
+/* A call without arguments. */
+static inline dperf_event dperf_blank_event(dperf_call call)
+{
+    return (dperf_event){
+        .call = call, .root = DPERF_NO_RANK, .send.rank = DPERF_NO_RANK, .receive.rank = DPERF_NO_RANK};
+}
+
 #endif

@@ -26,7 +26,7 @@ static void extend(dperf_canvas *canvas, uint64_t time)
     canvas->end = time > canvas->end ? time : canvas->end;
 }
 
-void dperf_draw_state(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state)
+void dperf_draw_state(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state)
 {
     if (stretch.begin < stretch.end) {
         extend(canvas, stretch.end);

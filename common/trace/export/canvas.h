@@ -14,10 +14,10 @@ typedef struct {
     uint32_t rank;
     uint64_t begin;
     uint64_t end;
-} dperf_stretch;
+} dperf_drawn_stretch;
 
 typedef struct {
-    dperf_stretch stretch;
+    dperf_drawn_stretch stretch;
     dperf_call call;
     bool is_collective; /* and the rest is known, as Extrae counts it */
     bool is_root;
@@ -30,7 +30,7 @@ typedef struct dperf_canvas dperf_canvas;
 
 typedef struct {
     /* Outside calls. `state` is one of Extrae's. */
-    void (*state)(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state);
+    void (*state)(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state);
     void (*call)(dperf_canvas *canvas, const dperf_drawn_call *call);
     void (*message)(dperf_canvas *canvas, const dperf_message *message);
 } dperf_pen;
@@ -49,7 +49,7 @@ struct dperf_canvas {
 dperf_canvas dperf_canvas_new(const dperf_pen *pen, uint32_t ranks);
 void dperf_canvas_free(dperf_canvas *canvas);
 
-void dperf_draw_state(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state);
+void dperf_draw_state(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state);
 void dperf_draw_call(dperf_canvas *canvas, const dperf_drawn_call *call);
 void dperf_draw_message(dperf_canvas *canvas, const dperf_message *message);
 /* Gives its number. */

@@ -249,7 +249,7 @@ uint64_t dperf_follower_enter(dperf_follower *follower, uint32_t number, uint64_
     const bool is_init = dperf_event_kind(event) == DPERF_KIND_INIT && rank->time == 0;
     time = is_init || time > rank->time ? time : rank->time + 1;
     const uint64_t before_init = rank->step->timing.compute_ns < time ? rank->step->timing.compute_ns : time;
-    dperf_draw_state(follower->canvas, (dperf_stretch){number, is_init ? time - before_init : rank->time, time},
+    dperf_draw_state(follower->canvas, (dperf_drawn_stretch){number, is_init ? time - before_init : rank->time, time},
                      DPERF_STATE_RUNNING);
     rank->time = time;
     if (dperf_calls[event->call].mode == DPERF_CALL_BLOCKING) {

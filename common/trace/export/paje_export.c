@@ -44,7 +44,7 @@ static const struct {
 
 static const char computing[] = "computing";
 
-static void put_paje_named(dperf_canvas *canvas, dperf_stretch stretch, const char *name)
+static void put_paje_named(dperf_canvas *canvas, dperf_drawn_stretch stretch, const char *name)
 {
     dperf_canvas_line(canvas, stretch.begin, "%d " SECONDS " MPI_STATE rank-%u %s", PUSH, SECONDS_OF(stretch.begin),
                       stretch.rank, name);
@@ -52,7 +52,7 @@ static void put_paje_named(dperf_canvas *canvas, dperf_stretch stretch, const ch
                       stretch.rank);
 }
 
-static void put_paje_state(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state)
+static void put_paje_state(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state)
 {
     (void)state;
     put_paje_named(canvas, stretch, computing);
@@ -87,13 +87,13 @@ static void start_paje(dperf_canvas *canvas, FILE *stream)
     }
 }
 
-static void put_csv_named(dperf_canvas *canvas, dperf_stretch stretch, const char *name)
+static void put_csv_named(dperf_canvas *canvas, dperf_drawn_stretch stretch, const char *name)
 {
     dperf_canvas_line(canvas, stretch.begin, "State, rank-%u, MPI_STATE, " INTERVAL ", 0, %s", stretch.rank,
                       INTERVAL_OF(stretch.begin, stretch.end), name);
 }
 
-static void put_csv_state(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state)
+static void put_csv_state(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state)
 {
     (void)state;
     put_csv_named(canvas, stretch, computing);

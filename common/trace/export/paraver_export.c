@@ -35,7 +35,7 @@ static const struct {
     {"Send Receive", "66,66,66"},
 };
 
-static void put_state(dperf_canvas *canvas, dperf_stretch stretch, uint32_t state)
+static void put_state(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state)
 {
     dperf_canvas_line(canvas, stretch.begin, "1:" THREAD ":%" PRIu64 ":%" PRIu64 ":%u", THREAD_OF(canvas, stretch.rank),
                       stretch.begin, stretch.end, state);
@@ -59,7 +59,7 @@ static void put_call(dperf_canvas *canvas, const dperf_drawn_call *drawn)
             snprintf(more + length, sizeof more - (size_t)length, ":%d:1", DPERF_EVENT_IS_ROOT);
         }
     }
-    const dperf_stretch stretch = drawn->stretch;
+    const dperf_drawn_stretch stretch = drawn->stretch;
     const uint32_t type = dperf_extrae_type(drawn->call);
     ((dperf_paraver_writer *)canvas)->is_used[drawn->call] = true;
     dperf_draw_state(canvas, stretch, dperf_extrae_state(drawn->call));

@@ -4,7 +4,6 @@
 #define DPERF_COMMON_TRACE_EXPORT_TEXT_H
 
 #include "common/trace/export/export.h"
-#include "common/trace/import/builder.h"
 
 #define DPERF_TEXT_SIGNATURE "dperf-text"
 
@@ -37,6 +36,5 @@ dperf_side *dperf_text_main_side(dperf_event *event);
 
 bool dperf_export_text(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
                        dperf_error *error);
-dperf_trace *dperf_read_dperf_text(const dperf_source *source, dperf_error *error);
 
 #endif

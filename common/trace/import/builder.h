@@ -3,6 +3,7 @@
 #define DPERF_COMMON_TRACE_IMPORT_BUILDER_H
 
 #include "common/base/heap.h"
+#include "common/trace/import/import.h"
 #include "common/trace/store/reader.h"
 #include "common/trace/store/writer.h"
 
@@ -57,13 +58,6 @@ void dperf_builder_add(dperf_rank_builder *rank, const dperf_event *event, uint6
 /* Ids of requests. The lowest free one comes first, so that a loop's events repeat. */
 uint32_t dperf_builder_take_id(dperf_rank_builder *rank);
 void dperf_builder_release_id(dperf_rank_builder *rank, uint32_t id);
-
-/* A call without arguments. */
-static inline dperf_event dperf_blank_event(dperf_call call)
-{
-    return (dperf_event){
-        .call = call, .root = DPERF_NO_RANK, .send.rank = DPERF_NO_RANK, .receive.rank = DPERF_NO_RANK};
-}
 
 static inline dperf_request_ref dperf_blank_request(uint32_t id)
 {

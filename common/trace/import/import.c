@@ -1,16 +1,19 @@
 #include "common/trace/import/import.h"
 
-#include "common/trace/export/text.h"
 #include "common/trace/import/paje.h"
 #include "common/trace/import/paraver.h"
+#include "common/trace/import/text.h"
 #include "common/trace/import/ti.h"
+#include "common/trace/store/container.h"
+#include "common/trace/store/decoded.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    USUAL_GZIP_RATIO = 8
+    USUAL_GZIP_RATIO = 8,
+    HEAD_SIZE = 4096 /* enough of a file's start to tell its format */
 };
 
 const char *const dperf_dialect_names[DPERF_DIALECT_COUNT] = {NULL, "msg", "old-smpi", "smpi"};
@@ -93,14 +96,15 @@ static dperf_trace *read_copy(dperf_source source, const dperf_bytes *head, FILE
     return trace;
 }
 
-dperf_trace *dperf_import(const char *path, const dperf_bytes *head, FILE *stream, const dperf_read_options *options,
-                          dperf_error *error)
+/* `stream` stands after `head`, so that a pipe can be read too. */
+static dperf_trace *read_other(const char *path, const dperf_bytes *head, FILE *stream,
+                               const dperf_read_options *options, dperf_error *error)
 {
     const dperf_source source = {.path = path, .name = path, .options = *options};
     return is_regular(path) ? read_source(source, error) : read_copy(source, head, stream, error);
 }
 
-dperf_trace *dperf_import_folder(const char *path, const dperf_read_options *options, dperf_error *error)
+static dperf_trace *read_folder(const char *path, const dperf_read_options *options, dperf_error *error)
 {
     char *const index = dperf_format("%s/index.txt", path);
     dperf_trace *trace = NULL;
@@ -110,6 +114,39 @@ dperf_trace *dperf_import_folder(const char *path, const dperf_read_options *opt
         dperf_fail(error, "cannot read %s: %s, and has no index.txt", path, strerror(EISDIR));
     }
     free(index);
+    return trace;
+}
+
+/* Only the letters of the signature, so that damage to the rest is reported as damage. */
+static bool is_dperf(const dperf_bytes *head)
+{
+    return head->count >= 6 && memcmp(head->items, DPERF_TRACE_SIGNATURE, 6) == 0;
+}
+
+dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error)
+{
+    FILE *const stream = fopen(path, "rbe");
+    char start[HEAD_SIZE];
+    dperf_bytes head = {0};
+    dperf_bytes_add(&head, start, stream ? fread(start, 1, sizeof start, stream) : 0);
+    dperf_trace *trace = NULL;
+    struct stat status;
+    if (stream && ferror(stream) && errno == EISDIR) {
+        trace = read_folder(path, options, error);
+    } else if (!stream || ferror(stream)) {
+        dperf_fail(error, "cannot read %s: %s", path, strerror(errno));
+    } else if (!is_dperf(&head)) {
+        trace = read_other(path, &head, stream, options, error);
+    } else {
+        trace = dperf_trace_read(path, &head, stream, error);
+    }
+    if (trace && trace->is_imported) {
+        trace->file_size = stat(path, &status) == 0 && status.st_size > 0 ? (uint64_t)status.st_size : head.count;
+    }
+    free(head.items);
+    if (stream) {
+        fclose(stream);
+    }
     return trace;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
 /* The calls that post a rank's receives, in order. */
 typedef struct {
-    DPERF_ARRAY(dperf_stretch) blocking;
+    DPERF_ARRAY(dperf_drawn_stretch) blocking;
     DPERF_ARRAY(uint64_t) nonblocking; /* when each ended */
     size_t next_blocking;
     size_t next_nonblocking;
@@ -128,7 +128,7 @@ static void number_ranks(dperf_paje *paje, dperf_strings *names)
     free(used);
 }
 
-static void draw_call(conversion *all, dperf_stretch stretch, dperf_call call)
+static void draw_call(conversion *all, dperf_drawn_stretch stretch, dperf_call call)
 {
     const dperf_call_info *const info = &dperf_calls[call];
     receive_calls *const receives = &all->receives[stretch.rank];
@@ -144,7 +144,7 @@ static void draw_call(conversion *all, dperf_stretch stretch, dperf_call call)
 /* The states that hold the present moment of one rank, outermost first. */
 typedef struct {
     DPERF_ARRAY(const dperf_paje_state *) open;
-    dperf_stretch drawn;
+    dperf_drawn_stretch drawn;
 } nesting;
 
 /* Paraver has one state at a time: the innermost. Between an MPI program's states it computes. */
@@ -177,7 +177,7 @@ static const dperf_paje_state *draw_rank(conversion *all, const dperf_paje_state
         if (!value->is_call) {
             DPERF_PUSH(states.open, state);
         } else if (state->begin >= states.drawn.end) { /* not one inside another */
-            states.drawn = (dperf_stretch){state->container, state->begin, state->end};
+            states.drawn = (dperf_drawn_stretch){state->container, state->begin, state->end};
             draw_call(all, states.drawn, value->call);
         }
     }
@@ -193,7 +193,7 @@ static uint64_t posting_time(receive_calls *calls, uint64_t end)
         calls->next_blocking++;
     }
     if (calls->next_blocking < calls->blocking.count && calls->blocking.items[calls->next_blocking].begin <= end) {
-        const dperf_stretch call = calls->blocking.items[calls->next_blocking];
+        const dperf_drawn_stretch call = calls->blocking.items[calls->next_blocking];
         if (call.begin < end || call.end == end) {
             calls->next_blocking++;
             return call.begin;

@@ -1,5 +1,5 @@
 /* Reading dperf's own text. A rank's lines stand together, with its info first. */
-#include "common/trace/export/text.h"
+#include "common/trace/import/text.h"
 #include "common/trace/import/ti.h"
 #include "common/trace/store/metadata_text.h"
 

@@ -1,29 +1,16 @@
 #include "common/trace/store/reader.h"
 
 #include "common/base/files.h"
-#include "common/trace/import/import.h"
 #include "common/trace/store/container.h"
 #include "common/trace/store/decoded.h"
 #include "common/trace/store/event_codec.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-
-/* Enough of a file's start to tell its format. */
-enum {
-    HEAD_SIZE = 4096
-};
-
-/* Only the letters of the signature, so that damage to the rest is reported as damage. */
-static bool is_dperf(const dperf_bytes *head)
-{
-    return head->count >= 6 && memcmp(head->items, DPERF_TRACE_SIGNATURE, 6) == 0;
-}
 
 static bool read_rest(FILE *stream, dperf_bytes *file, dperf_error *error)
 {
-    char block[HEAD_SIZE];
+    char block[BUFSIZ];
     for (size_t size; file->count <= DPERF_MAX_TRACE_BYTES && (size = fread(block, 1, sizeof block, stream));) {
         dperf_bytes_add(file, block, size);
     }
@@ -33,52 +20,37 @@ static bool read_rest(FILE *stream, dperf_bytes *file, dperf_error *error)
     return file->count <= DPERF_MAX_TRACE_BYTES || dperf_fail(error, "is larger than the limit of 4 GiB");
 }
 
-static dperf_trace *read_dperf(dperf_bytes *file, FILE *stream, dperf_error *error)
+dperf_trace *dperf_trace_read(const char *path, dperf_bytes *file, FILE *stream, dperf_error *error)
 {
     dperf_bytes content = {0};
     if (!read_rest(stream, file, error) ||
         !dperf_container_unpack(DPERF_TRACE_SIGNATURE, dperf_input_over(file->items, file->count),
                                 DPERF_MAX_TRACE_BYTES, &content, error)) {
         free(content.items);
+        dperf_fail(error, "%s %s", path, error->message);
         return NULL;
     }
     dperf_trace *const trace = dperf_trace_decode(content, DPERF_MAX_DECODED_BYTES, error);
     if (trace) {
         trace->file_size = file->count;
-    }
-    return trace;
-}
-
-dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error)
-{
-    FILE *const stream = fopen(path, "rbe");
-    char start[HEAD_SIZE];
-    dperf_bytes head = {0};
-    dperf_bytes_add(&head, start, stream ? fread(start, 1, sizeof start, stream) : 0);
-    dperf_trace *trace = NULL;
-    struct stat status;
-    if (stream && ferror(stream) && errno == EISDIR) {
-        trace = dperf_import_folder(path, options, error);
-    } else if (!stream || ferror(stream)) {
-        dperf_fail(error, "cannot read %s: %s", path, strerror(errno));
-    } else if (!is_dperf(&head)) {
-        trace = dperf_import(path, &head, stream, options, error);
-    } else if (!(trace = read_dperf(&head, stream, error))) {
+    } else {
         dperf_fail(error, "%s %s", path, error->message);
-    }
-    if (trace && trace->is_imported) {
-        trace->file_size = stat(path, &status) == 0 && status.st_size > 0 ? (uint64_t)status.st_size : head.count;
-    }
-    free(head.items);
-    if (stream) {
-        fclose(stream);
     }
     return trace;
 }
 
 dperf_trace *dperf_trace_open(const char *path, dperf_error *error)
 {
-    return dperf_trace_open_as(path, &(dperf_read_options){0}, error);
+    FILE *const stream = fopen(path, "rbe");
+    if (!stream) {
+        dperf_fail(error, "cannot read %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    dperf_bytes file = {0};
+    dperf_trace *const trace = dperf_trace_read(path, &file, stream, error);
+    free(file.items);
+    fclose(stream);
+    return trace;
 }
 
 bool dperf_trace_is_imported(const dperf_trace *trace)

@@ -7,35 +7,16 @@
 #include "common/trace/events/event.h"
 #include "common/trace/store/metadata.h"
 
+#include <stdio.h>
+
 typedef struct dperf_trace dperf_trace;
 
-/* Tells the format by content. Incomplete traces open too: see dperf_trace_run(trace)->complete. */
+/* Opens a .dperf file; import/import.h opens other formats too. Incomplete traces open too: see
+ * dperf_trace_run(trace)->complete. */
 dperf_trace *dperf_trace_open(const char *path, dperf_error *error);
+/* The same for a stream, which stands after `file`, its first bytes. The rest is added to them. */
+dperf_trace *dperf_trace_read(const char *path, dperf_bytes *file, FILE *stream, dperf_error *error);
 void dperf_trace_close(dperf_trace *trace);
-
-/* Of a time-independent trace, where its content leaves them open. */
-typedef enum {
-    DPERF_DIALECT_UNKNOWN,
-    DPERF_DIALECT_MSG, /* and dPerf's */
-    DPERF_DIALECT_OLD_SMPI,
-    DPERF_DIALECT_SMPI,
-    DPERF_DIALECT_COUNT
-} dperf_dialect;
-
-typedef enum {
-    DPERF_UNIT_UNKNOWN,
-    DPERF_UNIT_NANOSECONDS,
-    DPERF_UNIT_FLOPS
-} dperf_compute_unit;
-
-extern const char *const dperf_dialect_names[DPERF_DIALECT_COUNT];
-
-typedef struct {
-    dperf_dialect dialect;
-    dperf_compute_unit compute_unit;
-} dperf_read_options;
-
-dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error);
 
 /* Whether it was read from another format. */
 bool dperf_trace_is_imported(const dperf_trace *trace);

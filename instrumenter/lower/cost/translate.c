@@ -59,7 +59,7 @@ static uint32_t place_at(translator *state, LLVMMetadataRef location)
     }
     unsigned length = 0;
     const char *const name = LLVMDIFileGetFilename(file, &length);
-    const dperf_code_place place = {text_of(state, name, length), LLVMDILocationGetLine(location),
+    const dperf_cost_place place = {text_of(state, name, length), LLVMDILocationGetLine(location),
                                     LLVMDILocationGetColumn(location)};
     const uint32_t fresh = (uint32_t)state->code->places.count;
     const uint32_t index = dperf_map_intern(&state->places, dperf_hash_bytes(0, &place, sizeof place), fresh);
@@ -478,7 +478,7 @@ void dperf_translate_module(LLVMModuleRef module, dperf_model_code *code)
     for (uint32_t i = 0; i < all.count; i++) {
         dperf_map_put(&state.globals, (uintptr_t)all.items[i], i);
     }
-    DPERF_PUSH(code->places, (dperf_code_place){.file = text_of(&state, "?", 1)});
+    DPERF_PUSH(code->places, (dperf_cost_place){.file = text_of(&state, "?", 1)});
     DPERF_EACH (each, all) {
         const char *const name = dperf_name_of(*each);
         dperf_code_global global = {.name = text_of(&state, name, strlen(name)),

@@ -43,7 +43,7 @@ static dperf_cost either(dperf_cost a, dperf_cost b)
 static uint64_t shape_of(const dperf_control *control, uint32_t index, uint32_t depth)
 {
     const dperf_code *const code = control->code;
-    const dperf_value *const value = &code->values.items[index];
+    const dperf_summary_value *const value = &code->values.items[index];
     const uint32_t block = control->block_of[index];
     const bool is_index = value->op == DPERF_OP_PHI && block != DPERF_NONE && control->blocks[block].loop == block;
     if (value->op == DPERF_OP_LOCAL || (value->op == DPERF_OP_PHI && !is_index) ||
@@ -52,12 +52,14 @@ static uint64_t shape_of(const dperf_control *control, uint32_t index, uint32_t 
     }
     uint64_t shape = dperf_hash_mix((uint64_t)value->op << 8 | value->detail, (uint64_t)value->number);
     for (uint32_t i = 0; i < value->operand_count; i++) {
-        const uint32_t operand = dperf_operand(code, value, i);
-        const dperf_value *const next = &code->values.items[operand];
-        if (!is_index || !dperf_is_in_loop(control, dperf_operand(code, value, value->operand_count + i), block)) {
+        const uint32_t operand = dperf_summary_operand(code, value, i);
+        const dperf_summary_value *const next = &code->values.items[operand];
+        if (!is_index ||
+            !dperf_is_in_loop(control, dperf_summary_operand(code, value, value->operand_count + i), block)) {
             shape += dperf_hash_mix(is_index ? 0 : i, shape_of(control, operand, depth - 1));
-        } else if (next->op == DPERF_OP_COMPUTE && next->operand_count == 2 && dperf_operand(code, next, 0) == index) {
-            shape += dperf_hash_mix(next->detail, shape_of(control, dperf_operand(code, next, 1), depth - 1));
+        } else if (next->op == DPERF_OP_COMPUTE && next->operand_count == 2 &&
+                   dperf_summary_operand(code, next, 0) == index) {
+            shape += dperf_hash_mix(next->detail, shape_of(control, dperf_summary_operand(code, next, 1), depth - 1));
         } else {
             shape += dperf_hash_mix(DPERF_OP_COUNT, operand);
         }
@@ -65,7 +67,7 @@ static uint64_t shape_of(const dperf_control *control, uint32_t index, uint32_t 
     return shape;
 }
 
-static dperf_cost cost_of_call(dperf_controls *controls, const dperf_control *control, const dperf_value *call)
+static dperf_cost cost_of_call(dperf_controls *controls, const dperf_control *control, const dperf_summary_value *call)
 {
     const dperf_code *const code = control->code;
     const uint32_t callee = dperf_direct_callee(code, call);
@@ -74,7 +76,8 @@ static dperf_cost cost_of_call(dperf_controls *controls, const dperf_control *co
     if (global && global->model) {
         const dperf_model_kind kind = global->model->kind;
         const bool has_length = (kind == DPERF_MODEL_COPY || kind == DPERF_MODEL_FILL) && call->operand_count > 3;
-        const dperf_value *const length = has_length ? &code->values.items[dperf_operand(code, call, 3)] : NULL;
+        const dperf_summary_value *const length =
+            has_length ? &code->values.items[dperf_summary_operand(code, call, 3)] : NULL;
         const bool is_long = kind == DPERF_MODEL_SORT || kind == DPERF_MODEL_SEARCH ||
                              (length && (length->op != DPERF_OP_CONSTANT || length->number > 1024));
         const float weight = length && !is_long ? (float)length->number / 4 : (float)global->model->weight;
@@ -85,12 +88,12 @@ static dperf_cost cost_of_call(dperf_controls *controls, const dperf_control *co
     }
     /* Two calls do the same work if they run the same loops on the same integers and structures. */
     for (uint32_t i = 0; cost.loops && i < call->operand_count; i++) {
-        cost.loops = dperf_hash_mix(cost.loops, shape_of(control, dperf_operand(code, call, i), SHAPE_DEPTH));
+        cost.loops = dperf_hash_mix(cost.loops, shape_of(control, dperf_summary_operand(code, call, i), SHAPE_DEPTH));
     }
     return cost;
 }
 
-static const dperf_value *last_value(const dperf_control *control, uint32_t block)
+static const dperf_summary_value *last_value(const dperf_control *control, uint32_t block)
 {
     return &control->code->values.items[control->blocks[block].end - 1];
 }
@@ -99,16 +102,16 @@ static const dperf_value *last_value(const dperf_control *control, uint32_t bloc
 static float fixed_trips(const dperf_control *control, uint32_t header)
 {
     const dperf_code *const code = control->code;
-    const dperf_value *const branch = last_value(control, header);
-    const dperf_value *const test =
-        branch->op == DPERF_OP_BRANCH ? &code->values.items[dperf_operand(code, branch, 0)] : branch;
+    const dperf_summary_value *const branch = last_value(control, header);
+    const dperf_summary_value *const test =
+        branch->op == DPERF_OP_BRANCH ? &code->values.items[dperf_summary_operand(code, branch, 0)] : branch;
     if (test->op != DPERF_OP_COMPUTE || test->detail < DPERF_OPERATOR_LESS || test->operand_count != 2) {
         return 0;
     }
-    const dperf_value *const index = &code->values.items[dperf_operand(code, test, 0)];
-    const dperf_value *const bound = &code->values.items[dperf_operand(code, test, 1)];
+    const dperf_summary_value *const index = &code->values.items[dperf_summary_operand(code, test, 0)];
+    const dperf_summary_value *const bound = &code->values.items[dperf_summary_operand(code, test, 1)];
     for (uint32_t i = 0; index->op == DPERF_OP_PHI && bound->op == DPERF_OP_CONSTANT && i < index->operand_count; i++) {
-        const dperf_value *const start = &code->values.items[dperf_operand(code, index, i)];
+        const dperf_summary_value *const start = &code->values.items[dperf_summary_operand(code, index, i)];
         const float trips =
             (float)bound->number - (float)start->number + (test->detail != DPERF_OPERATOR_LESS ? 1.0F : 0.0F);
         if (start->op == DPERF_OP_CONSTANT && trips > 0 && trips <= MOST_FIXED_TRIPS) {
@@ -121,8 +124,9 @@ static float fixed_trips(const dperf_control *control, uint32_t header)
 static bool ends_in_iteration_marker(const dperf_control *control, uint32_t block)
 {
     const dperf_code *const code = control->code;
-    const dperf_value *const branch = last_value(control, block);
-    return branch->op == DPERF_OP_BRANCH && code->values.items[dperf_operand(code, branch, 0)].op == DPERF_OP_ITERATION;
+    const dperf_summary_value *const branch = last_value(control, block);
+    return branch->op == DPERF_OP_BRANCH &&
+           code->values.items[dperf_summary_operand(code, branch, 0)].op == DPERF_OP_ITERATION;
 }
 
 static dperf_cost cost_of_loop(const dperf_control *control, uint32_t header)
@@ -135,8 +139,8 @@ static dperf_cost cost_of_loop(const dperf_control *control, uint32_t header)
         cost.loop_weight *= facts->trips;
         return cost;
     }
-    const dperf_value *const branch = last_value(control, header);
-    const uint32_t bound = branch->op == DPERF_OP_BRANCH ? dperf_operand(control->code, branch, 0) : DPERF_NONE;
+    const dperf_summary_value *const branch = last_value(control, header);
+    const uint32_t bound = branch->op == DPERF_OP_BRANCH ? dperf_summary_operand(control->code, branch, 0) : DPERF_NONE;
     const uint64_t shape = bound == DPERF_NONE ? header : shape_of(control, bound, SHAPE_DEPTH);
     return (dperf_cost){.loops = dperf_hash_mix(cost.loops, shape),
                         .loop_weight = cost.most + TYPICAL_TRIPS * cost.loop_weight + 1,
@@ -297,7 +301,7 @@ void dperf_weigh_branches(dperf_controls *controls, dperf_control *control)
     for (uint32_t i = 0; i < count; i++) {
         dperf_block_facts *const facts = &control->blocks[i];
         for (uint32_t k = code->blocks.items[i].first_value; facts->live && k < facts->end; k++) {
-            const dperf_value *const value = &code->values.items[k];
+            const dperf_summary_value *const value = &code->values.items[k];
             const dperf_cost simple = {.least = value->weight, .most = value->weight};
             facts->own =
                 in_sequence(facts->own, value->op == DPERF_OP_CALL ? cost_of_call(controls, control, value) : simple);

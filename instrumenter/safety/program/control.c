@@ -12,18 +12,20 @@ typedef enum {
     FAILS
 } outcome;
 
-uint32_t dperf_direct_callee(const dperf_code *code, const dperf_value *call)
+uint32_t dperf_direct_callee(const dperf_code *code, const dperf_summary_value *call)
 {
-    const dperf_value *const callee = &code->values.items[dperf_operand(code, call, 0)];
+    const dperf_summary_value *const callee = &code->values.items[dperf_summary_operand(code, call, 0)];
     return callee->op == DPERF_OP_SYMBOL ? (uint32_t)callee->number : DPERF_NONE;
 }
 
-static const dperf_value *argument(const dperf_code *code, const dperf_value *call, uint32_t position)
+static const dperf_summary_value *argument(const dperf_code *code, const dperf_summary_value *call, uint32_t position)
 {
-    return &code->values.items[dperf_operand(code, call, position + 1 < call->operand_count ? position + 1 : 0)];
+    return &code->values
+                .items[dperf_summary_operand(code, call, position + 1 < call->operand_count ? position + 1 : 0)];
 }
 
-static outcome outcome_of_model(const dperf_controls *controls, const dperf_model *model, const dperf_value *status)
+static outcome outcome_of_model(const dperf_controls *controls, const dperf_model *model,
+                                const dperf_summary_value *status)
 {
     switch (model->kind) {
     case DPERF_MODEL_ABORT:
@@ -37,7 +39,7 @@ static outcome outcome_of_model(const dperf_controls *controls, const dperf_mode
     }
 }
 
-static outcome outcome_of_call(dperf_controls *controls, const dperf_code *code, const dperf_value *call)
+static outcome outcome_of_call(dperf_controls *controls, const dperf_code *code, const dperf_summary_value *call)
 {
     const uint32_t callee = dperf_direct_callee(code, call);
     const dperf_global *const global = callee == DPERF_NONE ? NULL : &controls->program->globals.items[callee];
@@ -54,7 +56,7 @@ static outcome outcome_of_call(dperf_controls *controls, const dperf_code *code,
     return control->may_succeed ? STOPS : FAILS;
 }
 
-bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code, const dperf_value *call)
+bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code, const dperf_summary_value *call)
 {
     const uint32_t callee = dperf_direct_callee(code, call);
     const dperf_global *const global = callee == DPERF_NONE ? NULL : &controls->program->globals.items[callee];
@@ -64,7 +66,7 @@ bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code,
         return !control || control->in_progress || control->may_share_file;
     }
     if (global->model->kind == DPERF_MODEL_OPEN) {
-        const dperf_value *const mode = argument(code, call, 1);
+        const dperf_summary_value *const mode = argument(code, call, 1);
         const char *const text =
             mode->op == DPERF_OP_SYMBOL ? controls->program->globals.items[mode->number].symbol->text : "";
         return text[0] != 'r' || strchr(text, '+');
@@ -91,7 +93,7 @@ static void scan_block(dperf_controls *controls, dperf_control *control, uint32_
     bool may_stop = false;
     while (facts->end < block->first_value + block->value_count && last < STOPS) {
         control->block_of[facts->end] = index;
-        const dperf_value *const value = &code->values.items[facts->end++];
+        const dperf_summary_value *const value = &code->values.items[facts->end++];
         last = value->op == DPERF_OP_CALL ? outcome_of_call(controls, code, value) : GOES_ON;
         may_stop |= last == MAY_STOP || last == STOPS;
         found->ends_well[index] |= value->op == DPERF_OP_RETURN || value->op == DPERF_OP_RESUME;
@@ -131,7 +133,7 @@ static void note_outcomes(dperf_controls *controls, dperf_control *control, uint
 {
     const dperf_code *const code = control->code;
     for (uint32_t i = code->blocks.items[block].first_value; i < control->blocks[block].end; i++) {
-        const dperf_value *const value = &code->values.items[i];
+        const dperf_summary_value *const value = &code->values.items[i];
         control->returns |= value->op == DPERF_OP_RETURN;
         if (value->op == DPERF_OP_CALL) {
             control->may_succeed |= outcome_of_call(controls, code, value) != GOES_ON;

@@ -5,7 +5,7 @@
 
 #include "instrumenter/safety/program/program.h"
 
-/* The work on the paths between two points. Weights are on the scale of dperf_value.weight. */
+/* The work on the paths between two points. Weights are on the scale of dperf_summary_value.weight. */
 typedef struct {
     float least; /* outside loops of unknown length */
     float most;
@@ -62,8 +62,8 @@ void dperf_controls_free(dperf_controls *controls);
 const dperf_control *dperf_control_of(dperf_controls *controls, uint32_t global);
 
 /* The global that a call names, or DPERF_NONE for a call through a pointer. */
-uint32_t dperf_direct_callee(const dperf_code *code, const dperf_value *call);
-bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code, const dperf_value *call);
+uint32_t dperf_direct_callee(const dperf_code *code, const dperf_summary_value *call);
+bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code, const dperf_summary_value *call);
 bool dperf_is_in_loop(const dperf_control *control, uint32_t block, uint32_t header);
 
 /* The second half of dperf_control_of, in branches.c: fills in costs and the facts of branches. */

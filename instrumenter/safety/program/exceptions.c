@@ -24,26 +24,28 @@ typedef struct choice {
     uint32_t from;
 } choice;
 
-static const dperf_value *value_on_path(const dperf_code *code, uint32_t index, const choice *path)
+static const dperf_summary_value *value_on_path(const dperf_code *code, uint32_t index, const choice *path)
 {
     for (; path; path = path->earlier) {
-        const dperf_value *const value = &code->values.items[index];
+        const dperf_summary_value *const value = &code->values.items[index];
         const dperf_basic_block *const block = &code->blocks.items[path->block];
         const bool is_chosen_here = value->op == DPERF_OP_PHI && index - block->first_value < block->value_count;
         for (uint32_t i = 0; is_chosen_here && i < value->operand_count; i++) {
-            index = dperf_operand(code, value, value->operand_count + i) == path->from ? dperf_operand(code, value, i)
-                                                                                       : index;
+            index = dperf_summary_operand(code, value, value->operand_count + i) == path->from
+                        ? dperf_summary_operand(code, value, i)
+                        : index;
         }
     }
     return &code->values.items[index];
 }
 
-static bool is_failing_status(const dperf_value *status)
+static bool is_failing_status(const dperf_summary_value *status)
 {
     return status->op == DPERF_OP_CONSTANT && (status->number & 0xff) != 0;
 }
 
-static const dperf_global *callee_of(const dperf_program *program, const dperf_code *code, const dperf_value *value)
+static const dperf_global *callee_of(const dperf_program *program, const dperf_code *code,
+                                     const dperf_summary_value *value)
 {
     const uint32_t callee = value->op == DPERF_OP_CALL ? dperf_direct_callee(code, value) : DPERF_NONE;
     return callee == DPERF_NONE ? NULL : &program->globals.items[callee];
@@ -67,15 +69,15 @@ static bool may_exit(handler_walk *state, const dperf_global *function)
 
 static bool always_fails(handler_walk *state, const choice *path);
 
-static bool successors_fail(handler_walk *state, const choice *path, const dperf_value *last)
+static bool successors_fail(handler_walk *state, const choice *path, const dperf_summary_value *last)
 {
     const dperf_code *const code = state->code;
     const dperf_basic_block *const block = &code->blocks.items[path->block];
-    const dperf_value *const tested =
-        last->op == DPERF_OP_BRANCH ? value_on_path(code, dperf_operand(code, last, 0), path) : last;
+    const dperf_summary_value *const tested =
+        last->op == DPERF_OP_BRANCH ? value_on_path(code, dperf_summary_operand(code, last, 0), path) : last;
     uint32_t taken = tested->op == DPERF_OP_CONSTANT ? 0 : DPERF_NONE;
     for (uint32_t i = 1; taken == 0 && i < block->successor_count; i++) {
-        taken = code->values.items[dperf_operand(code, last, i)].number == tested->number ? i : 0;
+        taken = code->values.items[dperf_summary_operand(code, last, i)].number == tested->number ? i : 0;
     }
     for (uint32_t i = 0; i < block->successor_count; i++) {
         const choice next = {path, code->pool.items[block->first_successor + i], path->block};
@@ -95,8 +97,8 @@ static bool always_fails(handler_walk *state, const choice *path)
         return false;
     }
     state->blocks_left--;
-    const dperf_value *const values = &code->values.items[block->first_value];
-    for (const dperf_value *value = values; value != values + block->value_count; value++) {
+    const dperf_summary_value *const values = &code->values.items[block->first_value];
+    for (const dperf_summary_value *value = values; value != values + block->value_count; value++) {
         const dperf_global *const callee = callee_of(state->program, code, value);
         const dperf_model_kind kind = callee && callee->model ? callee->model->kind : DPERF_MODEL_PURE;
         if (kind == DPERF_MODEL_ABORT || kind == DPERF_MODEL_THROW) {
@@ -105,7 +107,7 @@ static bool always_fails(handler_walk *state, const choice *path)
         if (kind == DPERF_MODEL_EXIT || value->op == DPERF_OP_RETURN) {
             const uint32_t status = kind == DPERF_MODEL_EXIT;
             return (status || state->is_main) && status < value->operand_count &&
-                   is_failing_status(value_on_path(code, dperf_operand(code, value, status), path));
+                   is_failing_status(value_on_path(code, dperf_summary_operand(code, value, status), path));
         }
         if (callee && may_exit(state, callee)) {
             return false;
@@ -139,7 +141,7 @@ bool dperf_may_survive_exceptions(const dperf_program *program)
 {
     bool survives = false;
     for (uint32_t i = 0; i < program->globals.count && !survives; i++) {
-        const dperf_symbol *const function = program->globals.items[i].symbol;
+        const dperf_summary_symbol *const function = program->globals.items[i].symbol;
         const dperf_code *const code = &function->code;
         for (uint32_t block = 0; block < code->blocks.count && !survives; block++) {
             if (catches(program, code, &code->blocks.items[block]) && !is_of_library(function->name)) {

@@ -51,7 +51,7 @@ static bool read_summaries(dperf_program *program, dperf_program_file *file, dpe
     return true;
 }
 
-static uint32_t strength(const dperf_symbol *symbol)
+static uint32_t strength(const dperf_summary_symbol *symbol)
 {
     if (!(symbol->flags & DPERF_SYMBOL_DEFINED)) {
         return 0;
@@ -60,7 +60,7 @@ static uint32_t strength(const dperf_symbol *symbol)
 }
 
 /* The global that a symbol of file number `file` means. Hidden definitions must have been entered first. */
-static uint32_t resolve(dperf_program *program, dperf_map *names, size_t file, const dperf_symbol *symbol)
+static uint32_t resolve(dperf_program *program, dperf_map *names, size_t file, const dperf_summary_symbol *symbol)
 {
     const uint32_t fresh = (uint32_t)program->globals.count;
     uint32_t index = fresh;
@@ -115,7 +115,7 @@ static void link_file(dperf_program *program, dperf_map *names, size_t index)
 static void classify_globals(dperf_program *program)
 {
     DPERF_EACH (global, program->globals) {
-        const dperf_symbol *const symbol = global->symbol;
+        const dperf_summary_symbol *const symbol = global->symbol;
         const bool has_code = symbol->code.blocks.count > 0;
         if ((symbol->flags & DPERF_SYMBOL_FUNCTION) && !has_code) {
             global->model = dperf_model_for(symbol->name);

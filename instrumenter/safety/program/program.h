@@ -17,9 +17,9 @@ enum {
 
 /* A function or variable, whichever files name it. */
 typedef struct {
-    const dperf_symbol *symbol; /* its definition, if any file has one */
-    const dperf_model *model;   /* stands for it when set */
-    uint32_t unseen_effects;    /* of a function with neither code nor model */
+    const dperf_summary_symbol *symbol; /* its definition, if any file has one */
+    const dperf_model *model;           /* stands for it when set */
+    uint32_t unseen_effects;            /* of a function with neither code nor model */
     bool used_by_unseen_code;
 } dperf_global;
 

@@ -109,7 +109,7 @@ static bool mark_functions(dperf_program *program, survey *state)
     memset(file_effects, 0xff, program->files.count * sizeof *file_effects);
     bool mixed_in = false;
     DPERF_EACH (global, program->globals) {
-        const dperf_symbol *const symbol = global->symbol;
+        const dperf_summary_symbol *const symbol = global->symbol;
         const uint64_t key = dperf_hash_string(symbol->name);
         global->used_by_unseen_code =
             !(symbol->flags & DPERF_SYMBOL_LOCAL) && dperf_map_find(&state->unseen_imports, key);

@@ -8,11 +8,11 @@ enum {
     LONGEST_ARITHMETIC = 6
 };
 
-static bool uses(const dperf_code *code, const dperf_value *user, uint32_t value)
+static bool uses(const dperf_code *code, const dperf_summary_value *user, uint32_t value)
 {
     bool found = false;
     for (uint32_t i = 0; i < user->operand_count && !found; i++) {
-        found = dperf_operand(code, user, i) == value;
+        found = dperf_summary_operand(code, user, i) == value;
     }
     return found;
 }
@@ -27,7 +27,7 @@ bool dperf_is_only_loaded(const dperf_code *code, uint32_t value)
     return true;
 }
 
-static bool takes_seed(const dperf_program *program, const dperf_code *code, const dperf_value *call)
+static bool takes_seed(const dperf_program *program, const dperf_code *code, const dperf_summary_value *call)
 {
     static const char *const patterns[] = {"srand",
                                            "srandom",
@@ -48,7 +48,7 @@ static bool takes_seed(const dperf_program *program, const dperf_code *code, con
 static bool leads_to_seeds(const dperf_program *program, const dperf_code *code, uint32_t value, uint32_t steps_left)
 {
     for (uint32_t i = 0; i < code->values.count; i++) {
-        const dperf_value *const user = &code->values.items[i];
+        const dperf_summary_value *const user = &code->values.items[i];
         if (!uses(code, user, value) || (user->op == DPERF_OP_CALL && takes_seed(program, code, user))) {
             continue;
         }

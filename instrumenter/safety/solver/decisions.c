@@ -13,15 +13,15 @@ static const float SHORT_TRIPS = 8;
 static const float FREE_WEIGHT_IN_STEP = 4000;
 static const float FREE_WEIGHT_ONCE = 20000;
 
-static const dperf_block_facts *facts_at(const dperf_graph *graph, dperf_site site)
+static const dperf_block_facts *facts_at(const dperf_graph *graph, dperf_graph_site site)
 {
     const dperf_control *const control = graph->instances.items[site.instance].control;
     return &control->blocks[control->block_of[site.value]];
 }
 
-static dperf_site branch_of(const dperf_graph *graph, uint32_t instance, uint32_t block)
+static dperf_graph_site branch_of(const dperf_graph *graph, uint32_t instance, uint32_t block)
 {
-    return (dperf_site){instance, graph->instances.items[instance].control->blocks[block].end - 1};
+    return (dperf_graph_site){instance, graph->instances.items[instance].control->blocks[block].end - 1};
 }
 
 static bool contains(const dperf_indexes *list, uint32_t item)
@@ -35,16 +35,16 @@ static bool contains(const dperf_indexes *list, uint32_t item)
 }
 
 /* Edges to `node` from the branches of its own function that control `site`, but for those in `except`. */
-static void add_controllers(dperf_graph *graph, dperf_site site, const dperf_indexes *except, uint32_t node)
+static void add_controllers(dperf_graph *graph, dperf_graph_site site, const dperf_indexes *except, uint32_t node)
 {
     DPERF_EACH (controller, facts_at(graph, site)->controllers) {
         if (!except || !contains(except, *controller)) {
-            dperf_add_edge(graph, dperf_node_at(graph, branch_of(graph, site.instance, *controller)), node);
+            dperf_add_edge(graph, dperf_graph_node_at(graph, branch_of(graph, site.instance, *controller)), node);
         }
     }
 }
 
-uint32_t dperf_runs(dperf_graph *graph, dperf_site site)
+uint32_t dperf_runs(dperf_graph *graph, dperf_graph_site site)
 {
     const uint32_t called = graph->instances.items[site.instance].called;
     if (facts_at(graph, site)->controllers.count == 0) {
@@ -62,17 +62,17 @@ uint32_t dperf_runs(dperf_graph *graph, dperf_site site)
 }
 
 /* The one call from which an instance runs, if it has only one. */
-static dperf_site sole_caller(const dperf_graph *graph, uint32_t index)
+static dperf_graph_site sole_caller(const dperf_graph *graph, uint32_t index)
 {
     const dperf_instance *const instance = &graph->instances.items[index];
     return instance->callers.count == 1 && !instance->is_root ? instance->callers.items[0] : DPERF_NO_SITE;
 }
 
 /* Where an object's life starts: a local's at the start of its scope. */
-static dperf_site birth_of(const dperf_graph *graph, const dperf_object *object)
+static dperf_graph_site birth_of(const dperf_graph *graph, const dperf_graph_object *object)
 {
-    dperf_site origin = object->origin;
-    const dperf_value *const value = origin.instance == DPERF_NONE ? NULL : dperf_value_at(graph, origin);
+    dperf_graph_site origin = object->origin;
+    const dperf_summary_value *const value = origin.instance == DPERF_NONE ? NULL : dperf_value_at(graph, origin);
     if (value && value->op == DPERF_OP_LOCAL && value->number > 0) {
         const dperf_control *const control = graph->instances.items[origin.instance].control;
         const uint64_t scope = (uint64_t)value->number - 1;
@@ -84,7 +84,7 @@ static dperf_site birth_of(const dperf_graph *graph, const dperf_object *object)
 
 static bool names_own_local(const dperf_graph *graph, const dperf_effect *effect)
 {
-    dperf_site address = effect->site;
+    dperf_graph_site address = effect->site;
     uint8_t op = dperf_value_at(graph, address)->op;
     while (op == DPERF_OP_STORE || op == DPERF_OP_FIELD || op == DPERF_OP_ARRAY || op == DPERF_OP_INDEX) {
         address = dperf_operand_site(graph, address, 0);
@@ -104,8 +104,8 @@ static void connect_effect(dperf_graph *graph, const dperf_effect *effect)
     }
     const uint32_t decided = dperf_new_node(graph, effect->site);
     dperf_add_edge(graph, decided, effect->node);
-    dperf_site birth = birth_of(graph, &graph->objects.items[effect->object]);
-    dperf_site site = effect->site;
+    dperf_graph_site birth = birth_of(graph, &graph->objects.items[effect->object]);
+    dperf_graph_site site = effect->site;
     while (birth.instance != site.instance) {
         if (birth.instance != DPERF_NONE && birth.instance > site.instance) {
             birth = sole_caller(graph, birth.instance);
@@ -125,12 +125,12 @@ static void connect_effect(dperf_graph *graph, const dperf_effect *effect)
 }
 
 /* Whether the branch at the end of `decider` chooses between different values of a phi. */
-static bool chooses(const dperf_control *control, const dperf_value *phi, uint32_t decider)
+static bool chooses(const dperf_control *control, const dperf_summary_value *phi, uint32_t decider)
 {
     uint32_t first = DPERF_NONE;
     for (uint32_t i = 0; i < phi->operand_count; i++) {
-        const uint32_t from = dperf_operand(control->code, phi, phi->operand_count + i);
-        const uint32_t value = dperf_operand(control->code, phi, i);
+        const uint32_t from = dperf_summary_operand(control->code, phi, phi->operand_count + i);
+        const uint32_t value = dperf_summary_operand(control->code, phi, i);
         if (from == decider || contains(&control->blocks[from].controllers, decider)) {
             if (first != DPERF_NONE && first != value) {
                 return true;
@@ -149,15 +149,15 @@ static void connect_phis(dperf_graph *graph, uint32_t instance, uint32_t block)
         for (uint32_t i = code->blocks.items[block].first_value;
              i < control->blocks[block].end && code->values.items[i].op == DPERF_OP_PHI; i++) {
             if (chooses(control, &code->values.items[i], *decider)) {
-                dperf_add_edge(graph, dperf_node_at(graph, branch_of(graph, instance, *decider)),
-                               dperf_node_at(graph, (dperf_site){instance, i}));
+                dperf_add_edge(graph, dperf_graph_node_at(graph, branch_of(graph, instance, *decider)),
+                               dperf_graph_node_at(graph, (dperf_graph_site){instance, i}));
             }
         }
     }
 }
 
 /* `around` has the answer for the calls of each instance, or 0 until that is known. */
-static float free_weight(const dperf_graph *graph, dperf_site site, float *around)
+static float free_weight(const dperf_graph *graph, dperf_graph_site site, float *around)
 {
     const dperf_instance *const instance = &graph->instances.items[site.instance];
     const dperf_block_facts *const blocks = instance->control->blocks;
@@ -193,15 +193,15 @@ void dperf_connect_decisions(dperf_graph *graph)
         const dperf_control *const control = graph->instances.items[instance].control;
         for (uint32_t block = 0; block < control->code->blocks.count; block++) {
             const dperf_block_facts *const facts = &control->blocks[block];
-            const dperf_site branch = branch_of(graph, instance, block);
+            const dperf_graph_site branch = branch_of(graph, instance, block);
             if (!facts->live) {
                 continue;
             }
             connect_phis(graph, instance, block);
             if (facts->steers != DPERF_REASON_NONE) {
-                dperf_add_sink(graph, dperf_node_at(graph, branch), facts->steers, branch);
+                dperf_add_sink(graph, dperf_graph_node_at(graph, branch), facts->steers, branch);
             } else if (facts->imbalance > FREE_WEIGHT && facts->imbalance > free_weight(graph, branch, around)) {
-                dperf_add_sink(graph, dperf_node_at(graph, branch), DPERF_REASON_BLOCK_COST, branch);
+                dperf_add_sink(graph, dperf_graph_node_at(graph, branch), DPERF_REASON_BLOCK_COST, branch);
             }
         }
     }

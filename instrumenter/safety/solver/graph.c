@@ -4,18 +4,18 @@
 
 #include <string.h>
 
-uint32_t dperf_new_node(dperf_graph *graph, dperf_site site)
+uint32_t dperf_new_node(dperf_graph *graph, dperf_graph_site site)
 {
-    DPERF_PUSH(graph->nodes, (dperf_node){.site = site, .first_use = DPERF_NONE});
+    DPERF_PUSH(graph->nodes, (dperf_graph_node){.site = site, .first_use = DPERF_NONE});
     return (uint32_t)graph->nodes.count - 1;
 }
 
 void dperf_add_edge(dperf_graph *graph, uint32_t from, uint32_t to)
 {
-    DPERF_PUSH(graph->edges, (dperf_edge){from, to});
+    DPERF_PUSH(graph->edges, (dperf_graph_edge){from, to});
 }
 
-void dperf_add_sink(dperf_graph *graph, uint32_t node, dperf_reason reason, dperf_site site)
+void dperf_add_sink(dperf_graph *graph, uint32_t node, dperf_reason reason, dperf_graph_site site)
 {
     DPERF_PUSH(graph->sinks, (dperf_sink){node, reason, site});
 }
@@ -33,15 +33,15 @@ bool dperf_is_first(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uint6
     return graph->known.count > before;
 }
 
-const dperf_value *dperf_constant_at(const dperf_graph *graph, dperf_site site)
+const dperf_summary_value *dperf_constant_at(const dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     const dperf_instance *const instance = &graph->instances.items[site.instance];
     if (value->op == DPERF_OP_CONSTANT || value->op == DPERF_OP_SYMBOL) {
         return value;
     }
     /* SMPI's is a variable, which never changes. Its symbol stands for it. */
-    const dperf_value *const place =
+    const dperf_summary_value *const place =
         value->op == DPERF_OP_LOAD ? dperf_value_at(graph, dperf_operand_site(graph, site, 0)) : NULL;
     if (place && place->op == DPERF_OP_SYMBOL &&
         strcmp(graph->program->globals.items[place->number].symbol->name, "MPI_COMM_WORLD") == 0) {
@@ -53,7 +53,7 @@ const dperf_value *dperf_constant_at(const dperf_graph *graph, dperf_site site)
     if (value->op != DPERF_OP_PARAMETER || instance->callers.count != 1 || instance->is_root) {
         return NULL;
     }
-    const dperf_site call = instance->callers.items[0];
+    const dperf_graph_site call = instance->callers.items[0];
     const bool is_passed =
         dperf_direct_callee(dperf_code_of(graph, call.instance), dperf_value_at(graph, call)) == instance->global &&
         value->number + 1 < dperf_value_at(graph, call)->operand_count;
@@ -92,11 +92,11 @@ static void add_roots(dperf_graph *graph)
 static void complete_pointers(dperf_graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const dperf_site site = graph->nodes.items[i].site;
-        if (site.value == DPERF_NONE || dperf_node_at(graph, site) != i || graph->nodes.items[i].targets.count) {
+        const dperf_graph_site site = graph->nodes.items[i].site;
+        if (site.value == DPERF_NONE || dperf_graph_node_at(graph, site) != i || graph->nodes.items[i].targets.count) {
             continue;
         }
-        const dperf_value *const value = dperf_value_at(graph, site);
+        const dperf_summary_value *const value = dperf_value_at(graph, site);
         if (value->op == DPERF_OP_COMPUTE && value->type == DPERF_TYPE_POINTER) {
             dperf_pass_value(graph, graph->unknown, (uint32_t)i);
             dperf_settle(graph);

@@ -12,9 +12,9 @@
 typedef struct {
     uint32_t instance;
     uint32_t value;
-} dperf_site;
+} dperf_graph_site;
 
-#define DPERF_NO_SITE ((dperf_site){DPERF_NONE, DPERF_NONE})
+#define DPERF_NO_SITE ((dperf_graph_site){DPERF_NONE, DPERF_NONE})
 
 typedef struct {
     uint32_t global;
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t called;     /* node: whether it is called */
     uint32_t result;
     uint32_t extra_arguments; /* node, for a function with a va_list */
-    DPERF_ARRAY(dperf_site) callers;
+    DPERF_ARRAY(dperf_graph_site) callers;
     bool is_root; /* also called from outside */
     bool is_recursive;
 } dperf_instance;
@@ -47,11 +47,11 @@ typedef struct {
     uint32_t source; /* locations */
     uint32_t destination;
     int64_t size;
-    dperf_site site;
+    dperf_graph_site site;
 } dperf_block_copy;
 
 typedef struct {
-    dperf_site origin; /* the local or the allocation; none for a global */
+    dperf_graph_site origin; /* the local or the allocation; none for a global */
     uint32_t global;
     bool is_heap;
     bool escaped;
@@ -61,7 +61,7 @@ typedef struct {
     DPERF_ARRAY(dperf_access) reads;
     DPERF_ARRAY(dperf_access) writes;
     DPERF_ARRAY(dperf_block_copy) copies;
-} dperf_object;
+} dperf_graph_object;
 
 /* Objects that every graph starts with. */
 enum {
@@ -93,38 +93,38 @@ typedef struct {
     uint32_t node;
     int64_t number;
     int64_t size;
-    dperf_site site;
+    dperf_graph_site site;
     uint32_t next; /* of the same pointer */
 } dperf_use;
 
 typedef struct {
-    dperf_site site;
+    dperf_graph_site site;
     dperf_indexes targets; /* locations */
     uint32_t settled;      /* how many of them its uses have seen */
     uint32_t first_use;
     bool holds_no_address;
-} dperf_node;
+} dperf_graph_node;
 
 typedef struct {
     uint32_t from;
     uint32_t to;
-} dperf_edge;
+} dperf_graph_edge;
 
 typedef struct {
     uint32_t node;
     dperf_reason reason;
-    dperf_site site;
+    dperf_graph_site site;
 } dperf_sink;
 
 /* `node` is stale if what stands at `site` runs on a stale decision, unless `object` is as young as that decision. */
 typedef struct {
-    dperf_site site;
+    dperf_graph_site site;
     uint32_t object;
     uint32_t node;
 } dperf_effect;
 
 typedef struct {
-    dperf_site site;
+    dperf_graph_site site;
     uint32_t global;
     uint32_t first_operand; /* of the arguments that the model describes */
     uint32_t mix;           /* node */
@@ -134,11 +134,11 @@ typedef struct {
     const dperf_program *program;
     dperf_controls controls;
     DPERF_ARRAY(dperf_instance) instances;
-    DPERF_ARRAY(dperf_node) nodes;
-    DPERF_ARRAY(dperf_edge) edges;
+    DPERF_ARRAY(dperf_graph_node) nodes;
+    DPERF_ARRAY(dperf_graph_edge) edges;
     DPERF_ARRAY(dperf_sink) sinks;
     DPERF_ARRAY(dperf_use) uses;
-    DPERF_ARRAY(dperf_object) objects;
+    DPERF_ARRAY(dperf_graph_object) objects;
     DPERF_ARRAY(dperf_location) locations;
     DPERF_ARRAY(dperf_effect) effects;
     DPERF_ARRAY(dperf_library_call) library_calls;
@@ -156,22 +156,22 @@ typedef struct {
     uint32_t unknown;     /* what it gives back */
     uint64_t check_steps; /* spent on long searches for self-checks */
     uint32_t unseen_effects;
-    dperf_site unseen_call; /* one such call */
+    dperf_graph_site unseen_call; /* one such call */
 
 } dperf_graph;
 
 /* graph.c */
 void dperf_graph_build(dperf_graph *graph, const dperf_program *program);
 void dperf_graph_free(dperf_graph *graph);
-uint32_t dperf_new_node(dperf_graph *graph, dperf_site site);
+uint32_t dperf_new_node(dperf_graph *graph, dperf_graph_site site);
 /* Staleness alone passes; dperf_pass_value passes addresses too. */
 void dperf_add_edge(dperf_graph *graph, uint32_t from, uint32_t to);
-void dperf_add_sink(dperf_graph *graph, uint32_t node, dperf_reason reason, dperf_site site);
+void dperf_add_sink(dperf_graph *graph, uint32_t node, dperf_reason reason, dperf_graph_site site);
 /* The number filed under a kind of thing and up to three numbers that tell which, after filing `fresh` if none was. */
 uint32_t dperf_intern(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uint64_t c, uint32_t fresh);
 bool dperf_is_first(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uint64_t c);
 /* The constant or symbol that a value is on every call, or NULL. Sure only once all calls are known. */
-const dperf_value *dperf_constant_at(const dperf_graph *graph, dperf_site site);
+const dperf_summary_value *dperf_constant_at(const dperf_graph *graph, dperf_graph_site site);
 
 /* Following pointers can take cubic time. Past a budget that grows with the program, the graph is left unfinished, and
  * proves nothing. */
@@ -190,25 +190,25 @@ static inline const dperf_code *dperf_code_of(const dperf_graph *graph, uint32_t
     return graph->instances.items[instance].control->code;
 }
 
-static inline const dperf_value *dperf_value_at(const dperf_graph *graph, dperf_site site)
+static inline const dperf_summary_value *dperf_value_at(const dperf_graph *graph, dperf_graph_site site)
 {
     return &dperf_code_of(graph, site.instance)->values.items[site.value];
 }
 
-static inline uint32_t dperf_node_at(const dperf_graph *graph, dperf_site site)
+static inline uint32_t dperf_graph_node_at(const dperf_graph *graph, dperf_graph_site site)
 {
     return graph->instances.items[site.instance].first_node + site.value;
 }
 
-static inline dperf_site dperf_operand_site(const dperf_graph *graph, dperf_site site, uint32_t position)
+static inline dperf_graph_site dperf_operand_site(const dperf_graph *graph, dperf_graph_site site, uint32_t position)
 {
-    return (dperf_site){site.instance,
-                        dperf_operand(dperf_code_of(graph, site.instance), dperf_value_at(graph, site), position)};
+    return (dperf_graph_site){site.instance, dperf_summary_operand(dperf_code_of(graph, site.instance),
+                                                                   dperf_value_at(graph, site), position)};
 }
 
-static inline uint32_t dperf_operand_node(const dperf_graph *graph, dperf_site site, uint32_t position)
+static inline uint32_t dperf_operand_node(const dperf_graph *graph, dperf_graph_site site, uint32_t position)
 {
-    return dperf_node_at(graph, dperf_operand_site(graph, site, position));
+    return dperf_graph_node_at(graph, dperf_operand_site(graph, site, position));
 }
 
 static inline uint32_t dperf_object_at(const dperf_graph *graph, uint32_t location)
@@ -217,17 +217,17 @@ static inline uint32_t dperf_object_at(const dperf_graph *graph, uint32_t locati
 }
 
 /* pointers.c */
-uint32_t dperf_new_object(dperf_graph *graph, dperf_site origin, bool is_heap);
+uint32_t dperf_new_object(dperf_graph *graph, dperf_graph_site origin, bool is_heap);
 uint32_t dperf_object_of_global(dperf_graph *graph, uint32_t global);
 void dperf_point_at(dperf_graph *graph, uint32_t node, dperf_location location);
 void dperf_add_use(dperf_graph *graph, uint32_t pointer, dperf_use use);
 void dperf_pass_value(dperf_graph *graph, uint32_t from, uint32_t to);
 void dperf_read_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8_t data_class, uint32_t into);
 void dperf_write_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8_t data_class, uint32_t from,
-                        dperf_site site);
-void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination, int64_t size, dperf_site site);
+                        dperf_graph_site site);
+void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination, int64_t size, dperf_graph_site site);
 /* Shows a value, and all that it leads to, to unseen code. `call` is where, if that is known. */
-void dperf_expose(dperf_graph *graph, uint32_t node, dperf_site call);
+void dperf_expose(dperf_graph *graph, uint32_t node, dperf_graph_site call);
 /* Follows pointers, and describes the functions that they reach, until nothing changes. */
 void dperf_settle(dperf_graph *graph);
 /* Joins each write to the reads that may see it. */
@@ -235,28 +235,28 @@ void dperf_connect_memory(dperf_graph *graph);
 
 /* instances.c */
 void dperf_choose_shared_functions(dperf_graph *graph);
-void dperf_call(dperf_graph *graph, dperf_site call, uint32_t global);
+void dperf_call(dperf_graph *graph, dperf_graph_site call, uint32_t global);
 /* A call by a library function at `call`, or from outside when that is DPERF_NO_SITE. Returns the result's node. */
-uint32_t dperf_call_back(dperf_graph *graph, dperf_site call, uint32_t global, uint32_t argument);
-void dperf_call_unseen(dperf_graph *graph, dperf_site call, uint32_t effects);
+uint32_t dperf_call_back(dperf_graph *graph, dperf_graph_site call, uint32_t global, uint32_t argument);
+void dperf_call_unseen(dperf_graph *graph, dperf_graph_site call, uint32_t effects);
 /* The instance that a call enters when it calls `global`, or DPERF_NONE. */
-uint32_t dperf_callee_of(const dperf_graph *graph, dperf_site call, uint32_t global);
+uint32_t dperf_callee_of(const dperf_graph *graph, dperf_graph_site call, uint32_t global);
 
 /* values.c */
 void dperf_describe_instance(dperf_graph *graph, uint32_t instance);
 
 /* library.c, messages.c, streams.c: calls that have models. The last two need settled pointers. */
-void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t global);
+void dperf_describe_library_call(dperf_graph *graph, dperf_graph_site site, uint32_t global);
 void dperf_connect_messages(dperf_graph *graph);
 void dperf_connect_streams(dperf_graph *graph);
 
 /* decisions.c */
 /* The node for whether what stands at `site` runs. */
-uint32_t dperf_runs(dperf_graph *graph, dperf_site site);
+uint32_t dperf_runs(dperf_graph *graph, dperf_graph_site site);
 void dperf_connect_decisions(dperf_graph *graph);
 
 /* self_checks.c: whether one value of the condition at `site` always ends the run in failure; `passing` is the other.
  */
-bool dperf_is_self_check(dperf_graph *graph, dperf_site site, bool *passing);
+bool dperf_is_self_check(dperf_graph *graph, dperf_graph_site site, bool *passing);
 
 #endif

@@ -29,7 +29,7 @@ static bool *find_steering_objects(const dperf_graph *graph, const uint32_t *tow
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < graph->objects.count; i++) {
-            const dperf_object *const object = &graph->objects.items[i];
+            const dperf_graph_object *const object = &graph->objects.items[i];
             if (steers[i]) {
                 continue;
             }
@@ -52,7 +52,7 @@ static uint32_t context_of(const dperf_graph *graph, uint32_t instance)
     return graph->instances.items[instance].is_root ? 0 : instance + 1;
 }
 
-static void note_call(finder *state, dperf_site site, uint8_t allocates, uint32_t callee)
+static void note_call(finder *state, dperf_graph_site site, uint8_t allocates, uint32_t callee)
 {
     const dperf_place place = dperf_value_at(state->graph, site)->place;
     if (!place.file || !allocates) {
@@ -87,7 +87,7 @@ static void spread_to_callers(finder *state, uint32_t instance, uint8_t allocate
     free(pending.items);
 }
 
-static void note_allocation(finder *state, dperf_site site, uint8_t allocates)
+static void note_allocation(finder *state, dperf_graph_site site, uint8_t allocates)
 {
     note_call(state, site, allocates, DPERF_NONE);
     spread_to_callers(state, site.instance, allocates);
@@ -112,8 +112,8 @@ static bool may_allocate_unseen(const dperf_program *program, uint32_t callee)
 static void note_unseen_allocations(finder *state, uint32_t instance)
 {
     const dperf_control *const control = state->graph->instances.items[instance].control;
-    for (dperf_site site = {instance, 0}; site.value < control->code->values.count; site.value++) {
-        const dperf_value *const value = dperf_value_at(state->graph, site);
+    for (dperf_graph_site site = {instance, 0}; site.value < control->code->values.count; site.value++) {
+        const dperf_summary_value *const value = dperf_value_at(state->graph, site);
         const uint32_t block = control->block_of[site.value]; /* none after a call that does not return */
         if (value->op == DPERF_OP_CALL && block != DPERF_NONE && control->blocks[block].live &&
             may_allocate_unseen(state->graph->program, dperf_direct_callee(control->code, value))) {
@@ -123,7 +123,7 @@ static void note_unseen_allocations(finder *state, uint32_t instance)
 }
 
 /* The graph also gives new memory to the result of std::min and its kin. */
-static bool is_allocated(const dperf_graph *graph, const dperf_object *object)
+static bool is_allocated(const dperf_graph *graph, const dperf_graph_object *object)
 {
     if (!object->is_heap || object->origin.instance == DPERF_NONE) {
         return false;

@@ -80,7 +80,7 @@ static uint32_t new_instance(dperf_graph *graph, uint32_t global)
                                .first_node = (uint32_t)graph->nodes.count};
     const dperf_code *const code = instance.control->code;
     for (uint32_t i = 0; i < code->values.count; i++) {
-        const uint32_t node = dperf_new_node(graph, (dperf_site){index, i});
+        const uint32_t node = dperf_new_node(graph, (dperf_graph_site){index, i});
         graph->nodes.items[node].holds_no_address = code->values.items[i].type == DPERF_TYPE_NUMBER;
     }
     instance.called = dperf_new_node(graph, DPERF_NO_SITE);
@@ -97,7 +97,7 @@ static uint32_t first_caller(const dperf_graph *graph, uint32_t instance)
     return caller < instance ? caller : DPERF_NONE;
 }
 
-static uint32_t choose_instance(dperf_graph *graph, dperf_site call, uint32_t global)
+static uint32_t choose_instance(dperf_graph *graph, dperf_graph_site call, uint32_t global)
 {
     for (uint32_t above = call.instance; above != DPERF_NONE; above = first_caller(graph, above)) {
         if (graph->instances.items[above].global == global) {
@@ -111,18 +111,18 @@ static uint32_t choose_instance(dperf_graph *graph, dperf_site call, uint32_t gl
     return instance == fresh ? new_instance(graph, global) : instance;
 }
 
-static uint64_t call_key(dperf_site call, uint32_t global)
+static uint64_t call_key(dperf_graph_site call, uint32_t global)
 {
     return dperf_hash_mix(dperf_hash_mix('i', (uint64_t)call.instance << 32 | call.value), global);
 }
 
-uint32_t dperf_callee_of(const dperf_graph *graph, dperf_site call, uint32_t global)
+uint32_t dperf_callee_of(const dperf_graph *graph, dperf_graph_site call, uint32_t global)
 {
     const uint32_t *const instance = dperf_map_find(&graph->known, call_key(call, global));
     return instance ? *instance : DPERF_NONE;
 }
 
-static uint32_t enter(dperf_graph *graph, dperf_site call, uint32_t global)
+static uint32_t enter(dperf_graph *graph, dperf_graph_site call, uint32_t global)
 {
     uint32_t index = dperf_callee_of(graph, call, global);
     if (index != DPERF_NONE) {
@@ -140,7 +140,7 @@ static uint32_t enter(dperf_graph *graph, dperf_site call, uint32_t global)
 }
 
 /* Gives each parameter its argument from `call`, or `argument` when there is no call. Returns how many took one. */
-static uint32_t bind_parameters(dperf_graph *graph, uint32_t instance, const dperf_site *call, uint32_t argument)
+static uint32_t bind_parameters(dperf_graph *graph, uint32_t instance, const dperf_graph_site *call, uint32_t argument)
 {
     const dperf_code *const code = dperf_code_of(graph, instance);
     const dperf_basic_block *const last = &code->blocks.items[code->blocks.count - 1];
@@ -148,7 +148,7 @@ static uint32_t bind_parameters(dperf_graph *graph, uint32_t instance, const dpe
     /* Parameters come first among the values of no block. */
     for (uint32_t i = last->first_value + last->value_count;
          i < code->values.count && code->values.items[i].op == DPERF_OP_PARAMETER; i++) {
-        const uint32_t parameter = dperf_node_at(graph, (dperf_site){instance, i});
+        const uint32_t parameter = dperf_graph_node_at(graph, (dperf_graph_site){instance, i});
         if (!call) {
             dperf_pass_value(graph, argument, parameter);
         } else if (++count < dperf_value_at(graph, *call)->operand_count) {
@@ -158,7 +158,7 @@ static uint32_t bind_parameters(dperf_graph *graph, uint32_t instance, const dpe
     return count;
 }
 
-uint32_t dperf_call_back(dperf_graph *graph, dperf_site call, uint32_t global, uint32_t argument)
+uint32_t dperf_call_back(dperf_graph *graph, dperf_graph_site call, uint32_t global, uint32_t argument)
 {
     const uint32_t instance = enter(graph, call, global);
     bind_parameters(graph, instance, NULL, argument);
@@ -166,12 +166,12 @@ uint32_t dperf_call_back(dperf_graph *graph, dperf_site call, uint32_t global, u
     return graph->instances.items[instance].result;
 }
 
-void dperf_call_unseen(dperf_graph *graph, dperf_site call, uint32_t effects)
+void dperf_call_unseen(dperf_graph *graph, dperf_graph_site call, uint32_t effects)
 {
     for (uint32_t i = 1; i < dperf_value_at(graph, call)->operand_count; i++) {
         dperf_expose(graph, dperf_operand_node(graph, call, i), call);
     }
-    dperf_pass_value(graph, graph->unknown, dperf_node_at(graph, call));
+    dperf_pass_value(graph, graph->unknown, dperf_graph_node_at(graph, call));
     dperf_add_sink(graph, dperf_runs(graph, call), DPERF_REASON_UNSEEN_CODE, call);
     if (effects & ~graph->unseen_effects) {
         graph->unseen_call = call;
@@ -179,7 +179,7 @@ void dperf_call_unseen(dperf_graph *graph, dperf_site call, uint32_t effects)
     graph->unseen_effects |= effects;
 }
 
-void dperf_call(dperf_graph *graph, dperf_site call, uint32_t global)
+void dperf_call(dperf_graph *graph, dperf_graph_site call, uint32_t global)
 {
     const dperf_global *const callee = &graph->program->globals.items[global];
     if (!dperf_is_first(graph, 'C', call.instance, call.value, global)) {
@@ -201,5 +201,5 @@ void dperf_call(dperf_graph *graph, dperf_site call, uint32_t global)
         /* A large struct is passed by its address, and taken from the va_list by value. */
         dperf_read_memory(graph, dperf_operand_node(graph, call, i), DPERF_REST, DPERF_DATA_ANY, extra);
     }
-    dperf_pass_value(graph, graph->instances.items[instance].result, dperf_node_at(graph, call));
+    dperf_pass_value(graph, graph->instances.items[instance].result, dperf_graph_node_at(graph, call));
 }

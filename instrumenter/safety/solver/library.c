@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     dperf_graph *graph;
-    dperf_site site;
+    dperf_graph_site site;
     const char *name;
     const dperf_model *model;
     uint32_t first; /* operand of the first argument that the model describes */
@@ -29,7 +29,7 @@ static uint32_t argument(const call *at, uint32_t position)
     return position < at->count ? dperf_operand_node(at->graph, at->site, at->first + position) : at->graph->unknown;
 }
 
-static const dperf_value *argument_value(const call *at, uint32_t position)
+static const dperf_summary_value *argument_value(const call *at, uint32_t position)
 {
     return dperf_value_at(at->graph,
                           dperf_operand_site(at->graph, at->site, position < at->count ? at->first + position : 0));
@@ -64,9 +64,9 @@ static void must_be_fresh(const call *at, uint32_t position)
 }
 
 /* Whether a pointer is one of several string literals, as in `puts(ok ? "pass" : "fail")`. */
-static bool is_literal(const dperf_graph *graph, dperf_site site, uint32_t depth)
+static bool is_literal(const dperf_graph *graph, dperf_graph_site site, uint32_t depth)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     if (value->op == DPERF_OP_SYMBOL) {
         return graph->program->globals.items[value->number].symbol->flags & DPERF_SYMBOL_CONSTANT;
     }
@@ -223,7 +223,7 @@ static void describe_result(const call *at)
 
 static int64_t length_in(const call *at, uint32_t position)
 {
-    const dperf_value *const length = argument_value(at, position);
+    const dperf_summary_value *const length = argument_value(at, position);
     return length->op == DPERF_OP_CONSTANT && length->number >= 0 && length->number < DPERF_REST ? length->number
                                                                                                  : DPERF_REST;
 }
@@ -297,7 +297,7 @@ static bool is_seed(const call *at)
 
 static bool maps_new_memory(const call *at)
 {
-    const dperf_value *const flags = argument_value(at, 3);
+    const dperf_summary_value *const flags = argument_value(at, 3);
     const int64_t needed = MAP_ANONYMOUS | MAP_PRIVATE;
     return flags->op == DPERF_OP_CONSTANT && (flags->number & (needed | MAP_SHARED | MAP_FIXED)) == needed;
 }
@@ -339,7 +339,7 @@ static void describe_kind(const call *at)
         write_output(at, 0, length_in(at, 2), at->mix);
         break;
     case DPERF_MODEL_CHOOSE: {
-        const dperf_value *const first = argument_value(at, 0);
+        const dperf_summary_value *const first = argument_value(at, 0);
         const int64_t size = first->op == DPERF_OP_ARRAY ? first->number : ADDRESS_BYTES;
         for (uint32_t i = 0; i < at->count; i++) {
             dperf_read_memory(graph, argument(at, i), size, DPERF_DATA_ANY, at->mix);
@@ -387,9 +387,9 @@ static dperf_reason reason_to_run_always(dperf_model_kind kind)
     }
 }
 
-void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t global)
+void dperf_describe_library_call(dperf_graph *graph, dperf_graph_site site, uint32_t global)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     const dperf_global *const callee = &graph->program->globals.items[global];
     const uint32_t first = value->detail && value->operand_count > 1 ? 2 : 1;
     const call at = {graph,
@@ -399,7 +399,7 @@ void dperf_describe_library_call(dperf_graph *graph, dperf_site site, uint32_t g
                      first,
                      value->operand_count - first,
                      dperf_new_node(graph, site),
-                     dperf_node_at(graph, site)};
+                     dperf_graph_node_at(graph, site)};
     graph->nodes.items[at.mix].holds_no_address = true;
     DPERF_PUSH(graph->library_calls, (dperf_library_call){site, global, first, at.mix});
     if (at.model->kind == DPERF_MODEL_MPI_UNKNOWN) {

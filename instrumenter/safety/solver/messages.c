@@ -42,7 +42,7 @@ typedef struct {
 } exchange;
 
 /* Open MPI's and SMPI's types are addresses of symbols. MPICH's are numbers, which hold their size. */
-static datatype datatype_of(const dperf_graph *graph, const dperf_value *constant)
+static datatype datatype_of(const dperf_graph *graph, const dperf_summary_value *constant)
 {
     static const struct {
         const char *name;
@@ -82,7 +82,8 @@ static uint32_t operand_for(const dperf_graph *graph, const dperf_library_call *
     return 0;
 }
 
-static const dperf_value *constant_for(const dperf_graph *graph, const dperf_library_call *call, const char *letters)
+static const dperf_summary_value *constant_for(const dperf_graph *graph, const dperf_library_call *call,
+                                               const char *letters)
 {
     const uint32_t operand = operand_for(graph, call, letters);
     return operand ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand)) : NULL;
@@ -101,7 +102,7 @@ static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal,
     return state->channels.items[index];
 }
 
-static void connect_buffer(dperf_graph *graph, dperf_site site, uint32_t buffer, int64_t size, const channel *way,
+static void connect_buffer(dperf_graph *graph, dperf_graph_site site, uint32_t buffer, int64_t size, const channel *way,
                            bool packed)
 {
     const uint32_t content = dperf_new_node(graph, site);
@@ -118,15 +119,15 @@ static void connect_buffer(dperf_graph *graph, dperf_site site, uint32_t buffer,
 }
 
 /* MPI_IN_PLACE is a small or negative number, never an object's address. */
-static bool may_be_in_place(const dperf_graph *graph, dperf_site site, uint32_t depth)
+static bool may_be_in_place(const dperf_graph *graph, dperf_graph_site site, uint32_t depth)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     bool may = value->op == DPERF_OP_CONSTANT || value->op == DPERF_OP_PARAMETER || depth == 0;
     for (uint32_t i = 0;
          !may && (value->op == DPERF_OP_PHI || value->op == DPERF_OP_SELECT) && i < value->operand_count; i++) {
         may = may_be_in_place(graph, dperf_operand_site(graph, site, i), depth - 1);
     }
-    return may || graph->nodes.items[dperf_node_at(graph, site)].targets.count == 0;
+    return may || graph->nodes.items[dperf_graph_node_at(graph, site)].targets.count == 0;
 }
 
 /* `letters` name the buffer, and `side` is true where the count, type and tag are those of the send. */
@@ -141,8 +142,8 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     const bool is_point = !dperf_family_is_collective(model->family);
     const bool same_both_ways = !strchr(model->arguments, 'T');
     const datatype type = datatype_of(graph, constant_for(graph, call, side || same_both_ways ? "t" : "T"));
-    const dperf_value *const count = constant_for(graph, call, side || same_both_ways ? "n" : "N");
-    const dperf_value *const label = constant_for(graph, call, !is_point ? "O" : sends ? "g" : "G");
+    const dperf_summary_value *const count = constant_for(graph, call, side || same_both_ways ? "n" : "N");
+    const dperf_summary_value *const label = constant_for(graph, call, !is_point ? "O" : sends ? "g" : "G");
     const int64_t bytes = count && count->op == DPERF_OP_CONSTANT && count->number > 0 ? count->number * type.size : 0;
     const envelope key = {dperf_hash_string(model->family), type.kind,
                           label && label->number >= 0 ? (uint64_t)label->number + 1 : 0,
@@ -188,7 +189,7 @@ static void connect_attribute(const exchange *state, const dperf_library_call *c
     if (!operand) {
         return;
     }
-    const dperf_value *const key = dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand - 1));
+    const dperf_summary_value *const key = dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand - 1));
     const int64_t number = key && key->op == DPERF_OP_CONSTANT ? key->number : 0;
     const uint32_t address = dperf_new_node(graph, call->site);
     dperf_pass_value(graph, graph->unknown, address);

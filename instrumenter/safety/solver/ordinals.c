@@ -35,9 +35,10 @@ static bool is_on_world(const dperf_graph *graph, const dperf_library_call *call
     const char *const name = graph->program->globals.items[call->global].symbol->name;
     /* The communicator is the last argument, but for the request of a nonblocking call. */
     const uint32_t operand = dperf_value_at(graph, call->site)->operand_count - (strstr(name, "MPI_I") ? 2 : 1);
-    const dperf_value *const comm = operand < dperf_value_at(graph, call->site)->operand_count
-                                        ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand))
-                                        : NULL;
+    const dperf_summary_value *const comm =
+        operand < dperf_value_at(graph, call->site)->operand_count
+            ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand))
+            : NULL;
     if (!comm || comm->op != DPERF_OP_SYMBOL) {
         return comm && comm->number == MPICH_WORLD;
     }
@@ -59,7 +60,7 @@ static void follow_callers(counter *state, uint32_t index)
     DPERF_EACH (caller, instance->callers) {
         const bool is_direct = dperf_direct_callee(dperf_code_of(state->graph, caller->instance),
                                                    dperf_value_at(state->graph, *caller)) == instance->global;
-        dperf_map_put(&state->callees, dperf_node_at(state->graph, *caller), is_direct ? index : DPERF_NONE);
+        dperf_map_put(&state->callees, dperf_graph_node_at(state->graph, *caller), is_direct ? index : DPERF_NONE);
         if (!is_direct) {
             state->instances[index].blocks[0] = ANY_COUNT;
         }
@@ -90,10 +91,10 @@ static void count_through(counter *state, uint32_t index)
     instance_counts *const counts = &state->instances[index];
     for (uint32_t block = 0; counts->blocks && block < control->code->blocks.count; block++) {
         dperf_ordinal count = counts->blocks[block];
-        for (dperf_site site = {index, control->code->blocks.items[block].first_value};
+        for (dperf_graph_site site = {index, control->code->blocks.items[block].first_value};
              count.is_reached && site.value < control->blocks[block].end; site.value++) {
             const uint8_t op = dperf_value_at(state->graph, site)->op;
-            count = op == DPERF_OP_CALL ? after_value(state, dperf_node_at(state->graph, site), count) : count;
+            count = op == DPERF_OP_CALL ? after_value(state, dperf_graph_node_at(state->graph, site), count) : count;
             widen(state, &counts->on_return, op == DPERF_OP_RETURN ? count : (dperf_ordinal){0});
         }
         DPERF_EACH (next, control->blocks[block].next) {
@@ -113,7 +114,7 @@ static void count_family(const dperf_graph *graph, const char *family, dperf_ord
     for (uint32_t i = 0; i < graph->library_calls.count; i++) {
         if (family_of(graph, i) && strcmp(family_of(graph, i), family) == 0) {
             ordinals[i].is_on_world = is_on_world(graph, &graph->library_calls.items[i]);
-            dperf_map_put(&state.calls, dperf_node_at(graph, graph->library_calls.items[i].site), i);
+            dperf_map_put(&state.calls, dperf_graph_node_at(graph, graph->library_calls.items[i].site), i);
             follow_callers(&state, graph->library_calls.items[i].site.instance);
         }
     }

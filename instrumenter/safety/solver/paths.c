@@ -53,22 +53,22 @@ uint32_t *dperf_search(const dperf_graph *graph, const dperf_adjacency *adjacenc
     return before;
 }
 
-static dperf_place place_of(const dperf_graph *graph, dperf_site site)
+static dperf_place place_of(const dperf_graph *graph, dperf_graph_site site)
 {
     if (site.instance == DPERF_NONE) {
         return (dperf_place){0};
     }
     /* Code from a system header has no place; the user's call of it stands in. */
     const dperf_instance *const instance = &graph->instances.items[site.instance];
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     const bool is_library = !instance->control->code->values.items[instance->control->blocks[0].end - 1].place.file;
     const bool has_caller = instance->callers.count && instance->callers.items[0].instance < site.instance;
     return !value->place.file && is_library && has_caller ? place_of(graph, instance->callers.items[0]) : value->place;
 }
 
-static const char *callee_name(const dperf_graph *graph, dperf_site site)
+static const char *callee_name(const dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = site.instance == DPERF_NONE ? NULL : dperf_value_at(graph, site);
+    const dperf_summary_value *const value = site.instance == DPERF_NONE ? NULL : dperf_value_at(graph, site);
     const uint32_t callee = value && value->op == DPERF_OP_CALL
                                 ? dperf_direct_callee(dperf_code_of(graph, site.instance), value)
                                 : DPERF_NONE;
@@ -79,7 +79,7 @@ static const char *callee_name(const dperf_graph *graph, dperf_site site)
     return is_unseen || (*name && strncmp(name, "_Z", 2) != 0 && !strchr(name, '.')) ? name : NULL;
 }
 
-static char *describe_step(const dperf_graph *graph, dperf_site site)
+static char *describe_step(const dperf_graph *graph, dperf_graph_site site)
 {
     switch (dperf_value_at(graph, site)->op) {
     case DPERF_OP_LOAD:
@@ -116,7 +116,7 @@ void dperf_explain_path(const dperf_graph *graph, const uint32_t *toward_sink, u
 {
     const bool by_clock = node == graph->clock;
     for (uint32_t previous = DPERF_NONE; node != previous; previous = node, node = toward_sink[node]) {
-        const dperf_site site = graph->nodes.items[node].site;
+        const dperf_graph_site site = graph->nodes.items[node].site;
         const dperf_place place = place_of(graph, site);
         const bool is_marker = place.file && (dperf_value_at(graph, site)->op == DPERF_OP_ITERATION ||
                                               (previous != DPERF_NONE && verdict->chain.count == 0 &&

@@ -12,11 +12,11 @@ enum {
     WORD = 4
 };
 
-uint32_t dperf_new_object(dperf_graph *graph, dperf_site origin, bool is_heap)
+uint32_t dperf_new_object(dperf_graph *graph, dperf_graph_site origin, bool is_heap)
 {
     DPERF_PUSH(
         graph->objects,
-        (dperf_object){
+        (dperf_graph_object){
             .origin = origin, .global = DPERF_NONE, .is_heap = is_heap, .text = DPERF_NONE, .status = DPERF_NONE});
     return (uint32_t)graph->objects.count - 1;
 }
@@ -28,7 +28,7 @@ static uint32_t intern_location(dperf_graph *graph, dperf_location location)
     if (known) {
         return *known;
     }
-    dperf_object *const object = &graph->objects.items[location.object];
+    dperf_graph_object *const object = &graph->objects.items[location.object];
     const dperf_location anywhere = {.object = location.object, .stride = 1};
     const bool is_blurred = location.object == DPERF_OBJECT_OUTSIDE || object->location_count >= MOST_LOCATIONS;
     if (is_blurred && memcmp(&location, &anywhere, sizeof location) != 0) {
@@ -41,7 +41,7 @@ static uint32_t intern_location(dperf_graph *graph, dperf_location location)
 
 static void add_target(dperf_graph *graph, uint32_t index, uint32_t location)
 {
-    dperf_node *const node = &graph->nodes.items[index];
+    dperf_graph_node *const node = &graph->nodes.items[index];
     const uint32_t fresh = (uint32_t)node->targets.count;
     if (!node->holds_no_address &&
         dperf_map_intern(&graph->targets, (uint64_t)index << 32 | location, fresh) == fresh) {
@@ -73,7 +73,7 @@ static bool is_one_of(const char *name, const char *const names[3])
 
 uint32_t dperf_object_of_global(dperf_graph *graph, uint32_t global)
 {
-    const dperf_symbol *const symbol = graph->program->globals.items[global].symbol;
+    const dperf_summary_symbol *const symbol = graph->program->globals.items[global].symbol;
     if (is_one_of(symbol->name, (const char *[]){"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"})) {
         return DPERF_OBJECT_TERMINAL;
     }
@@ -118,7 +118,7 @@ void dperf_pass_value(dperf_graph *graph, uint32_t from, uint32_t to)
 
 static uint32_t access_node(dperf_graph *graph, bool is_write, uint32_t location, int64_t size, uint8_t data_class);
 
-static void note_effect(dperf_graph *graph, dperf_site site, uint32_t location, uint32_t node)
+static void note_effect(dperf_graph *graph, dperf_graph_site site, uint32_t location, uint32_t node)
 {
     if (site.instance != DPERF_NONE) {
         DPERF_PUSH(graph->effects, (dperf_effect){site, dperf_object_at(graph, location), node});
@@ -151,7 +151,7 @@ static uint32_t access_node(dperf_graph *graph, bool is_write, uint32_t location
     graph->nodes.items[node].holds_no_address = data_class == DPERF_DATA_FLOAT;
     const dperf_access access = {location, node, size, data_class};
     const uint32_t index = dperf_object_at(graph, location);
-    dperf_object *const object = &graph->objects.items[index];
+    dperf_graph_object *const object = &graph->objects.items[index];
     const dperf_access *const others = is_write ? object->reads.items : object->writes.items;
     for (size_t i = 0; i < (is_write ? object->reads.count : object->writes.count); i++) {
         if (accesses_overlap(graph, &others[i], location, size)) {
@@ -185,14 +185,14 @@ static void add_copy(dperf_graph *graph, dperf_block_copy copy)
     }
 }
 
-void dperf_expose(dperf_graph *graph, uint32_t node, dperf_site call)
+void dperf_expose(dperf_graph *graph, uint32_t node, dperf_graph_site call)
 {
     dperf_add_sink(graph, node, DPERF_REASON_UNSEEN_CODE, call);
     dperf_add_use(graph, node, (dperf_use){DPERF_USE_ESCAPE, .site = call});
 }
 
 /* Unseen code may read an object that it was shown, so nothing stale may get there; and it may call or rewrite it. */
-static void escape(dperf_graph *graph, uint32_t index, dperf_site call)
+static void escape(dperf_graph *graph, uint32_t index, dperf_graph_site call)
 {
     if (graph->objects.items[index].escaped) {
         return;
@@ -318,12 +318,12 @@ void dperf_read_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8
 }
 
 void dperf_write_memory(dperf_graph *graph, uint32_t pointer, int64_t size, uint8_t data_class, uint32_t from,
-                        dperf_site site)
+                        dperf_graph_site site)
 {
     dperf_add_use(graph, pointer, (dperf_use){DPERF_USE_WRITE, data_class, from, .size = size, .site = site});
 }
 
-void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination, int64_t size, dperf_site site)
+void dperf_copy_memory(dperf_graph *graph, uint32_t source, uint32_t destination, int64_t size, dperf_graph_site site)
 {
     if (size > LONGEST_SPLIT_COPY) {
         dperf_add_use(graph, source, (dperf_use){DPERF_USE_COPY_FROM, .node = destination, .size = size, .site = site});
@@ -359,7 +359,7 @@ void dperf_settle(dperf_graph *graph)
 
 /* In a buffer that the program fills with both, a read of an integer gets one of the integers: the language allows
  * nothing else. Elsewhere the bits of a float may be read as an integer, allowed or not. */
-static bool can_see(const dperf_graph *graph, const dperf_object *object, bool holds_integers,
+static bool can_see(const dperf_graph *graph, const dperf_graph_object *object, bool holds_integers,
                     const dperf_access *write, const dperf_access *read)
 {
     if (write->data_class != DPERF_DATA_FLOAT && write->data_class != DPERF_DATA_PACKED_FLOAT) {

@@ -26,7 +26,7 @@ typedef struct {
 } facts;
 
 typedef struct {
-    dperf_site site;
+    dperf_graph_site site;
     facts known;
     bool pending;
 } point;
@@ -78,10 +78,10 @@ static void learn(facts *known, uint32_t key, const int64_t *number)
     }
 }
 
-static void reach(search *state, dperf_site site, const facts *known)
+static void reach(search *state, dperf_graph_site site, const facts *known)
 {
     const uint32_t fresh = (uint32_t)state->points.count;
-    const uint32_t index = dperf_map_intern(&state->point_at, dperf_node_at(state->graph, site), fresh);
+    const uint32_t index = dperf_map_intern(&state->point_at, dperf_graph_node_at(state->graph, site), fresh);
     if (index == fresh) {
         DPERF_PUSH(state->points, (point){site, *known, false});
     }
@@ -104,21 +104,21 @@ static void reach(search *state, dperf_site site, const facts *known)
     }
 }
 
-static const int64_t *operand(const search *state, const facts *known, dperf_site site, uint32_t position)
+static const int64_t *operand(const search *state, const facts *known, dperf_graph_site site, uint32_t position)
 {
     if (position >= dperf_value_at(state->graph, site)->operand_count) {
         return NULL;
     }
-    const dperf_site source = dperf_operand_site(state->graph, site, position);
-    const dperf_value *const constant = dperf_constant_at(state->graph, source);
+    const dperf_graph_site source = dperf_operand_site(state->graph, site, position);
+    const dperf_summary_value *const constant = dperf_constant_at(state->graph, source);
     return constant && constant->op == DPERF_OP_CONSTANT ? &constant->number
-                                                         : find(known, dperf_node_at(state->graph, source));
+                                                         : find(known, dperf_graph_node_at(state->graph, source));
 }
 
 /* Whether a value starts at 0 or more and only ever grows, as a count of errors does. */
-static bool is_count(const dperf_graph *graph, dperf_site site, dperf_indexes *assumed)
+static bool is_count(const dperf_graph *graph, dperf_graph_site site, dperf_indexes *assumed)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     DPERF_EACH (earlier, *assumed) {
         if (*earlier == site.value) {
             return true;
@@ -150,7 +150,7 @@ static bool compare(uint8_t operator, int64_t a, int64_t b, int64_t *result)
     return true;
 }
 
-static bool compute(const search *state, const facts *known, dperf_site site, int64_t *result)
+static bool compute(const search *state, const facts *known, dperf_graph_site site, int64_t *result)
 {
     const uint8_t operator= dperf_value_at(state->graph, site)->detail;
     const int64_t *const a = operand(state, known, site, 0);
@@ -191,7 +191,7 @@ static uint32_t variable_at(const dperf_graph *graph, uint32_t pointer)
     if (targets->count != 1 || !dperf_location_is_exact(&graph->locations.items[targets->items[0]])) {
         return 0;
     }
-    const dperf_object *const object = &graph->objects.items[dperf_object_at(graph, targets->items[0])];
+    const dperf_graph_object *const object = &graph->objects.items[dperf_object_at(graph, targets->items[0])];
     const bool repeats =
         object->origin.instance != DPERF_NONE && graph->instances.items[object->origin.instance].is_recursive;
     return object->is_heap || object->escaped || repeats ? 0 : MEMORY | targets->items[0];
@@ -217,7 +217,7 @@ static void store(const dperf_graph *graph, facts *known, uint32_t pointer, int6
 }
 
 /* What MPI_Allreduce gives every rank if this one gives it `number`: a failure flag survives the usual reductions. */
-static const int64_t *reduced(const dperf_graph *graph, dperf_site call, const int64_t *number)
+static const int64_t *reduced(const dperf_graph *graph, dperf_graph_site call, const int64_t *number)
 {
     static const struct {
         const char *name;
@@ -226,7 +226,7 @@ static const int64_t *reduced(const dperf_graph *graph, dperf_site call, const i
     } reductions[] = {{"max", 0x58000001, false}, {"min", 0x58000002, true},  {"sum", 0x58000003, false},
                       {"prod", 0x58000004, true}, {"land", 0x58000005, true}, {"band", 0x58000006, true},
                       {"lor", 0x58000007, false}, {"bor", 0x58000008, false}};
-    const dperf_value *const op = dperf_constant_at(graph, dperf_operand_site(graph, call, 5));
+    const dperf_summary_value *const op = dperf_constant_at(graph, dperf_operand_site(graph, call, 5));
     const char *const name =
         op && op->op == DPERF_OP_SYMBOL ? strrchr(graph->program->globals.items[op->number].symbol->name, '_') : NULL;
     for (size_t i = 0; op && number && i < DPERF_COUNT(reductions); i++) {
@@ -238,7 +238,7 @@ static const int64_t *reduced(const dperf_graph *graph, dperf_site call, const i
 }
 
 /* Returns whether the path goes on after the call. */
-static bool call_model(search *state, facts *known, dperf_site site, const dperf_model *model)
+static bool call_model(search *state, facts *known, dperf_graph_site site, const dperf_model *model)
 {
     const dperf_graph *const graph = state->graph;
     const uint32_t count = dperf_value_at(graph, site)->operand_count;
@@ -266,20 +266,21 @@ static void enter_block(search *state, facts known, uint32_t instance, uint32_t 
 {
     const dperf_code *const code = dperf_code_of(state->graph, instance);
     const facts before = known;
-    dperf_site site = {instance, code->blocks.items[block].first_value};
-    for (const dperf_value *phi; (phi = &code->values.items[site.value])->op == DPERF_OP_PHI; site.value++) {
+    dperf_graph_site site = {instance, code->blocks.items[block].first_value};
+    for (const dperf_summary_value *phi; (phi = &code->values.items[site.value])->op == DPERF_OP_PHI; site.value++) {
         uint32_t position = 0;
-        while (position < phi->operand_count && dperf_operand(code, phi, phi->operand_count + position) != from) {
+        while (position < phi->operand_count &&
+               dperf_summary_operand(code, phi, phi->operand_count + position) != from) {
             position++;
         }
-        learn(&known, dperf_node_at(state->graph, site), operand(state, &before, site, position));
+        learn(&known, dperf_graph_node_at(state->graph, site), operand(state, &before, site, position));
     }
     if (state->graph->instances.items[instance].control->blocks[block].live) {
         reach(state, site, &known);
     }
 }
 
-static void leave_block(search *state, facts *known, dperf_site last)
+static void leave_block(search *state, facts *known, dperf_graph_site last)
 {
     const dperf_control *const control = state->graph->instances.items[last.instance].control;
     const uint32_t from = control->block_of[last.value];
@@ -301,18 +302,18 @@ static void leave_block(search *state, facts *known, dperf_site last)
     }
 }
 
-static void resume_after(search *state, facts *known, dperf_site call)
+static void resume_after(search *state, facts *known, dperf_graph_site call)
 {
     const dperf_control *const control = state->graph->instances.items[call.instance].control;
     const dperf_basic_block *const block = &control->code->blocks.items[control->block_of[call.value]];
     if (call.value + 1 == block->first_value + block->value_count) {
         leave_block(state, known, call);
     } else if (call.value + 1 < control->blocks[control->block_of[call.value]].end) {
-        reach(state, (dperf_site){call.instance, call.value + 1}, known);
+        reach(state, (dperf_graph_site){call.instance, call.value + 1}, known);
     }
 }
 
-static void return_from(search *state, const facts *known, dperf_site site)
+static void return_from(search *state, const facts *known, dperf_graph_site site)
 {
     const dperf_instance *const instance = &state->graph->instances.items[site.instance];
     const int64_t *const result = operand(state, known, site, 0);
@@ -325,7 +326,7 @@ static void return_from(search *state, const facts *known, dperf_site site)
                 forget_at(&after, i);
             }
         }
-        learn(&after, dperf_node_at(state->graph, *call), result);
+        learn(&after, dperf_graph_node_at(state->graph, *call), result);
         after.kept = result && after.count < MOST_FACTS / 2 ? after.count : after.kept;
         state->may_end_well |= instance->is_recursive && result;
         resume_after(state, &after, *call);
@@ -333,7 +334,7 @@ static void return_from(search *state, const facts *known, dperf_site site)
 }
 
 /* Returns whether the path goes on after the call without a detour. */
-static bool call_global(search *state, facts *known, dperf_site site, uint32_t global)
+static bool call_global(search *state, facts *known, dperf_graph_site site, uint32_t global)
 {
     dperf_graph *const graph = state->graph;
     const uint32_t callee = global == DPERF_NONE ? DPERF_NONE : dperf_callee_of(graph, site, global);
@@ -361,17 +362,17 @@ static bool call_global(search *state, facts *known, dperf_site site, uint32_t g
     }
     if (matters && instance->control->blocks[0].live) {
         state->may_end_well |= instance->is_recursive && instance->control->may_succeed;
-        reach(state, (dperf_site){callee, 0}, &inside);
+        reach(state, (dperf_graph_site){callee, 0}, &inside);
     }
     return !matters && instance->control->returns;
 }
 
-static bool call_function(search *state, facts *known, dperf_site site)
+static bool call_function(search *state, facts *known, dperf_graph_site site)
 {
     const dperf_graph *const graph = state->graph;
     const dperf_indexes *const targets = &graph->nodes.items[dperf_operand_node(graph, site, 0)].targets;
     bool goes_on = targets->count == 0;
-    learn(known, dperf_node_at(graph, site), NULL);
+    learn(known, dperf_graph_node_at(graph, site), NULL);
     DPERF_EACH (target, *targets) {
         const uint32_t object = dperf_object_at(graph, *target);
         const uint32_t global = graph->objects.items[object].global;
@@ -383,10 +384,10 @@ static bool call_function(search *state, facts *known, dperf_site site)
     return goes_on;
 }
 
-static bool step(search *state, facts *known, dperf_site site)
+static bool step(search *state, facts *known, dperf_graph_site site)
 {
     const dperf_graph *const graph = state->graph;
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     const int64_t *result = NULL;
     int64_t computed;
     switch (value->op) {
@@ -425,11 +426,11 @@ static bool step(search *state, facts *known, dperf_site site)
         state->may_end_well |= value->op == DPERF_OP_RESUME;
         break;
     }
-    learn(known, dperf_node_at(graph, site), result);
+    learn(known, dperf_graph_node_at(graph, site), result);
     return true;
 }
 
-static void follow(search *state, dperf_site site, facts known)
+static void follow(search *state, dperf_graph_site site, facts known)
 {
     const dperf_control *const control = state->graph->instances.items[site.instance].control;
     const uint32_t block = control->block_of[site.value];
@@ -440,15 +441,15 @@ static void follow(search *state, dperf_site site, facts known)
         }
     }
     if (control->blocks[block].next.count > 0) {
-        leave_block(state, &known, (dperf_site){site.instance, site.value - 1});
+        leave_block(state, &known, (dperf_graph_site){site.instance, site.value - 1});
     }
 }
 
-static bool always_fails(dperf_graph *graph, dperf_site condition, int64_t value, uint32_t most_steps)
+static bool always_fails(dperf_graph *graph, dperf_graph_site condition, int64_t value, uint32_t most_steps)
 {
     search state = {.graph = graph, .most_steps = most_steps};
     facts known = {0};
-    learn(&known, dperf_node_at(graph, condition), &value);
+    learn(&known, dperf_graph_node_at(graph, condition), &value);
     resume_after(&state, &known, condition);
     /* In order of arrival, so that an ending close by is found before a long way round is walked. */
     for (size_t i = 0; i < state.pending.count && !state.may_end_well; i++) {
@@ -463,7 +464,7 @@ static bool always_fails(dperf_graph *graph, dperf_site condition, int64_t value
     return !state.may_end_well;
 }
 
-bool dperf_is_self_check(dperf_graph *graph, dperf_site site, bool *passing)
+bool dperf_is_self_check(dperf_graph *graph, dperf_graph_site site, bool *passing)
 {
     /* Should the other value fail too, the full run does, and nothing is promised. */
     for (uint32_t attempt = 0; attempt < (graph->check_steps < MOST_STEPS_IN_ALL ? 4U : 2U); attempt++) {

@@ -57,13 +57,13 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
     if (!letter || operand >= dperf_value_at(graph, call->site)->operand_count) {
         return;
     }
-    const dperf_site stream = dperf_operand_site(graph, call->site, operand);
-    const dperf_indexes targets = graph->nodes.items[dperf_node_at(graph, stream)].targets;
+    const dperf_graph_site stream = dperf_operand_site(graph, call->site, operand);
+    const dperf_indexes targets = graph->nodes.items[dperf_graph_node_at(graph, stream)].targets;
     DPERF_EACH (target, targets) {
         connect_object(graph, call, *letter, dperf_object_at(graph, *target));
     }
     /* A descriptor can be any file, unless it is that of the terminal. */
-    const dperf_value *const descriptor = dperf_constant_at(graph, stream);
+    const dperf_summary_value *const descriptor = dperf_constant_at(graph, stream);
     if (targets.count == 0 && !(descriptor && descriptor->op == DPERF_OP_CONSTANT && descriptor->number <= 2)) {
         connect_object(graph, call, *letter, DPERF_OBJECT_OUTSIDE);
     }
@@ -81,7 +81,7 @@ static bool block_may_share_file(dperf_graph *graph, const dperf_control *contro
     return false;
 }
 
-static bool is_early(dperf_graph *graph, dperf_site site)
+static bool is_early(dperf_graph *graph, dperf_graph_site site)
 {
     const dperf_instance *const instance = &graph->instances.items[site.instance];
     const dperf_control *const control = instance->control;
@@ -115,12 +115,12 @@ static void note_opened(dperf_graph *graph, const dperf_library_call *call, open
     }
     const uint32_t name_operand = kind == DPERF_MODEL_OPEN ? 1 : 2;
     const bool has_name = name_operand < dperf_value_at(graph, call->site)->operand_count;
-    const dperf_value *const literal =
+    const dperf_summary_value *const literal =
         has_name ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, name_operand)) : NULL;
     const char *const text =
         literal && literal->op == DPERF_OP_SYMBOL ? graph->program->globals.items[literal->number].symbol->text : "";
     const char *const slash = strrchr(text, '/');
-    const uint32_t stream = kind == DPERF_MODEL_OPEN || !has_name ? dperf_node_at(graph, call->site)
+    const uint32_t stream = kind == DPERF_MODEL_OPEN || !has_name ? dperf_graph_node_at(graph, call->site)
                                                                   : dperf_operand_node(graph, call->site, 1);
     const bool early = is_early(graph, call->site);
     /* A stale name, as with the time in it, makes another file; whether one can be read depends on the name. */

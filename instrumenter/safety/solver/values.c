@@ -1,24 +1,24 @@
 /* The nodes and edges that the code of one instance adds to the graph. */
 #include "instrumenter/safety/solver/graph.h"
 
-static void add_edges_from_operands(dperf_graph *graph, dperf_site site)
+static void add_edges_from_operands(dperf_graph *graph, dperf_graph_site site)
 {
     for (uint32_t i = 0; i < dperf_value_at(graph, site)->operand_count; i++) {
-        dperf_add_edge(graph, dperf_operand_node(graph, site, i), dperf_node_at(graph, site));
+        dperf_add_edge(graph, dperf_operand_node(graph, site, i), dperf_graph_node_at(graph, site));
     }
 }
 
-static void pass_operands(dperf_graph *graph, dperf_site site, uint32_t first, uint32_t to)
+static void pass_operands(dperf_graph *graph, dperf_graph_site site, uint32_t first, uint32_t to)
 {
     for (uint32_t i = first; i < dperf_value_at(graph, site)->operand_count; i++) {
         dperf_pass_value(graph, dperf_operand_node(graph, site, i), to);
     }
 }
 
-static void describe_compute(dperf_graph *graph, dperf_site site)
+static void describe_compute(dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
-    const uint32_t node = dperf_node_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
+    const uint32_t node = dperf_graph_node_at(graph, site);
     add_edges_from_operands(graph, site);
     if (value->type == DPERF_TYPE_NUMBER || value->detail >= DPERF_OPERATOR_DISTANCE) {
         return;
@@ -30,13 +30,13 @@ static void describe_compute(dperf_graph *graph, dperf_site site)
     }
 }
 
-static void describe_address(dperf_graph *graph, dperf_site site)
+static void describe_address(dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     dperf_use use = {value->op == DPERF_OP_FIELD ? DPERF_USE_FIELD : DPERF_USE_ARRAY,
-                     .node = dperf_node_at(graph, site), .number = value->number};
+                     .node = dperf_graph_node_at(graph, site), .number = value->number};
     if (value->op == DPERF_OP_INDEX) {
-        const dperf_value *const index = dperf_value_at(graph, dperf_operand_site(graph, site, 1));
+        const dperf_summary_value *const index = dperf_value_at(graph, dperf_operand_site(graph, site, 1));
         use.kind = index->op == DPERF_OP_CONSTANT && !value->detail ? DPERF_USE_ELEMENT : DPERF_USE_ANY_ELEMENT;
         use.number = index->number;
         use.size = index->op == DPERF_OP_CONSTANT && value->detail ? value->number * index->number : value->number;
@@ -45,11 +45,11 @@ static void describe_address(dperf_graph *graph, dperf_site site)
     dperf_add_use(graph, dperf_operand_node(graph, site, 0), use);
 }
 
-static void describe_access(dperf_graph *graph, dperf_site site)
+static void describe_access(dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
     const uint32_t pointer = dperf_operand_node(graph, site, 0);
-    const uint32_t node = dperf_node_at(graph, site);
+    const uint32_t node = dperf_graph_node_at(graph, site);
     dperf_add_sink(graph, pointer, DPERF_REASON_ADDRESS, site);
     if (value->op != DPERF_OP_STORE) {
         dperf_read_memory(graph, pointer, value->number, value->detail, node);
@@ -60,7 +60,7 @@ static void describe_access(dperf_graph *graph, dperf_site site)
     }
 }
 
-static void describe_call(dperf_graph *graph, dperf_site site)
+static void describe_call(dperf_graph *graph, dperf_graph_site site)
 {
     const uint32_t callee = dperf_direct_callee(dperf_code_of(graph, site.instance), dperf_value_at(graph, site));
     if (callee != DPERF_NONE) {
@@ -71,10 +71,10 @@ static void describe_call(dperf_graph *graph, dperf_site site)
     dperf_add_use(graph, dperf_operand_node(graph, site, 0), (dperf_use){DPERF_USE_CALL, .site = site});
 }
 
-static void describe_value(dperf_graph *graph, dperf_site site)
+static void describe_value(dperf_graph *graph, dperf_graph_site site)
 {
-    const dperf_value *const value = dperf_value_at(graph, site);
-    const uint32_t node = dperf_node_at(graph, site);
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
+    const uint32_t node = dperf_graph_node_at(graph, site);
     switch (value->op) {
     case DPERF_OP_SYMBOL:
         dperf_point_at(graph, node, (dperf_location){.object = dperf_object_of_global(graph, (uint32_t)value->number)});
@@ -133,11 +133,11 @@ void dperf_describe_instance(dperf_graph *graph, uint32_t instance)
     for (uint32_t i = 0; i < code->blocks.count; i++) {
         const dperf_basic_block *const block = &code->blocks.items[i];
         for (uint32_t value = block->first_value; control->blocks[i].live && value < control->blocks[i].end; value++) {
-            describe_value(graph, (dperf_site){instance, value});
+            describe_value(graph, (dperf_graph_site){instance, value});
         }
         blockless = block->first_value + block->value_count;
     }
     for (uint32_t value = blockless; value < code->values.count; value++) {
-        describe_value(graph, (dperf_site){instance, value});
+        describe_value(graph, (dperf_graph_site){instance, value});
     }
 }

@@ -129,8 +129,8 @@ static void find_markers(solver *state)
     const dperf_graph *const graph = &state->graph;
     for (uint32_t i = 0; i < graph->instances.count; i++) {
         const dperf_control *const control = graph->instances.items[i].control;
-        for (dperf_site site = {i, 0}; site.value < control->code->values.count; site.value++) {
-            const dperf_value *const value = dperf_value_at(graph, site);
+        for (dperf_graph_site site = {i, 0}; site.value < control->code->values.count; site.value++) {
+            const dperf_summary_value *const value = dperf_value_at(graph, site);
             const uint32_t block = control->block_of[site.value];
             const bool is_marker = value->op == DPERF_OP_ITERATION;
             if ((!is_marker && value->op != DPERF_OP_CONDITION) || block == DPERF_NONE ||
@@ -140,10 +140,10 @@ static void find_markers(solver *state)
             const uint32_t *const index =
                 dperf_map_find(is_marker ? &state->loop_by_id : &state->condition_by_id, (uint64_t)value->number);
             if (index && is_marker) {
-                DPERF_PUSH(state->loops[*index].markers, dperf_node_at(graph, site));
+                DPERF_PUSH(state->loops[*index].markers, dperf_graph_node_at(graph, site));
                 state->verdicts->loops.items[*index].irregular |= control->blocks[block].irregular;
             } else if (index) {
-                DPERF_PUSH(state->conditions.items[*index].nodes, dperf_node_at(graph, site));
+                DPERF_PUSH(state->conditions.items[*index].nodes, dperf_graph_node_at(graph, site));
             }
         }
     }
@@ -205,7 +205,7 @@ static void cut_conditions(solver *state)
 }
 
 /* The rewritten loops around a site, in its function and up its first callers, innermost first. */
-static dperf_indexes loops_around(const solver *state, dperf_site site)
+static dperf_indexes loops_around(const solver *state, dperf_graph_site site)
 {
     dperf_indexes loops = {0};
     while (site.instance != DPERF_NONE) {
@@ -213,8 +213,9 @@ static dperf_indexes loops_around(const solver *state, dperf_site site)
         const dperf_control *const control = instance->control;
         const dperf_indexes *const controllers = &control->blocks[control->block_of[site.value]].controllers;
         for (size_t i = controllers->count; i-- > 0;) {
-            const dperf_site branch = {site.instance, control->blocks[controllers->items[i]].end - 1};
-            const dperf_value *const test = dperf_value_at(&state->graph, dperf_operand_site(&state->graph, branch, 0));
+            const dperf_graph_site branch = {site.instance, control->blocks[controllers->items[i]].end - 1};
+            const dperf_summary_value *const test =
+                dperf_value_at(&state->graph, dperf_operand_site(&state->graph, branch, 0));
             const uint32_t *const index =
                 test->op == DPERF_OP_ITERATION ? dperf_map_find(&state->loop_by_id, (uint64_t)test->number) : NULL;
             if (index) {
@@ -250,8 +251,9 @@ static char *suggest_hint(const solver *state, const uint32_t *toward_sink, uint
     free(around.items);
     const dperf_source_condition *last = NULL;
     for (; toward_sink[node] != node; node = toward_sink[node]) {
-        const dperf_site site = state->graph.nodes.items[node].site;
-        const dperf_value *const value = site.instance == DPERF_NONE ? NULL : dperf_value_at(&state->graph, site);
+        const dperf_graph_site site = state->graph.nodes.items[node].site;
+        const dperf_summary_value *const value =
+            site.instance == DPERF_NONE ? NULL : dperf_value_at(&state->graph, site);
         const uint32_t *const index = value && value->op == DPERF_OP_CONDITION
                                           ? dperf_map_find(&state->condition_by_id, (uint64_t)value->number)
                                           : NULL;

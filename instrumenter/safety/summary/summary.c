@@ -38,7 +38,7 @@ static void put_code(encoder *out, const dperf_code *code)
         put_place(out, value->place);
         dperf_put_unsigned(body, value->operand_count);
         for (uint32_t i = 0; i < value->operand_count * (value->op == DPERF_OP_PHI ? 2 : 1); i++) {
-            dperf_put_unsigned(body, dperf_operand(code, value, i));
+            dperf_put_unsigned(body, dperf_summary_operand(code, value, i));
         }
     }
     DPERF_EACH (block, code->blocks) {
@@ -141,7 +141,7 @@ static void get_indexes(dperf_input *input, uint32_t count, uint32_t limit, dper
     }
 }
 
-static bool is_well_formed(const dperf_value *value, uint32_t symbol_count)
+static bool is_well_formed(const dperf_summary_value *value, uint32_t symbol_count)
 {
     static const uint8_t least_operands[DPERF_OP_COUNT] = {
         [DPERF_OP_DIVIDE] = 2, [DPERF_OP_SELECT] = 3,    [DPERF_OP_FIELD] = 1,   [DPERF_OP_ARRAY] = 1,
@@ -160,7 +160,7 @@ static void get_code(decoder *in, dperf_code *code)
     DPERF_RESERVE(code->values, value_count);
     const uint8_t *head;
     while (code->values.count < value_count && (head = dperf_get_bytes(input, 4))) {
-        dperf_value value = {head[0], head[1], head[2], head[3], .first_operand = (uint32_t)code->pool.count};
+        dperf_summary_value value = {head[0], head[1], head[2], head[3], .first_operand = (uint32_t)code->pool.count};
         value.number = dperf_get_signed(input);
         value.place = get_place(in);
         value.operand_count = dperf_get_count(input);
@@ -186,7 +186,7 @@ static void get_symbols(decoder *in, dperf_file_summary *summary)
     dperf_input *const input = &in->input;
     in->symbol_count = dperf_get_count(input);
     while (summary->symbols.count < in->symbol_count && !input->failed) {
-        dperf_symbol symbol = {.name = dperf_get_string(input)};
+        dperf_summary_symbol symbol = {.name = dperf_get_string(input)};
         symbol.flags = get_word(input);
         symbol.text = dperf_get_string(input);
         get_code(in, &symbol.code);

@@ -81,7 +81,7 @@ typedef struct {
     uint32_t operand_count;
     int64_t number;
     dperf_place place;
-} dperf_value;
+} dperf_summary_value;
 
 /* A block without successors that does not end in a return or resume is never left. */
 typedef struct {
@@ -94,7 +94,7 @@ typedef struct {
 
 /* Values are in block order, followed by those of no block: parameters, constants and steps of addresses. */
 typedef struct {
-    DPERF_ARRAY(dperf_value) values;
+    DPERF_ARRAY(dperf_summary_value) values;
     DPERF_ARRAY(dperf_basic_block) blocks;
     dperf_indexes pool;
 } dperf_code;
@@ -121,7 +121,7 @@ typedef struct {
     const char *text; /* of a constant string, or "" */
     dperf_code code;
     DPERF_ARRAY(dperf_initial_pointer) pointers;
-} dperf_symbol;
+} dperf_summary_symbol;
 
 typedef struct {
     uint64_t id;
@@ -145,13 +145,14 @@ typedef struct {
 typedef struct {
     const char *source;
     const char *problem; /* why the file was compiled as it is, or "" */
-    DPERF_ARRAY(dperf_symbol) symbols;
+    DPERF_ARRAY(dperf_summary_symbol) symbols;
     DPERF_ARRAY(dperf_source_loop) loops;
     DPERF_ARRAY(dperf_source_condition) conditions;
     DPERF_ARRAY(const char *) hints; /* from pragmas, each as a line of a hint file */
 } dperf_file_summary;
 
-static inline uint32_t dperf_operand(const dperf_code *code, const dperf_value *value, uint32_t position)
+static inline uint32_t dperf_summary_operand(const dperf_code *code, const dperf_summary_value *value,
+                                             uint32_t position)
 {
     return code->pool.items[value->first_operand + position];
 }

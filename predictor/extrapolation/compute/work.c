@@ -22,7 +22,7 @@ dperf_situation dperf_rank_situation(const dperf_outline *outline, const dperf_s
 
 double dperf_work_of(const dperf_work *work, const dperf_situation *situation)
 {
-    return work->formula      ? fmax(0, (double)dperf_evaluate(work->formula, situation))
+    return work->formula      ? fmax(0, (double)dperf_expression_value(work->formula, situation))
            : work->at_aim > 0 ? work->at_aim
                               : 1;
 }
@@ -204,7 +204,7 @@ static double evidence_for(const split_search *self, dperf_work *work)
 }
 
 /* Of the cells along a line of all ranks, or along each axis of the grid. */
-static void try_split(split_search *self, dperf_operation style, const dperf_expression *total, bool on_grid,
+static void try_split(split_search *self, dperf_expression_operation style, const dperf_expression *total, bool on_grid,
                       double head_start)
 {
     dperf_work work = {0};
@@ -254,7 +254,7 @@ dperf_work dperf_find_split(const dperf_outline *outline, dperf_expressions *poo
     for (size_t i = 0; i < parameters + study->totals.count; i++) {
         const dperf_expression *const total = i < parameters ? dperf_variable(pool, (uint32_t)i + 1)
                                                              : dperf_number(pool, study->totals.items[i - parameters]);
-        for (dperf_operation style = DPERF_OP_SHARE_FIRST; dperf_is_share(style); style++) {
+        for (dperf_expression_operation style = DPERF_OP_SHARE_FIRST; dperf_is_share(style); style++) {
             try_split(&self, style, total, outline->grid.axes > 1, 0);
         }
     }

@@ -52,8 +52,8 @@ typedef struct {
 /* A neighbour is the same case wherever the rank lies, so a position may be labelled by its distance. */
 static int64_t distance(const dperf_inquiry *inquiry, const dperf_example *example)
 {
-    const int64_t extent = dperf_evaluate(inquiry->axis.extent, &example->situation);
-    const int64_t ahead = example->value - dperf_evaluate(inquiry->axis.position, &example->situation);
+    const int64_t extent = dperf_expression_value(inquiry->axis.extent, &example->situation);
+    const int64_t ahead = example->value - dperf_expression_value(inquiry->axis.position, &example->situation);
     return extent > 2 && llabs(ahead) == extent - 1 ? -ahead / (extent - 1) : ahead;
 }
 
@@ -183,7 +183,7 @@ static size_t split_by_trial(grower *self, member *set, size_t count)
 static bool fits(const dperf_expression *formula, const member *set, size_t count)
 {
     size_t fitting = 0;
-    while (fitting < count && dperf_evaluate(formula, &set[fitting]->situation) == set[fitting]->value) {
+    while (fitting < count && dperf_expression_value(formula, &set[fitting]->situation) == set[fitting]->value) {
         fitting++;
     }
     return fitting == count;
@@ -262,7 +262,7 @@ static dperf_formula grow_tier(grower *self, dperf_tier tier, member *set, doubl
     for (; self->evaluated < end; self->evaluated++) {
         const dperf_expression *const test = self->vocabulary.conditions.items[self->evaluated].expression;
         for (size_t i = 0; i < self->count; i++) {
-            self->holds[self->evaluated * self->count + i] = dperf_evaluate(test, &self->examples[i].situation);
+            self->holds[self->evaluated * self->count + i] = dperf_expression_value(test, &self->examples[i].situation);
         }
         self->effort += self->count;
     }

@@ -89,7 +89,7 @@ void dperf_find_totals(const dperf_example *examples, size_t count, const dperf_
         __typeof__(&runs[0]) const run = &runs[example->run];
         item = dperf_gcd(item, example->value - examples->value);
         run->least = run->parts && run->least < example->value ? run->least : example->value;
-        run->parts = dperf_evaluate(parts, &example->situation);
+        run->parts = dperf_expression_value(parts, &example->situation);
     }
     for (int64_t halo = 0; item > 0 && halo <= WIDEST_HALO; halo += 2) {
         int64_t from = LEAST_TOTAL;

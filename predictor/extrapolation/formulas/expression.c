@@ -40,19 +40,20 @@ const dperf_expression *dperf_variable(dperf_expressions *pool, uint32_t which)
         pool, (dperf_expression){.operation = DPERF_OP_VARIABLE, .number = which, .uses = uses, .value_uses = uses});
 }
 
-const dperf_expression *dperf_ternary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a,
-                                      const dperf_expression *b, const dperf_expression *c)
+const dperf_expression *dperf_ternary(dperf_expressions *pool, dperf_expression_operation operation,
+                                      const dperf_expression *a, const dperf_expression *b, const dperf_expression *c)
 {
     return intern(pool, (dperf_expression){.operation = operation, .a = a, .b = b, .c = c});
 }
 
-const dperf_expression *dperf_binary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a,
-                                     const dperf_expression *b)
+const dperf_expression *dperf_binary(dperf_expressions *pool, dperf_expression_operation operation,
+                                     const dperf_expression *a, const dperf_expression *b)
 {
     return dperf_ternary(pool, operation, a, b, NULL);
 }
 
-const dperf_expression *dperf_unary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a)
+const dperf_expression *dperf_unary(dperf_expressions *pool, dperf_expression_operation operation,
+                                    const dperf_expression *a)
 {
     return dperf_ternary(pool, operation, a, NULL, NULL);
 }
@@ -87,7 +88,7 @@ static int64_t divide(int64_t a, int64_t b)
     return b <= 0 ? 0 : a / b - (a % b < 0);
 }
 
-static int64_t share(dperf_operation operation, int64_t items, int64_t parts, int64_t part)
+static int64_t share(dperf_expression_operation operation, int64_t items, int64_t parts, int64_t part)
 {
     if (parts <= 0 || part < 0 || part >= parts || items < 0) {
         return 0;
@@ -111,12 +112,12 @@ static int64_t share(dperf_operation operation, int64_t items, int64_t parts, in
 
 int64_t dperf_evaluate_operation(const dperf_expression *expression, const dperf_situation *situation)
 {
-    const int64_t a = dperf_evaluate(expression->a, situation);
+    const int64_t a = dperf_expression_value(expression->a, situation);
     if (expression->operation == DPERF_OP_IF) {
-        return dperf_evaluate(a ? expression->b : expression->c, situation);
+        return dperf_expression_value(a ? expression->b : expression->c, situation);
     }
-    const int64_t b = expression->b ? dperf_evaluate(expression->b, situation) : 0;
-    const int64_t c = expression->c ? dperf_evaluate(expression->c, situation) : 0;
+    const int64_t b = expression->b ? dperf_expression_value(expression->b, situation) : 0;
+    const int64_t c = expression->c ? dperf_expression_value(expression->c, situation) : 0;
     const int64_t *const extents = &situation->of[DPERF_VAR_EXTENT];
     switch (expression->operation) {
     case DPERF_OP_ADD:

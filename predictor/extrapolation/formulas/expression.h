@@ -60,11 +60,11 @@ typedef enum {
     DPERF_OP_SHARE_SHORT,  /* parts are rounded up, and the last are short */
     DPERF_OP_GRID,         /* the rank with these coordinates */
     DPERF_OP_IF
-} dperf_operation;
+} dperf_expression_operation;
 
 /* Equal expressions of one pool have the same address. */
 typedef struct dperf_expression {
-    dperf_operation operation;
+    dperf_expression_operation operation;
     int64_t number; /* or the variable */
     const struct dperf_expression *a, *b, *c;
     dperf_variables uses;
@@ -82,16 +82,17 @@ void dperf_expressions_free(dperf_expressions *pool);
 const dperf_expression *dperf_number(dperf_expressions *pool, int64_t number);
 const dperf_expression *dperf_variable(dperf_expressions *pool, uint32_t which);
 /* Operands that the operation does not have are NULL. */
-const dperf_expression *dperf_ternary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a,
-                                      const dperf_expression *b, const dperf_expression *c);
-const dperf_expression *dperf_binary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a,
-                                     const dperf_expression *b);
-const dperf_expression *dperf_unary(dperf_expressions *pool, dperf_operation operation, const dperf_expression *a);
+const dperf_expression *dperf_ternary(dperf_expressions *pool, dperf_expression_operation operation,
+                                      const dperf_expression *a, const dperf_expression *b, const dperf_expression *c);
+const dperf_expression *dperf_binary(dperf_expressions *pool, dperf_expression_operation operation,
+                                     const dperf_expression *a, const dperf_expression *b);
+const dperf_expression *dperf_unary(dperf_expressions *pool, dperf_expression_operation operation,
+                                    const dperf_expression *a);
 /* `sum` + `times` * `term`, without idle parts. `sum` may be NULL, and a NULL term is 1. */
 const dperf_expression *dperf_add_term(dperf_expressions *pool, const dperf_expression *sum, int64_t times,
                                        const dperf_expression *term);
 
-static inline bool dperf_is_share(dperf_operation operation)
+static inline bool dperf_is_share(dperf_expression_operation operation)
 {
     return operation >= DPERF_OP_SHARE_FIRST && operation <= DPERF_OP_SHARE_SHORT;
 }
@@ -99,7 +100,7 @@ static inline bool dperf_is_share(dperf_operation operation)
 /* Never traps: a division by 0 gives 0, and what overflows saturates. */
 int64_t dperf_evaluate_operation(const dperf_expression *expression, const dperf_situation *situation);
 
-static inline int64_t dperf_evaluate(const dperf_expression *expression, const dperf_situation *situation)
+static inline int64_t dperf_expression_value(const dperf_expression *expression, const dperf_situation *situation)
 {
     return expression->operation == DPERF_OP_NUMBER     ? expression->number
            : expression->operation == DPERF_OP_VARIABLE ? situation->of[expression->number]

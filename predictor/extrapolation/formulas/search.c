@@ -59,7 +59,7 @@ static double factor_bits(int64_t factor)
 static void offer(search *self, double bits, term expression)
 {
     for (size_t i = 0; bits < self->best.bits && i < self->count; i++) {
-        if (dperf_evaluate(expression, &self->probes[i]->situation) != self->probes[i]->value) {
+        if (dperf_expression_value(expression, &self->probes[i]->situation) != self->probes[i]->value) {
             return;
         }
     }
@@ -226,7 +226,7 @@ static column column_of(search *self, dperf_formula formula)
 {
     column made = {.expression = formula.expression, .bits = formula.bits};
     for (size_t i = 0; i < self->count; i++) {
-        made.at[i] = (double)dperf_evaluate(formula.expression, &self->probes[i]->situation);
+        made.at[i] = (double)dperf_expression_value(formula.expression, &self->probes[i]->situation);
     }
     self->effort += 2 * self->count;
     return made;
@@ -352,7 +352,8 @@ dperf_formula dperf_search_formula(const dperf_inquiry *inquiry, const dperf_voc
         try_all(&self, vocabulary);
         size_t fitting = 0;
         while (self.best.expression && fitting < count &&
-               dperf_evaluate(self.best.expression, &examples[fitting]->situation) == examples[fitting]->value) {
+               dperf_expression_value(self.best.expression, &examples[fitting]->situation) ==
+                   examples[fitting]->value) {
             fitting++;
         }
         self.effort += fitting;

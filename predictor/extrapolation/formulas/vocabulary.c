@@ -172,7 +172,7 @@ static void add_with_halos(author *self, double bits, term cells)
 }
 
 /* The part that a rank has of a grid's cells, or of one of their faces. */
-static void add_tiles(author *self, double bits, dperf_operation style, term total, term rank)
+static void add_tiles(author *self, double bits, dperf_expression_operation style, term total, term rank)
 {
     term shares[DPERF_MOST_AXES];
     for (uint32_t i = 0; self->inquiry->grid_axes > 1 && i < self->inquiry->grid_axes; i++) {
@@ -188,7 +188,7 @@ static void add_tiles(author *self, double bits, dperf_operation style, term tot
     }
 }
 
-static void add_shares(author *self, double bits, dperf_operation style, term total)
+static void add_shares(author *self, double bits, dperf_expression_operation style, term total)
 {
     const term peer = VARIABLE(DPERF_VAR_PEER);
     EACH_AXIS(axis)
@@ -229,7 +229,7 @@ static void add_splits(author *self, double bits, term total)
         add(self, bits + 1, BOTH(total, DIVIDE_UP, axis->extent));
     }
     add(self, bits + 2, BOTH(total, DIVIDE, PLUS(VARIABLE(DPERF_VAR_RANKS), -1)));
-    for (dperf_operation style = DPERF_OP_SHARE_FIRST; dperf_is_share(style); style++) {
+    for (dperf_expression_operation style = DPERF_OP_SHARE_FIRST; dperf_is_share(style); style++) {
         add_shares(self, bits + 2 + 0.1 * (style - DPERF_OP_SHARE_FIRST), style, total);
     }
     EACH_LEVEL (level) {

@@ -312,9 +312,10 @@ static void learn_members(pupil *self, dperf_call_rule *rule)
     }
     gather(self, MEMBERS, false);
     DPERF_EACH (sample, self->samples) {
-        length = length && dperf_evaluate(length, &self->learner->situations[sample->stretch->run]) == sample->value
-                     ? length
-                     : NULL;
+        length =
+            length && dperf_expression_value(length, &self->learner->situations[sample->stretch->run]) == sample->value
+                ? length
+                : NULL;
     }
     rule->member_count = length ? length : rule->member_count;
 }

@@ -203,7 +203,7 @@ static void list_misses(dperf_learner *learner, const dperf_expression *formula,
     misses->count = 0;
     DPERF_EACH (sample, *samples) {
         const dperf_example example = example_of(learner, sample);
-        if (dperf_evaluate(formula, &example.situation) != sample->value) {
+        if (dperf_expression_value(formula, &example.situation) != sample->value) {
             DPERF_PUSH(*misses, sample);
         }
     }

@@ -7,7 +7,7 @@ static const int64_t LARGEST_MESSAGE = INT64_C(1) << 46;
 
 static int64_t value_or(const dperf_player *player, const dperf_expression *formula, int64_t otherwise)
 {
-    return formula ? dperf_evaluate(formula, &player->situation) : otherwise;
+    return formula ? dperf_expression_value(formula, &player->situation) : otherwise;
 }
 
 static bool play_bytes(dperf_player *player, const dperf_amount *amount, uint64_t *bytes)

@@ -77,7 +77,7 @@ static const dperf_track *next_turn(dperf_player *player, const dperf_history *h
 int64_t dperf_player_amount(dperf_player *player, const dperf_amount *amount)
 {
     if (!amount->history) {
-        return amount->formula ? dperf_evaluate(amount->formula, &player->situation) : 0;
+        return amount->formula ? dperf_expression_value(amount->formula, &player->situation) : 0;
     }
     dperf_history_moment moment;
     const dperf_track *const track = next_turn(player, amount->history, &moment);
@@ -86,7 +86,7 @@ int64_t dperf_player_amount(dperf_player *player, const dperf_amount *amount)
 
 bool dperf_player_partner(dperf_player *player, const dperf_partner_rule *rule, uint32_t limit, int32_t *rank)
 {
-    *rank = rule->special ? (int32_t)dperf_evaluate(rule->special, &player->situation) : DPERF_NO_RANK;
+    *rank = rule->special ? (int32_t)dperf_expression_value(rule->special, &player->situation) : DPERF_NO_RANK;
     if (*rank < 0) {
         return true;
     }
@@ -96,7 +96,7 @@ bool dperf_player_partner(dperf_player *player, const dperf_partner_rule *rule, 
         *rank = DPERF_NO_RANK;
         return true;
     }
-    const int64_t value = dperf_evaluate(rule->rank, &player->situation);
+    const int64_t value = dperf_expression_value(rule->rank, &player->situation);
     *rank = (int32_t)value;
     return (value >= 0 && value < limit) ||
            dperf_player_fail(player, "would name a rank that is not among the %u that there are", limit);
@@ -107,7 +107,7 @@ static dperf_kept_list *open_list(dperf_player *player, const dperf_expression *
                                   dperf_variables uses, bool *is_fresh)
 {
     int64_t *const of = player->situation.of;
-    const int64_t count = length ? dperf_evaluate(length, &player->situation) : 0;
+    const int64_t count = length ? dperf_expression_value(length, &player->situation) : 0;
     if (count < 0 || count > LONGEST_LIST) {
         dperf_player_fail(player, "would have a list of %" PRId64 " items", count);
         return NULL;

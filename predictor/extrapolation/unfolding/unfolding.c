@@ -47,7 +47,7 @@ static bool play_loop(performance *self, const dperf_statement *loop, double rep
 static bool play(performance *self, const dperf_statements *statements, double repeats)
 {
     DPERF_EACH (statement, *statements) {
-        if (statement->condition && !dperf_evaluate(statement->condition, &self->player.situation)) {
+        if (statement->condition && !dperf_expression_value(statement->condition, &self->player.situation)) {
             continue;
         }
         if (!statement->call) {

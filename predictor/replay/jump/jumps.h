@@ -21,7 +21,7 @@ typedef struct {
 } dperf_jump_mark;
 
 /* The plan, which may be empty, lasts as long as the replayer. The trace has `steps` over all ranks. */
-dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, uint64_t steps);
+dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_replay_job *job, uint64_t steps);
 
 /* That are left out, over all ranks. It falls as loops get more windows. */
 uint64_t dperf_jumps_step_count(const dperf_jumps *jumps);

@@ -18,13 +18,13 @@ typedef struct {
     uint64_t key;   /* the same on all members, or 0 for none */
     bool is_needed; /* others cannot end before this rank arrives */
     bool needs;     /* it cannot end before those that are needed arrive */
-} dperf_membership;
+} dperf_observed_membership;
 
 typedef struct {
     dperf_arrival arrival;
     double end;
     DPERF_ARRAY(dperf_arrival) partners; /* the posts that its messages needed, on any rank */
-    dperf_membership meeting;
+    dperf_observed_membership meeting;
     dperf_arrival latest; /* of those partners and the meeting's members; its time is negative without any */
 } dperf_observation;
 

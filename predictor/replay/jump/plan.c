@@ -78,7 +78,7 @@ static void choose_windows(dperf_sampled_loop *sampled, double affordable_rounds
     sampled->stride = choose_stride(sampled->places);
 }
 
-dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_job *job, uint64_t steps)
+dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_replay_job *job, uint64_t steps)
 {
     dperf_jumps *const jumps = dperf_alloc(1, sizeof *jumps);
     jumps->next = dperf_alloc(job->ranks, sizeof *jumps->next);
@@ -148,7 +148,7 @@ static void decide(dperf_sampled_loop *sampled)
     if (finished < sampled->windows / 2 || more > sampled->most_windows || LEAST_GAIN * more > sampled->places) {
         return;
     }
-    const dperf_verdict verdict = dperf_judge_windows(sampled, finished);
+    const dperf_jump_verdict verdict = dperf_judge_windows(sampled, finished);
     /* One odd window can inflate the error, so only an error far beyond reach ends the sampling. */
     const double best_error = verdict.error * (finished * LEAST_GAIN) / (double)sampled->places;
     if (verdict.error <= goal * verdict.duration) {

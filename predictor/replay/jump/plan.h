@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const dperf_trace *trace;
-    const dperf_job *job;
+    const dperf_replay_job *job;
     dperf_common_loop loop;
     dperf_round_model *model;
     uint32_t window_rounds;
@@ -70,22 +70,22 @@ typedef struct {
     double error;    /* standard error of that, where not every round was modelled */
     double *compute; /* of each rank, which is exact */
     double *lead;    /* of each rank over the last, at the end */
-} dperf_price;
+} dperf_jump_price;
 
 /* Prices all rounds that a window could cover, in their order. */
-dperf_price dperf_price_loop(const dperf_sampled_loop *sampled);
+dperf_jump_price dperf_price_loop(const dperf_sampled_loop *sampled);
 /* Prices the first `count` windows in theirs, and gives each one's seconds in `each`. */
-dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each);
-void dperf_price_free(dperf_price *price);
+dperf_jump_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each);
+void dperf_price_free(dperf_jump_price *price);
 
 /* What the windows show, in seconds for one window. */
 typedef struct {
     double duration;
     double excess; /* of the replay over the model */
     double error;  /* standard error of that; infinite when the loop is not steady */
-} dperf_verdict;
+} dperf_jump_verdict;
 
 /* All ranks must have left the first `count` windows. */
-dperf_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t count);
+dperf_jump_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t count);
 
 #endif

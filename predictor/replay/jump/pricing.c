@@ -21,7 +21,7 @@ typedef struct {
     double *step_compute; /* before each step of a round */
     double *cell_compute; /* on each rank */
     dperf_model_run *run;
-    dperf_price price;
+    dperf_jump_price price;
 } pricer;
 
 static pricer open_pricer(const dperf_sampled_loop *sampled)
@@ -43,7 +43,7 @@ static pricer open_pricer(const dperf_sampled_loop *sampled)
     return self;
 }
 
-static dperf_price close_pricer(pricer *self)
+static dperf_jump_price close_pricer(pricer *self)
 {
     for (uint32_t rank = 0; rank < self->ranks; rank++) {
         self->price.lead[rank] = dperf_model_run_lead(self->run, rank);
@@ -114,7 +114,7 @@ static void skip_cell(pricer *self)
 }
 
 /* Models one cell in every `stride`. */
-static dperf_price price_cells(const dperf_sampled_loop *sampled, uint64_t stride)
+static dperf_jump_price price_cells(const dperf_sampled_loop *sampled, uint64_t stride)
 {
     pricer self = open_pricer(sampled);
     seek_round(&self, DPERF_WARM_UP_ROUNDS);
@@ -136,11 +136,11 @@ static dperf_price price_cells(const dperf_sampled_loop *sampled, uint64_t strid
     return close_pricer(&self);
 }
 
-dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
+dperf_jump_price dperf_price_loop(const dperf_sampled_loop *sampled)
 {
     for (uint64_t stride = sampled->places * sampled->window_rounds / CELL_ROUNDS / LEAST_MODELLED_CELLS; stride > 1;
          stride /= STRIDE_SHRINKAGE) {
-        dperf_price price = price_cells(sampled, stride);
+        dperf_jump_price price = price_cells(sampled, stride);
         if (price.error <= goal * price.seconds) {
             return price;
         }
@@ -149,7 +149,7 @@ dperf_price dperf_price_loop(const dperf_sampled_loop *sampled)
     return price_cells(sampled, 1);
 }
 
-dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each)
+dperf_jump_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t count, double *each)
 {
     pricer self = open_pricer(sampled);
     for (uint32_t window = 0; window < count; window++) {
@@ -163,7 +163,7 @@ dperf_price dperf_price_windows(const dperf_sampled_loop *sampled, uint32_t coun
     return close_pricer(&self);
 }
 
-void dperf_price_free(dperf_price *price)
+void dperf_price_free(dperf_jump_price *price)
 {
     free(price->compute);
     free(price->lead);

@@ -16,7 +16,8 @@ static void add_jumped_time(dperf_times *times, double seconds, double compute, 
 
 /* All ranks get the same time added, which is wrong by as much as the whole loop leaves one of them further ahead than
  * the windows did. */
-static double lead_error(const dperf_sampled_loop *sampled, const dperf_price *whole, const dperf_price *windows)
+static double lead_error(const dperf_sampled_loop *sampled, const dperf_jump_price *whole,
+                         const dperf_jump_price *windows)
 {
     double most = 0;
     for (uint32_t rank = 0; rank < sampled->job->ranks; rank++) {
@@ -43,13 +44,13 @@ static double phase_error(const dperf_sampled_loop *sampled)
 /* Returns the standard error of the time that it adds. */
 static double settle_loop(const dperf_sampled_loop *sampled, dperf_times *ranks)
 {
-    const dperf_verdict verdict =
+    const dperf_jump_verdict verdict =
         dperf_judge_windows(sampled, sampled->sufficient ? sampled->sufficient : sampled->windows);
     if (isinf(verdict.error)) {
         return INFINITY;
     }
-    dperf_price whole = dperf_price_loop(sampled);
-    dperf_price windows = dperf_price_windows(sampled, sampled->windows, NULL);
+    dperf_jump_price whole = dperf_price_loop(sampled);
+    dperf_jump_price windows = dperf_price_windows(sampled, sampled->windows, NULL);
     const double jumped = (double)(sampled->places - sampled->windows);
     double seconds = whole.seconds - windows.seconds + jumped * verdict.excess;
     for (uint32_t rank = 0; rank < sampled->job->ranks; rank++) {

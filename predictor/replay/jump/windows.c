@@ -47,11 +47,11 @@ static double error_of_series(const double *values, uint32_t count, const dperf_
     return trend > 2 * dperf_mean_error(all) ? fmax(error, trend) : error;
 }
 
-dperf_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t count)
+dperf_jump_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t count)
 {
     const dperf_stop *const stops = sampled->stops.items;
     double *const excesses = dperf_alloc(count, sizeof *excesses);
-    dperf_price price = dperf_price_windows(sampled, count, excesses);
+    dperf_jump_price price = dperf_price_windows(sampled, count, excesses);
     dperf_price_free(&price);
     dperf_mean excess = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -66,5 +66,5 @@ dperf_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32_t co
     if (count < LEAST_LOOSE_WINDOWS && !dperf_round_model_lines_up(sampled->model)) {
         error = fmax(error, fmin(fabs(excess.mean), loose_doubt * duration));
     }
-    return (dperf_verdict){duration, excess.mean, hypot(error, drift(sampled, count, duration) / 2)};
+    return (dperf_jump_verdict){duration, excess.mean, hypot(error, drift(sampled, count, duration) / 2)};
 }

@@ -44,7 +44,7 @@ static void point_to_point(dperf_rank *rank, const dperf_event *event)
     }
 }
 
-static dperf_request *start_exchange(dperf_rank *rank, dperf_comm *comm, uint32_t request_id)
+static dperf_request *start_exchange(dperf_rank *rank, dperf_replay_comm *comm, uint32_t request_id)
 {
     const dperf_call_kind kind = dperf_event_kind(&rank->step->event);
     dperf_request *const request = dperf_request_open(rank, request_id);
@@ -57,7 +57,7 @@ static dperf_request *start_exchange(dperf_rank *rank, dperf_comm *comm, uint32_
 
 static void collective(dperf_rank *rank, const dperf_event *event)
 {
-    dperf_comm *const comm = dperf_comm_find(rank, event->comm);
+    dperf_replay_comm *const comm = dperf_comm_find(rank, event->comm);
     if (dperf_has_algorithm(event, comm)) {
         dperf_run_algorithm(rank, comm);
     } else if (is_blocking(event)) {
@@ -76,7 +76,7 @@ static void create_communicator(dperf_rank *rank, const dperf_event *event)
         dperf_synchronise(rank, dperf_comm_find(rank, event->comm));
     }
     if (event->created != DPERF_NO_ID) {
-        dperf_comm *const created = dperf_comm_create(rank);
+        dperf_replay_comm *const created = dperf_comm_create(rank);
         if (members_only) {
             dperf_synchronise(rank, created);
         }

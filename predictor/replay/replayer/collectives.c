@@ -55,13 +55,13 @@ void dperf_collectives_prepare(void)
 }
 
 /* Between two members any algorithm comes down to direct messages, to which a transport applies. */
-static bool is_pair_on_transport(const dperf_comm *comm)
+static bool is_pair_on_transport(const dperf_replay_comm *comm)
 {
     return comm->size == 2 && !dperf_comm_is_inter(comm) && !dperf_replay.job.picked_collectives &&
            dperf_uses_transport(&dperf_replay.ranks[comm->members[0]], (uint32_t)comm->members[1]);
 }
 
-bool dperf_has_algorithm(const dperf_event *event, const dperf_comm *comm)
+bool dperf_has_algorithm(const dperf_event *event, const dperf_replay_comm *comm)
 {
     return is_selectable(event) && !is_pair_on_transport(comm) &&
            (!dperf_comm_is_inter(comm) || event->call == DPERF_MPI_Barrier) &&
@@ -145,7 +145,7 @@ static uint64_t block_bytes(const dperf_event *event)
     return event->send.bytes > event->receive.bytes ? event->send.bytes : event->receive.bytes;
 }
 
-static const uint64_t *size_list(const dperf_rank *rank, const dperf_comm *comm, bool of_receives)
+static const uint64_t *size_list(const dperf_rank *rank, const dperf_replay_comm *comm, bool of_receives)
 {
     const dperf_event *const event = &rank->step->event;
     if ((of_receives ? event->receive_size_count : event->send_size_count) != comm->size) {
@@ -156,7 +156,7 @@ static const uint64_t *size_list(const dperf_rank *rank, const dperf_comm *comm,
 
 /* SMPI counts in ints and really allocates its temporaries, so a huge call is made as several equal ones. Bandwidth
  * sets its cost, which stays the same. */
-static uint64_t count_pieces(const dperf_rank *rank, const dperf_comm *comm, const uint64_t *sizes)
+static uint64_t count_pieces(const dperf_rank *rank, const dperf_replay_comm *comm, const uint64_t *sizes)
 {
     static const double most_bytes = 0x1p46;
     const dperf_event *const event = &rank->step->event;
@@ -172,7 +172,7 @@ static uint64_t count_pieces(const dperf_rank *rank, const dperf_comm *comm, con
     return 1 + (uint64_t)total / DPERF_BUFFER_BYTES;
 }
 
-static void fill_lists(smpi_call *call, const dperf_rank *rank, const dperf_comm *comm, const uint64_t *sizes,
+static void fill_lists(smpi_call *call, const dperf_rank *rank, const dperf_replay_comm *comm, const uint64_t *sizes,
                        uint64_t pieces)
 {
     call->counts = dperf_alloc(3 * (size_t)comm->size, sizeof *call->counts);
@@ -189,7 +189,7 @@ static void fill_lists(smpi_call *call, const dperf_rank *rank, const dperf_comm
     call->block = call->counts[comm->self];
 }
 
-static void meet(dperf_rank *rank, dperf_comm *comm, const smpi_call *call, uint64_t pieces)
+static void meet(dperf_rank *rank, dperf_replay_comm *comm, const smpi_call *call, uint64_t pieces)
 {
     const uint64_t meeting = dperf_meeting_enter(rank, comm);
     dperf_links_before_collective(rank, comm, call->kind, call->root);
@@ -201,10 +201,10 @@ static void meet(dperf_rank *rank, dperf_comm *comm, const smpi_call *call, uint
     const bool is_root = call->root == (int)comm->self;
     const bool from_root = call->kind == DPERF_KIND_BCAST || call->kind == DPERF_KIND_SCATTER;
     const bool to_root = call->kind == DPERF_KIND_REDUCE || call->kind == DPERF_KIND_GATHER;
-    dperf_rank_meets(rank, (dperf_membership){meeting, !from_root || is_root, !to_root || is_root}, &last);
+    dperf_rank_meets(rank, (dperf_observed_membership){meeting, !from_root || is_root, !to_root || is_root}, &last);
 }
 
-void dperf_run_algorithm(dperf_rank *rank, dperf_comm *comm)
+void dperf_run_algorithm(dperf_rank *rank, dperf_replay_comm *comm)
 {
     const dperf_event *const event = &rank->step->event;
     const dperf_call_kind kind = dperf_event_kind(event);
@@ -227,7 +227,7 @@ void dperf_run_algorithm(dperf_rank *rank, dperf_comm *comm)
     free(call.counts);
 }
 
-void dperf_synchronise(dperf_rank *rank, dperf_comm *comm)
+void dperf_synchronise(dperf_rank *rank, dperf_replay_comm *comm)
 {
     meet(rank, comm, &(smpi_call){.kind = DPERF_KIND_BARRIER, .comm = comm->smpi}, 1);
 }

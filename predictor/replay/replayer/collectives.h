@@ -11,10 +11,10 @@ void dperf_collectives_prepare(void);
 void dperf_collectives_warm_up(MPI_Comm comm);
 
 /* Whether SMPI has a choice of algorithms for the current step. All members come to the same answer. */
-bool dperf_has_algorithm(const dperf_event *event, const dperf_comm *comm);
-void dperf_run_algorithm(dperf_rank *rank, dperf_comm *comm);
+bool dperf_has_algorithm(const dperf_event *event, const dperf_replay_comm *comm);
+void dperf_run_algorithm(dperf_rank *rank, dperf_replay_comm *comm);
 
 /* The cost of a call in which the members only agree on something, such as a new communicator or a fence. */
-void dperf_synchronise(dperf_rank *rank, dperf_comm *comm);
+void dperf_synchronise(dperf_rank *rank, dperf_replay_comm *comm);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     DPERF_ARRAY(membership) memberships; /* in the order of the groups */
     dperf_map membership_of_group;
-    DPERF_ARRAY(dperf_comm *) comms;
+    DPERF_ARRAY(dperf_replay_comm *) comms;
     dperf_map comm_of_id;
 } directory;
 
@@ -99,7 +99,7 @@ void dperf_comms_prepare(void)
 }
 
 /* Members make their communicators over one group in the same order, so counting them gives a common context. */
-static dperf_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size)
+static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size)
 {
     directory *const own = &directories[rank->id];
     const uint32_t *const index = dperf_map_find(&group_of_hash, hash_members(members, size));
@@ -109,16 +109,16 @@ static dperf_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t 
     }
     const uint32_t slot = dperf_map_intern(&own->comm_of_id, id, (uint32_t)own->comms.count);
     if (slot == own->comms.count) {
-        DPERF_PUSH(own->comms, dperf_alloc(1, sizeof(dperf_comm)));
+        DPERF_PUSH(own->comms, dperf_alloc(1, sizeof(dperf_replay_comm)));
     }
     membership *const member = &own->memberships.items[*place];
-    *own->comms.items[slot] = (dperf_comm){.context = dperf_hash_mix(*index, member->uses++),
-                                           .smpi = member->smpi,
-                                           .members = groups.items[*index].members,
-                                           .size = size,
-                                           .self = member->self,
-                                           .peers = groups.items[*index].members,
-                                           .peer_count = size};
+    *own->comms.items[slot] = (dperf_replay_comm){.context = dperf_hash_mix(*index, member->uses++),
+                                                  .smpi = member->smpi,
+                                                  .members = groups.items[*index].members,
+                                                  .size = size,
+                                                  .self = member->self,
+                                                  .peers = groups.items[*index].members,
+                                                  .peer_count = size};
     return own->comms.items[slot];
 }
 
@@ -155,7 +155,7 @@ void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm))
     }
 }
 
-dperf_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id)
+dperf_replay_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id)
 {
     const directory *const own = &directories[rank->id];
     const uint32_t *const slot = dperf_map_find(&own->comm_of_id, id);
@@ -165,7 +165,7 @@ dperf_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id)
     return own->comms.items[*slot];
 }
 
-dperf_comm *dperf_comm_create(const dperf_rank *rank)
+dperf_replay_comm *dperf_comm_create(const dperf_rank *rank)
 {
     const dperf_event *const event = &rank->step->event;
     if (event->member_count == 0) {
@@ -173,7 +173,7 @@ dperf_comm *dperf_comm_create(const dperf_rank *rank)
     }
     int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
     const bool remote_leads = common_order(event, members) > 0;
-    dperf_comm *const comm = open_comm(rank, event->created, members, event->member_count);
+    dperf_replay_comm *const comm = open_comm(rank, event->created, members, event->member_count);
     free(members);
     if (local_size(event)) {
         comm->peers += remote_leads ? 0 : local_size(event);
@@ -182,13 +182,13 @@ dperf_comm *dperf_comm_create(const dperf_rank *rank)
     return comm;
 }
 
-dperf_comm *dperf_window_create(const dperf_rank *rank)
+dperf_replay_comm *dperf_window_create(const dperf_rank *rank)
 {
-    const dperf_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
+    const dperf_replay_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
     return open_comm(rank, rank->step->event.created, parent->members, parent->size);
 }
 
-dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_comm *comm, int32_t peer, int32_t tag)
+dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_replay_comm *comm, int32_t peer, int32_t tag)
 {
     if ((uint32_t)peer >= comm->peer_count) {
         dperf_rank_fail(rank, "names rank %d in a communicator of %u", peer, comm->peer_count);

@@ -14,7 +14,7 @@ typedef struct {
     const int32_t *peers; /* those that calls name: the members, or the remote group */
     uint32_t peer_count;
     uint64_t collectives; /* begun so far */
-} dperf_comm;
+} dperf_replay_comm;
 
 /* SMPI cannot make a communicator once it drops payloads, so all are made before the replay: this finds their
  * members, and then each rank joins its own. */
@@ -25,12 +25,12 @@ void dperf_comms_join(const dperf_rank *rank);
 void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm));
 
 /* The communicator or window that the rank knows as `id`. It stays in place until that id is used again. */
-dperf_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id);
+dperf_replay_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id);
 /* Makes the communicator or window that the current step creates. */
-dperf_comm *dperf_comm_create(const dperf_rank *rank);
-dperf_comm *dperf_window_create(const dperf_rank *rank);
+dperf_replay_comm *dperf_comm_create(const dperf_rank *rank);
+dperf_replay_comm *dperf_window_create(const dperf_rank *rank);
 
-static inline bool dperf_comm_is_inter(const dperf_comm *comm)
+static inline bool dperf_comm_is_inter(const dperf_replay_comm *comm)
 {
     return comm->peer_count != comm->size;
 }
@@ -42,6 +42,6 @@ enum {
     DPERF_TAG_WINDOW_COMPLETE = -12
 };
 
-dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_comm *comm, int32_t peer, int32_t tag);
+dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_replay_comm *comm, int32_t peer, int32_t tag);
 
 #endif

@@ -6,7 +6,7 @@ typedef struct {
 } directions;
 
 /* What passes between this rank and one of its peers. */
-static directions directions_to(const dperf_event *event, const dperf_comm *comm, uint32_t peer)
+static directions directions_to(const dperf_event *event, const dperf_replay_comm *comm, uint32_t peer)
 {
     const bool inter = dperf_comm_is_inter(comm);
     const bool is_root = event->root == (inter ? DPERF_ROOT_HERE : (int32_t)comm->self);
@@ -31,7 +31,7 @@ static directions directions_to(const dperf_event *event, const dperf_comm *comm
     }
 }
 
-static uint64_t bytes_for(const dperf_event *event, const dperf_comm *comm, uint32_t peer)
+static uint64_t bytes_for(const dperf_event *event, const dperf_replay_comm *comm, uint32_t peer)
 {
     /* Its sizes are those of the local group's shares, and the remote group splits the same total. */
     if (dperf_comm_is_inter(comm) && dperf_event_kind(event) == DPERF_KIND_REDUCE_SCATTER) {
@@ -40,7 +40,7 @@ static uint64_t bytes_for(const dperf_event *event, const dperf_comm *comm, uint
     return peer < event->send_size_count ? event->send_sizes[peer] : event->send.bytes;
 }
 
-static void start_with_neighbours(dperf_rank *rank, const dperf_comm *comm, dperf_transfers *started)
+static void start_with_neighbours(dperf_rank *rank, const dperf_replay_comm *comm, dperf_transfers *started)
 {
     const dperf_event *const event = &rank->step->event;
     if ((uint64_t)event->receive_size_count + event->send_size_count != event->member_count) {
@@ -60,7 +60,7 @@ static void start_with_neighbours(dperf_rank *rank, const dperf_comm *comm, dper
     }
 }
 
-void dperf_start_exchange(dperf_rank *rank, const dperf_comm *comm, dperf_transfers *started)
+void dperf_start_exchange(dperf_rank *rank, const dperf_replay_comm *comm, dperf_transfers *started)
 {
     const dperf_event *const event = &rank->step->event;
     if (dperf_event_kind(event) == DPERF_KIND_NEIGHBOR) {

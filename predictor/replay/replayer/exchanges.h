@@ -6,6 +6,6 @@
 #include "predictor/replay/replayer/communicators.h"
 
 /* Starts the messages of the current step. */
-void dperf_start_exchange(dperf_rank *rank, const dperf_comm *comm, dperf_transfers *started);
+void dperf_start_exchange(dperf_rank *rank, const dperf_replay_comm *comm, dperf_transfers *started);
 
 #endif

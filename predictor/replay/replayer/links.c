@@ -72,7 +72,7 @@ double dperf_draw_stall(const dperf_rank *from, uint32_t to, uint64_t bytes)
 }
 
 /* The host of a member on another node, or NULL. */
-static sg_host_t other_node(const dperf_rank *rank, const dperf_comm *comm)
+static sg_host_t other_node(const dperf_rank *rank, const dperf_replay_comm *comm)
 {
     for (uint32_t i = 0; i < comm->size; i++) {
         sg_host_t host = dperf_replay.ranks[comm->members[i]].host;
@@ -83,7 +83,7 @@ static sg_host_t other_node(const dperf_rank *rank, const dperf_comm *comm)
     return NULL;
 }
 
-static double usual_messages(const dperf_comm *comm, dperf_call_kind kind, int root)
+static double usual_messages(const dperf_replay_comm *comm, dperf_call_kind kind, int root)
 {
     switch (kind) {
     case DPERF_KIND_BCAST:
@@ -98,7 +98,8 @@ static double usual_messages(const dperf_comm *comm, dperf_call_kind kind, int r
     }
 }
 
-void dperf_links_before_collective(const dperf_rank *rank, const dperf_comm *comm, dperf_call_kind kind, int root)
+void dperf_links_before_collective(const dperf_rank *rank, const dperf_replay_comm *comm, dperf_call_kind kind,
+                                   int root)
 {
     const dperf_stalls *const stalls = &dperf_replay.job.link_effects.stalls;
     if (stalls->probability > 0 && other_node(rank, comm) && any_stalls(rank, usual_messages(comm, kind, root))) {
@@ -106,7 +107,7 @@ void dperf_links_before_collective(const dperf_rank *rank, const dperf_comm *com
     }
 }
 
-void dperf_links_after_collective(const dperf_rank *rank, const dperf_comm *comm, uint64_t block)
+void dperf_links_after_collective(const dperf_rank *rank, const dperf_replay_comm *comm, uint64_t block)
 {
     const double depth = dperf_replay.job.link_effects.burst_bytes;
     sg_host_t other = depth > 0 ? other_node(rank, comm) : NULL;

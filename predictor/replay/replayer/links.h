@@ -12,7 +12,8 @@ double dperf_draw_stall(const dperf_rank *from, uint32_t to, uint64_t bytes);
 
 /* SMPI makes a collective's messages itself. So a rank stalls before it joins, by the number that it usually sends,
  * and its block empties the bucket afterwards. */
-void dperf_links_before_collective(const dperf_rank *rank, const dperf_comm *comm, dperf_call_kind kind, int root);
-void dperf_links_after_collective(const dperf_rank *rank, const dperf_comm *comm, uint64_t block);
+void dperf_links_before_collective(const dperf_rank *rank, const dperf_replay_comm *comm, dperf_call_kind kind,
+                                   int root);
+void dperf_links_after_collective(const dperf_rank *rank, const dperf_replay_comm *comm, uint64_t block);
 
 #endif

@@ -108,7 +108,7 @@ static void *reserve_addresses(void)
 
 static void prepare(void)
 {
-    const dperf_job *const job = &dperf_replay.job;
+    const dperf_replay_job *const job = &dperf_replay.job;
     dperf_error error;
     if (!(dperf_replay.trace = dperf_trace_open(job->trace, &error)) ||
         (*job->timeline && !(dperf_replay.timeline = dperf_timeline_create(job->timeline, &error)))) {

@@ -19,7 +19,7 @@ static meeting *find(uint64_t key)
     return index ? &meetings.items[*index] : NULL;
 }
 
-static meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_comm *comm)
+static meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_replay_comm *comm)
 {
     if (unused.count == 0) {
         DPERF_PUSH(unused, (uint32_t)meetings.count);
@@ -32,7 +32,7 @@ static meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_c
     return &meetings.items[index];
 }
 
-static void check_agreement(const dperf_rank *rank, const dperf_comm *comm, const meeting *joined)
+static void check_agreement(const dperf_rank *rank, const dperf_replay_comm *comm, const meeting *joined)
 {
     const dperf_event *const event = &rank->step->event;
     if (event->call != joined->call) {
@@ -45,7 +45,7 @@ static void check_agreement(const dperf_rank *rank, const dperf_comm *comm, cons
     }
 }
 
-uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_comm *comm)
+uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm)
 {
     const uint64_t key = dperf_hash_mix(comm->context, comm->collectives++) | 1;
     meeting *joined = find(key);

@@ -5,7 +5,7 @@
 #include "predictor/replay/replayer/communicators.h"
 
 /* Enters the communicator's next meeting with the current step, and returns its key, which is never 0. */
-uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_comm *comm);
+uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm);
 
 /* Blocks until all members have entered and the rank has heard of it. */
 void dperf_meeting_await_all(dperf_rank *rank, uint64_t key);

@@ -190,7 +190,7 @@ static double drain(dperf_rank *rank, int32_t target)
 /* Starts an empty message to or from each rank that a Win_post or Win_start named. */
 static void notify(dperf_rank *rank, const dperf_event *named, int32_t tag, bool sends, dperf_transfers *started)
 {
-    const dperf_comm *const comm = dperf_comm_find(rank, rank->step->event.comm);
+    const dperf_replay_comm *const comm = dperf_comm_find(rank, rank->step->event.comm);
     for (uint32_t i = 0; i < named->member_count; i++) {
         const dperf_address address = dperf_comm_address(rank, comm, named->members[i], tag);
         if (sends) {

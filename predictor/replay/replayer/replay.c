@@ -52,7 +52,7 @@ void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner)
     note_latest(rank, partner);
 }
 
-void dperf_rank_meets(dperf_rank *rank, dperf_membership meeting, const dperf_arrival *last)
+void dperf_rank_meets(dperf_rank *rank, dperf_observed_membership meeting, const dperf_arrival *last)
 {
     rank->call.meeting = meeting;
     note_latest(rank, last);

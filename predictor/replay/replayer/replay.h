@@ -34,7 +34,7 @@ typedef struct {
 } dperf_rank;
 
 typedef struct {
-    dperf_job job;
+    dperf_replay_job job;
     const dperf_trace *trace;
     uint64_t steps; /* in it, over all ranks */
     dperf_rank *ranks;
@@ -63,7 +63,7 @@ _Noreturn void dperf_rank_fail(const dperf_rank *rank, const char *format, ...) 
 /* Notes that the current call could not end before an arrival, which may be one of the rank's own. */
 void dperf_rank_needs(dperf_rank *rank, const dperf_arrival *partner);
 /* The same for the members of a blocking collective, of which `last` came last so far. */
-void dperf_rank_meets(dperf_rank *rank, dperf_membership meeting, const dperf_arrival *last);
+void dperf_rank_meets(dperf_rank *rank, dperf_observed_membership meeting, const dperf_arrival *last);
 /* The same where no message models it: the call goes on until word of the arrival has come over the network. */
 void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner);
 

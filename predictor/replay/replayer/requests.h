@@ -6,7 +6,8 @@
 
 typedef struct {
     dperf_event event; /* that made it */
-    dperf_comm comm;   /* of a send or receive, as it was then: its id may be freed while a persistent one lives on */
+    dperf_replay_comm
+        comm; /* of a send or receive, as it was then: its id may be freed while a persistent one lives on */
     dperf_transfers transfers;
     uint64_t meeting; /* of a collective, or 0 */
     bool awaits_all;  /* it cannot complete before all members of the meeting have entered */

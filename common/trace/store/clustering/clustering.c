@@ -11,7 +11,7 @@ static void gather_samples(dperf_fit *fit)
 {
     const dperf_summary *const summary = fit->summary;
     for (size_t i = 0; i < fit->stretch_count; i++) {
-        const dperf_stretch *const stretch = &summary->stretches.items[i];
+        const dperf_series_stretch *const stretch = &summary->stretches.items[i];
         const bool last = i + 1 == fit->stretch_count;
         fit->stretches[i].count = (double)(last ? summary->count - i * fit->length : fit->length);
         fit->stretches[i].sum = (double)(stretch->sum + (last ? summary->total - summary->total_at_block : 0));
@@ -26,7 +26,8 @@ static void gather_samples(dperf_fit *fit)
 static void gather_peaks(dperf_fit *fit)
 {
     DPERF_EACH (peak, fit->summary->peaks) {
-        const dperf_point point = {.index = peak->index, .value = peak->value, .rise = peak->excess, .is_peak = true};
+        const dperf_series_point point = {
+            .index = peak->index, .value = peak->value, .rise = peak->excess, .is_peak = true};
         const size_t stretch = peak->index / fit->length;
         const uint64_t offset = peak->index - fit->summary->stretches.items[stretch].block_start;
         if (offset < DPERF_BLOCK_SIZE) {

@@ -19,7 +19,7 @@ typedef struct {
     double weight; /* how many values it stands for */
     double rise;   /* over the blocks before it; 0 unless it is a peak */
     bool is_peak;
-} dperf_point;
+} dperf_series_point;
 
 /* The level may change once inside a stretch. */
 typedef struct {
@@ -36,13 +36,13 @@ typedef struct {
     uint64_t length; /* of a stretch */
     size_t stretch_count;
     dperf_fitted_stretch *stretches;
-    DPERF_ARRAY(dperf_point) points; /* the samples, DPERF_BLOCK_SIZE for each stretch, then the other peaks */
+    DPERF_ARRAY(dperf_series_point) points; /* the samples, DPERF_BLOCK_SIZE for each stretch, then the other peaks */
     size_t sample_count;
     double total; /* less the outliers */
     double step;  /* relative, to which this series may be rounded */
 
-    DPERF_ARRAY(dperf_point) outliers; /* by index; the value is the part that was taken out */
-    DPERF_ARRAY(double) pattern;       /* deviations from the level, as a share of it */
+    DPERF_ARRAY(dperf_series_point) outliers; /* by index; the value is the part that was taken out */
+    DPERF_ARRAY(double) pattern;              /* deviations from the level, as a share of it */
     double pattern_step;
 } dperf_fit;
 
@@ -53,7 +53,7 @@ static inline double dperf_level_at(const dperf_fit *fit, uint64_t index)
 }
 
 /* The samples of a stretch. The last may have fewer than a block, or none. */
-static inline const dperf_point *dperf_samples_of(const dperf_fit *fit, size_t stretch, size_t *count)
+static inline const dperf_series_point *dperf_samples_of(const dperf_fit *fit, size_t stretch, size_t *count)
 {
     const size_t left = fit->sample_count - stretch * DPERF_BLOCK_SIZE;
     *count = left < DPERF_BLOCK_SIZE ? left : DPERF_BLOCK_SIZE;

@@ -27,7 +27,7 @@ static double variance_in_blocks(const dperf_fit *fit)
     double squares = 0;
     for (size_t stretch = 0; stretch < fit->stretch_count; stretch++) {
         size_t count;
-        const dperf_point *const samples = dperf_samples_of(fit, stretch, &count);
+        const dperf_series_point *const samples = dperf_samples_of(fit, stretch, &count);
         double mean = 0;
         for (size_t i = 0; i < count; i++) {
             mean += samples[i].value / (double)count;
@@ -86,7 +86,7 @@ static void join_runs(const dperf_fit *fit, run *runs)
 static double squared_error(const dperf_fit *fit, size_t stretch)
 {
     size_t count;
-    const dperf_point *const samples = dperf_samples_of(fit, stretch, &count);
+    const dperf_series_point *const samples = dperf_samples_of(fit, stretch, &count);
     double squares = 0;
     for (size_t i = 0; i < count; i++) {
         const double error = samples[i].value - dperf_level_at(fit, samples[i].index);

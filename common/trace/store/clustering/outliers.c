@@ -15,8 +15,8 @@ static int by_size(const void *one, const void *other)
 
 static int by_index(const void *one, const void *other)
 {
-    const uint64_t a = ((const dperf_point *)one)->index;
-    const uint64_t b = ((const dperf_point *)other)->index;
+    const uint64_t a = ((const dperf_series_point *)one)->index;
+    const uint64_t b = ((const dperf_series_point *)other)->index;
     return (a > b) - (a < b);
 }
 
@@ -25,7 +25,8 @@ static double usual_value(const dperf_fit *fit, size_t stretch)
 {
     size_t count;
     dperf_samples_of(fit, stretch, &count);
-    const dperf_point *const samples = dperf_samples_of(fit, stretch - (stretch && count < DPERF_BLOCK_SIZE), &count);
+    const dperf_series_point *const samples =
+        dperf_samples_of(fit, stretch - (stretch && count < DPERF_BLOCK_SIZE), &count);
     double block[DPERF_BLOCK_SIZE] = {0};
     for (size_t i = 0; i < count; i++) {
         block[i] = samples[i].value;
@@ -75,7 +76,7 @@ static double outlier_mass(const dperf_fit *fit)
 void dperf_fit_outliers(dperf_fit *fit)
 {
     const double threshold = least_rise(fit);
-    DPERF_ARRAY(dperf_point *) sources = {0};
+    DPERF_ARRAY(dperf_series_point *) sources = {0};
     DPERF_EACH (point, fit->points) {
         /* A peak that is usual among its neighbours starts a slow phase, which levels follow. */
         const double excess = point->rise > threshold ? point->value - usual_value(fit, point->index / fit->length) : 0;
@@ -88,7 +89,7 @@ void dperf_fit_outliers(dperf_fit *fit)
         fit->outliers.count = 0;
     }
     for (size_t i = 0; i < fit->outliers.count; i++) {
-        const dperf_point *const outlier = &fit->outliers.items[i];
+        const dperf_series_point *const outlier = &fit->outliers.items[i];
         dperf_fitted_stretch *const stretch = &fit->stretches[outlier->index / fit->length];
         sources.items[i]->value -= outlier->value;
         stretch->sum = fmax(stretch->sum - outlier->value, 0);

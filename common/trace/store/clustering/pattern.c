@@ -39,7 +39,7 @@ static void add_to_spread(spread *bands, double deviation, double weight)
     }
 }
 
-static double deviation_of(const dperf_fit *fit, const dperf_point *point)
+static double deviation_of(const dperf_fit *fit, const dperf_series_point *point)
 {
     const double level = dperf_level_at(fit, point->index);
     return level > 0 ? point->value / level - 1 : 0;

@@ -16,10 +16,11 @@ static void double_stretches(dperf_summary *summary)
     summary->doublings++;
     summary->stretches.count /= 2;
     summary->samples.count /= 2;
-    dperf_stretch *const stretches = summary->stretches.items;
+    dperf_series_stretch *const stretches = summary->stretches.items;
     for (size_t i = 0; i < summary->stretches.count; i++) {
         const size_t kept = 2 * i + dperf_hash_mix(summary->doublings, i) % 2;
-        stretches[i] = (dperf_stretch){stretches[2 * i].sum + stretches[2 * i + 1].sum, stretches[kept].block_start};
+        stretches[i] =
+            (dperf_series_stretch){stretches[2 * i].sum + stretches[2 * i + 1].sum, stretches[kept].block_start};
         memmove(summary->samples.items + i * DPERF_BLOCK_SIZE, summary->samples.items + kept * DPERF_BLOCK_SIZE,
                 DPERF_BLOCK_SIZE * sizeof(float));
     }

@@ -18,7 +18,7 @@ enum {
 typedef struct {
     uint64_t sum;
     uint64_t block_start;
-} dperf_stretch;
+} dperf_series_stretch;
 
 typedef struct {
     uint64_t index;
@@ -39,9 +39,9 @@ typedef struct {
     uint32_t doublings; /* a stretch is 2^doublings blocks */
     uint64_t total_at_block;
     uint64_t last_block_sum;
-    DPERF_ARRAY(dperf_stretch) stretches; /* the last lacks the sum of the current block */
-    DPERF_ARRAY(float) samples;           /* DPERF_BLOCK_SIZE for each stretch */
-    DPERF_ARRAY(dperf_peak) peaks;        /* a heap with the least excess first */
+    DPERF_ARRAY(dperf_series_stretch) stretches; /* the last lacks the sum of the current block */
+    DPERF_ARRAY(float) samples;                  /* DPERF_BLOCK_SIZE for each stretch */
+    DPERF_ARRAY(dperf_peak) peaks;               /* a heap with the least excess first */
 } dperf_summary;
 
 void dperf_summary_start_block(dperf_summary *summary);
