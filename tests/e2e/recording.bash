@@ -31,4 +31,4 @@ steps() {
 }
 
 cc -D_GNU_SOURCE -I"$tests/.." "$sources/steps.c" -o steps \
-    "${DPERF_BUILD:?name the build tree}/trace/libdperf_trace.a" "$DPERF_BUILD/support/libdperf_support.a" -lzstd -lz -lm
+    "${DPERF_BUILD:?name the build tree}/common/trace/libdperf_trace.a" "$DPERF_BUILD/common/libdperf_base.a" -lzstd -lz -lm
