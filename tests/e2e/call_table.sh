@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.bash"
 
 top=$tests/..
 "$top/scripts/call-table.sh" | diff "$top/docs/mpi-calls.md" - || fail "run scripts/call-table.sh >docs/mpi-calls.md"
-sed -nE 's/^CALL\((\w+),.* ([0-9]+)\)$/\1 \2/p' "$top/trace/calls.def" | sort >table
+sed -nE 's/^CALL\((\w+),.* ([0-9]+)\)$/\1 \2/p' "$top/common/trace/events/calls.def" | sort >table
 
 # What sends nothing, or only as part of a call that is in the table.
 local_calls='^(Type|Group|Info|T|Status|Op|Errhandler|Error|Add_error|Delete_error|Attr|Keyval|Aint)(_|$)
