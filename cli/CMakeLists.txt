@@ -22,3 +22,6 @@ target_include_directories(dperf PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 foreach(library dperf_extrapolation dperf_report dperf_predictor dperf_estimate dperf_session dperf_safety dperf_cost dperf_trace dperf_base PkgConfig::JANSSON)
     target_link_libraries(dperf PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
 endforeach()
+
+# The rows of an option table leave out what has its default.
+target_compile_options(dperf PRIVATE -Wno-missing-field-initializers)

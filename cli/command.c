@@ -1,8 +1,21 @@
 #include "cli/command.h"
 
+#include "common/base/bytes.h"
+
+#include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Answers of getopt_long */
+enum {
+    OPERAND = 1,
+    FIRST_OPTION = 256
+};
+
+static const dperf_option help_option = {"help", 'h', NULL, "show this help", DPERF_ONCE};
 
 void dperf_print_text(FILE *stream, const char *text)
 {
@@ -107,12 +120,18 @@ static const dperf_option *option_at(const dperf_command *command, size_t index)
     return NULL;
 }
 
-static void print_option(const dperf_option *option)
+static dperf_option_repeats repeats_in(const dperf_command *command, const dperf_option *option)
+{
+    const bool is_named = command->also_repeated && strcmp(command->also_repeated, option->name) == 0;
+    return is_named ? DPERF_REPEATED : option->repeats;
+}
+
+static void print_option(const dperf_option *option, bool repeats)
 {
     const char letter[] = {'-', option->letter, ',', '\0'};
     char *const form =
         dperf_format("%3s --%s %s", option->letter ? letter : "", option->name, option->value ? option->value : "");
-    printf("  %-28s %s\n", form, option->help);
+    printf("  %-28s %s%s\n", form, option->help, repeats && *option->help ? "; may be repeated" : "");
     free(form);
 }
 
@@ -125,60 +144,133 @@ static void print_help(const dperf_command *command)
     printf("\n\n%s\n\nOptions:\n", command->description);
     const dperf_option *option;
     for (size_t i = 0; (option = option_at(command, i)); i++) {
-        print_option(option);
+        print_option(option, repeats_in(command, option) != DPERF_ONCE);
     }
-    print_option(&(dperf_option){"help", 'h', NULL, "show this help"});
+    print_option(&help_option, false);
 }
 
-/* Finds the option that `word` names, and the value that it carries, as in --name=VALUE and -nVALUE. */
-static const dperf_option *match_option(const dperf_command *command, const char *word, const char **value)
+/* The length of the dash at `text` that word processors and web pages put for '-', or 0. */
+static size_t false_minus_length(const char *text)
 {
-    const dperf_option *option;
-    for (size_t i = 0; (option = option_at(command, i)); i++) {
-        const size_t length = strlen(option->name);
-        if (word[1] == '-' && strncmp(word + 2, option->name, length) == 0 && strchr("=", word[2 + length])) {
-            *value = word[2 + length] ? word + 3 + length : NULL;
-            return option;
+    static const char *const dashes[] = {u8"\u00ad", u8"\u2010", u8"\u2011", u8"\u2012", u8"\u2013", u8"\u2014",
+                                         u8"\u2015", u8"\u2212", u8"\ufe58", u8"\ufe63", u8"\uff0d"};
+    for (size_t i = 0; i < DPERF_COUNT(dashes); i++) {
+        if (strncmp(text, dashes[i], strlen(dashes[i])) == 0) {
+            return strlen(dashes[i]);
         }
-        if (word[1] == option->letter) {
-            *value = word[2] ? word + 2 : NULL;
-            return option;
+    }
+    return 0;
+}
+
+/* Whether such a dash stands where an option or a number has its minus sign. A file may have any name. */
+static bool has_false_minus(const char *word, bool is_value)
+{
+    for (const char *at = word; *at; at++) {
+        const size_t length = false_minus_length(at);
+        const bool starts_number =
+            length && at > word && isdigit((unsigned char)at[length]) &&
+            (strchr("=:, ", at[-1]) || (at - word > 1 && tolower(at[-1]) == 'e' && isdigit((unsigned char)at[-2])));
+        if (starts_number ||
+            (length && (at == word || (!is_value && *word == '-' && !memchr(word, '=', (size_t)(at - word)))))) {
+            return access(word, F_OK) != 0;
+        }
+    }
+    return false;
+}
+
+static int refuse_false_minus(const dperf_arguments *arguments, const char *word)
+{
+    return dperf_usage_error(arguments, "'%s' has a dash that only looks like a minus sign; type '-' in its place",
+                             word);
+}
+
+static int take_option(dperf_arguments *arguments, const dperf_option *option, const char *value)
+{
+    if (has_false_minus(value, true)) {
+        return refuse_false_minus(arguments, value);
+    }
+    const dperf_option_repeats repeats = repeats_in(arguments->command, option);
+    const size_t key = repeats == DPERF_ONCE_PER_KEY ? strcspn(value, strchr(option->value, '=') ? "=" : ":") + 1 : 0;
+    DPERF_EACH (earlier, arguments->options) {
+        if (repeats != DPERF_REPEATED && strcmp(earlier->name, option->name) == 0 &&
+            strncmp(earlier->value, value, key) == 0 && strcmp(earlier->value, value) != 0) {
+            return dperf_usage_error(arguments, "--%s is given twice, as '%s' and as '%s'", option->name,
+                                     earlier->value, value);
+        }
+    }
+    DPERF_PUSH(arguments->options, (dperf_given_option){option->name, value});
+    return DPERF_EXIT_OK;
+}
+
+/* A command's options as getopt_long takes them. It answers with FIRST_OPTION + the index, or with the letter. */
+typedef struct {
+    DPERF_ARRAY(const dperf_option *) options;
+    DPERF_ARRAY(struct option) names;
+    dperf_bytes letters;
+} option_tables;
+
+static void add_to_tables(option_tables *tables, const dperf_option *option)
+{
+    const int answer = FIRST_OPTION + (int)tables->options.count;
+    DPERF_PUSH(tables->options, option);
+    DPERF_PUSH(tables->names,
+               (struct option){option->name, option->value ? required_argument : no_argument, NULL, answer});
+    if (option->letter) {
+        dperf_bytes_printf(&tables->letters, "%c%s", option->letter, option->value ? ":" : "");
+    }
+}
+
+/* Abbreviations are refused: a script that used one would break when an option is added. */
+static const dperf_option *option_for(const option_tables *tables, int answer, const char *word)
+{
+    if (answer >= FIRST_OPTION) {
+        const dperf_option *const option = tables->options.items[answer - FIRST_OPTION];
+        return strcspn(word + 2, "=") == strlen(option->name) ? option : NULL;
+    }
+    DPERF_EACH (option, tables->options) {
+        if (answer && (*option)->letter == answer) {
+            return *option;
         }
     }
     return NULL;
 }
 
-static int parse_and_run(dperf_arguments *arguments, int argc, char **argv)
+static int parse_and_run(dperf_arguments *arguments, const option_tables *tables, int argc, char **argv)
 {
-    for (int i = 0; i < argc; i++) {
-        const char *const word = argv[i];
-        if (strcmp(word, "--") == 0) {
-            arguments->program = i + 1 < argc ? argv + i + 1 : NULL;
-            break;
+    int own = 1;
+    while (own < argc && strcmp(argv[own], "--") != 0) {
+        own++;
+    }
+    arguments->program = own + 1 < argc ? argv + own + 1 : NULL;
+    optind = 1;
+    while (optind < own) {
+        const char *const word = argv[optind];
+        if (has_false_minus(word, false)) {
+            return refuse_false_minus(arguments, word);
         }
-        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            print_help(arguments->command);
-            return DPERF_EXIT_OK;
-        }
-        if (word[0] != '-' || !word[1]) {
+        const int answer = getopt_long(own, argv, tables->letters.items, tables->names.items, NULL);
+        if (answer == OPERAND) {
             DPERF_PUSH(arguments->operands, word);
             continue;
         }
-        const char *value = NULL;
-        const dperf_option *const option = match_option(arguments->command, word, &value);
+        const dperf_option *const option = option_for(tables, answer == '?' || answer == ':' ? optopt : answer, word);
         if (!option) {
             return dperf_usage_error(arguments, "unknown option '%s'", word);
         }
-        if (value && !option->value) {
+        if (answer == '?') {
             return dperf_usage_error(arguments, "--%s takes no value", option->name);
         }
-        if (!value && option->value) {
-            if (i + 1 == argc || strcmp(argv[i + 1], "--") == 0) {
-                return dperf_usage_error(arguments, "%s needs a value (%s)", word, option->value);
-            }
-            value = argv[++i];
+        if (answer == ':') {
+            return dperf_usage_error(arguments, "%s needs a value (%s)", word, option->value);
         }
-        DPERF_PUSH(arguments->options, (dperf_given_option){option->name, value ? value : ""});
+        if (option == &help_option) {
+            print_help(arguments->command);
+            return DPERF_EXIT_OK;
+        }
+        const int status = take_option(arguments, option, option->value ? optarg : "");
+        if (status != DPERF_EXIT_OK) {
+            return status;
+        }
     }
     return arguments->command->run(arguments);
 }
@@ -186,7 +278,18 @@ static int parse_and_run(dperf_arguments *arguments, int argc, char **argv)
 int dperf_command_main(const dperf_command *command, int argc, char **argv)
 {
     dperf_arguments arguments = {.command = command};
-    const int status = parse_and_run(&arguments, argc, argv);
+    option_tables tables = {0};
+    dperf_bytes_printf(&tables.letters, "-:"); /* operands keep their order, and the messages are ours */
+    const dperf_option *option;
+    for (size_t i = 0; (option = option_at(command, i)); i++) {
+        add_to_tables(&tables, option);
+    }
+    add_to_tables(&tables, &help_option);
+    DPERF_PUSH(tables.names, (struct option){0});
+    const int status = parse_and_run(&arguments, &tables, argc, argv);
+    free(tables.options.items);
+    free(tables.names.items);
+    free(tables.letters.items);
     free(arguments.options.items);
     free(arguments.operands.items);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == DPERF_EXIT_OK) {

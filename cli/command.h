@@ -13,11 +13,19 @@ enum {
     DPERF_EXIT_USAGE = 2
 };
 
+/* Whether an option may be given again with another value. The help says so by itself. */
+typedef enum {
+    DPERF_ONCE,
+    DPERF_REPEATED,
+    DPERF_ONCE_PER_KEY /* the key ends at the value's '=', or at its ':' where the help shows no '=' */
+} dperf_option_repeats;
+
 typedef struct {
     const char *name;  /* without the dashes; NULL ends a table */
     char letter;       /* or 0 */
     const char *value; /* what the help calls its value, or NULL for a flag */
     const char *help;
+    dperf_option_repeats repeats;
 } dperf_option;
 
 typedef struct {
@@ -42,13 +50,14 @@ struct dperf_command {
     const char *usage; /* one line for each form, each from "dperf" on */
     const char *description;
     const dperf_option *options[6]; /* its own table, and those that it shares with other commands */
+    const char *also_repeated;      /* an option of a shared table that this command takes several times */
     int (*run)(const dperf_arguments *arguments);
 };
 
-/* Parses argv, which starts after the command's name, and runs the command or prints its help. */
+/* Parses argv, which starts at the command's name, and runs the command or prints its help. */
 int dperf_command_main(const dperf_command *command, int argc, char **argv);
 
-/* The last value given for an option, "" for a flag, or NULL. */
+/* The value of an option (the last, if it may be repeated), "" for a flag, or NULL. */
 const char *dperf_option_value(const dperf_arguments *arguments, const char *name);
 /* These leave `value` alone when the option is absent. They print a usage error and return false for a bad one. */
 bool dperf_option_count(const dperf_arguments *arguments, const char *name, uint32_t most, uint32_t *value);

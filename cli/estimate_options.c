@@ -11,25 +11,26 @@
 #define MACRO_NOTE "macro "
 
 const dperf_option dperf_build_options[] = {
-    {"define", 'D', "NAME[=VALUE]", "define a macro, as for the compiler; so are the next ones"},
-    {"undefine", 'U', "NAME", "take a macro's definition back"},
-    {"include-dir", 'I', "FOLDER", "look for headers there"},
-    {"optimize", 'O', "LEVEL", "the level at which the program will be built (default: " DEFAULT_LEVEL ")"},
-    {"std", 's', "STANDARD", "the language, as in -std=c11"},
-    {"feature", 'f', "NAME", "as in -ffast-math and -fno-tree-vectorize"},
-    {"machine", 'm', "NAME", "as in -march=native and -mavx2"},
-    {"library", 'l', "NAME", "has no effect, nor do the next three"},
-    {"library-dir", 'L', "FOLDER", ""},
-    {"warning", 'W', "NAME", ""},
+    {"define", 'D', "NAME[=VALUE]", "define a macro, as for the compiler; so are the next ones", DPERF_REPEATED},
+    {"undefine", 'U', "NAME", "take a macro's definition back", DPERF_REPEATED},
+    {"include-dir", 'I', "FOLDER", "look for headers there", DPERF_REPEATED},
+    {"optimize", 'O', "LEVEL", "the level at which the program will be built (default: " DEFAULT_LEVEL ")",
+     DPERF_REPEATED},
+    {"std", 's', "STANDARD", "the language, as in -std=c11", DPERF_REPEATED},
+    {"feature", 'f', "NAME", "as in -ffast-math and -fno-tree-vectorize", DPERF_REPEATED},
+    {"machine", 'm', "NAME", "as in -march=native and -mavx2", DPERF_REPEATED},
+    {"library", 'l', "NAME", "has no effect, nor do the next three", DPERF_REPEATED},
+    {"library-dir", 'L', "FOLDER", "", DPERF_REPEATED},
+    {"warning", 'W', "NAME", "", DPERF_REPEATED},
     {"debug", 'g', NULL, ""},
     {0}};
 
 const dperf_option dperf_answer_options[] = {
-    {"param", 0, "NAME=VALUE", "the value of a variable that the program reads, or of a macro"},
-    {"hint", 0, "HINT", "'iterations cg.c:89 150' or 'assume io.c:12 false'"},
-    {"hints", 0, "FILE", "a file with one hint on each line"},
-    {"taken", 0, "FILE:LINE=SHARE", "how often the condition on that line holds, from 0 to 1"},
-    {"cost", 0, "FUNCTION=TIME", "the time of one call of a function without source, such as 2ms"},
+    {"param", 0, "NAME=VALUE", "the value of a variable that the program reads, or of a macro", DPERF_ONCE_PER_KEY},
+    {"hint", 0, "HINT", "'iterations cg.c:89 150' or 'assume io.c:12 false'", DPERF_REPEATED},
+    {"hints", 0, "FILE", "a file with one hint on each line", DPERF_REPEATED},
+    {"taken", 0, "FILE:LINE=SHARE", "how often the condition on that line holds, from 0 to 1", DPERF_ONCE_PER_KEY},
+    {"cost", 0, "FUNCTION=TIME", "the time of one call of a function without source, such as 2ms", DPERF_ONCE_PER_KEY},
     {0}};
 
 static void add_flag(const dperf_given_option *given, dperf_strings *flags)

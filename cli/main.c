@@ -46,8 +46,8 @@ int main(int argc, char **argv)
     const char *const name = argv[wants_help ? 2 : 1];
     for (const dperf_command *const *command = commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) {
-            return wants_help ? dperf_command_main(*command, 1, (char *[]){"--help", NULL})
-                              : dperf_command_main(*command, argc - 2, argv + 2);
+            return wants_help ? dperf_command_main(*command, 2, (char *[]){argv[2], "--help", NULL})
+                              : dperf_command_main(*command, argc - 1, argv + 1);
         }
     }
     dperf_note("unknown command '%s'; 'dperf --help' lists them", name);

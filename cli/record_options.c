@@ -14,7 +14,7 @@ const dperf_option dperf_record_options[] = {
     {"mode", 0, "MODE", "threshold, exact or model (default: threshold if dperf-cc built the program)"},
     {"launcher", 0, "COMMAND", "start the ranks with this, which gets -n RANKS and the program appended"},
     {"mpi", 0, "NAME", "openmpi, mpich or none, where a script or an interpreter hides it"},
-    {"param", 0, "NAME=VALUE", "note a parameter of this run in the trace; may be repeated"},
+    {"param", 0, "NAME=VALUE", "note a parameter of this run in the trace", DPERF_ONCE_PER_KEY},
     {"counters", 0, "LIST", "count groups (" DPERF_COUNTER_GROUP_NAMES ") or PAPI events"},
     {"exact-times", 0, NULL, "keep every time and counter as measured, in a larger trace"},
     {"regions", 0, NULL, "read region names from MPI_Pcontrol(1, \"name\") and (-1, \"name\")"},
@@ -24,8 +24,8 @@ const dperf_option dperf_record_options[] = {
 const dperf_option dperf_plan_options[] = {
     {"epsilon", 0, "E", "time a loop until its cost is known within E (default: 0.02)"},
     {"replace-files", 0, NULL, "let a shortened run replace files with its wrong numbers"},
-    {"hint", 0, "HINT", "such as 'iterations cg.c:80 150' or 'whole cg.c:41'; may be repeated"},
-    {"hints", 0, "FILE", "a file with one hint on each line"},
+    {"hint", 0, "HINT", "such as 'iterations cg.c:80 150' or 'whole cg.c:41'", DPERF_REPEATED},
+    {"hints", 0, "FILE", "a file with one hint on each line", DPERF_REPEATED},
     {0}};
 
 int dperf_read_launcher(const dperf_arguments *arguments, dperf_strings *launcher)

@@ -6,9 +6,9 @@ const dperf_option dperf_scenario_options[] = {
     {"platform", 'p', "NAME|FILE.xml",
      "one of `dperf platforms`, or SimGrid XML (default: " DPERF_DEFAULT_PLATFORM ")"},
     {"hostfile", 0, "FILE", "the platform's hosts to use, in the order of the ranks"},
-    {"set", 0, "KEY=VALUE",
-     "change bandwidth, latency, speed, memory-bandwidth, ranks-per-node, stall or a collective"},
-    {"cfg", 0, "KEY:VALUE", "set an option of SimGrid, over the platform's own"},
+    {"set", 0, "KEY=VALUE", "change bandwidth, latency, speed, memory-bandwidth, ranks-per-node, stall or a collective",
+     DPERF_ONCE_PER_KEY},
+    {"cfg", 0, "KEY:VALUE", "set an option of SimGrid, over the platform's own", DPERF_ONCE_PER_KEY},
     {"no-jump", 0, NULL, "simulate every round of long loops, however steady"},
     {0}};
 

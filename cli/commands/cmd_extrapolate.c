@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 static const dperf_option options[] = {
-    {"to", 0, "NAME=VALUE", "the run to aim at: ranks, or a --param of the recordings; may be repeated"},
+    {"to", 0, "NAME=VALUE", "the run to aim at: ranks, or a --param of the recordings", DPERF_ONCE_PER_KEY},
     {"output", 'o', "FILE.dperf", "the trace to write"},
     {"force", 0, NULL, "replace that file if it exists"},
     {"json", 0, NULL, "print the formulas and checks as JSON"},

@@ -290,4 +290,5 @@ const dperf_command dperf_cmd_report = {
                    "  html       one offline page with all of that, a timeline, and platforms side by side\n"
                    "  ipm-xml    IPM's log, for ipm_parse",
     .options = {options, dperf_scenario_options, dperf_trace_options},
+    .also_repeated = "platform",
     .run = run};

@@ -19,7 +19,7 @@ enum {
 static const double default_least_efficiency = 0.5;
 
 static const dperf_option options[] = {
-    {"ranks", 'n', "N1,N2,...", "the rank counts; 4..1024 stands for 4, 8, 16 and so on"},
+    {"ranks", 'n', "N1,N2,...", "the rank counts; 4..1024 stands for 4, 8, 16 and so on", DPERF_REPEATED},
     {"weak", 0, NULL, "the problem grows with the ranks (default: if an argument has a formula)"},
     {"strong", 0, NULL, "it does not"},
     {"least-efficiency", 0, "SHARE", "more ranks pay while the efficiency is at least this (default: 0.5)"},

@@ -13,7 +13,7 @@ enum {
 };
 
 static const dperf_option options[] = {
-    {"vary", 0, "KEY=V1,V2,...", "values for a key of --set, or for platform; may be repeated"},
+    {"vary", 0, "KEY=V1,V2,...", "values for a key of --set, or for platform", DPERF_REPEATED},
     {"jobs", 'j', "N", "points to predict at once (default: one for each core)"},
     {"json", 0, NULL, "give the result as JSON"},
     {"csv", 0, NULL, "give it as CSV"},
@@ -167,5 +167,6 @@ const dperf_command dperf_cmd_sweep = {
         "resumes a sweep that was interrupted.\n\n"
         "  dperf sweep app.dperf --vary bandwidth=1Gbps,10Gbps,100Gbps --vary latency=1x,10x -o plot.svg",
     .options = {dperf_scenario_options, options, dperf_trace_options},
+    .also_repeated = "platform",
     .run = run,
 };
