@@ -1,6 +1,5 @@
 #include "runtime/recorder/interference.h"
 
-#include "runtime/native/absence.h"
 #include "runtime/recorder/clock.h"
 
 #include <stddef.h>
@@ -12,8 +11,6 @@ enum {
 };
 
 typedef struct {
-    int64_t wall_ns;
-    int64_t queued_ns;
     int64_t own_cpu_ns;
     int64_t others_cpu_ns; /* of the process's other threads */
 } usage;
@@ -25,8 +22,7 @@ static usage read_usage(void)
     struct timespec process;
     const int64_t own_ns = (int64_t)dperf_cpu_ns();
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
-    return (usage){(int64_t)dperf_wall_ns(), (int64_t)dperf_queued_ns(), own_ns,
-                   process.tv_sec * INT64_C(1000000000) + process.tv_nsec - own_ns};
+    return (usage){own_ns, process.tv_sec * INT64_C(1000000000) + process.tv_nsec - own_ns};
 }
 
 static bool is_noticeable(int64_t part_ns, int64_t whole_ns)
@@ -42,14 +38,9 @@ void dperf_interference_start(void)
 const char *dperf_interference_warning(void)
 {
     const usage now = read_usage();
-    if (dperf_compute_clock_is_cpu_time()) {
-        return is_noticeable(now.others_cpu_ns - at_start.others_cpu_ns, now.own_cpu_ns - at_start.own_cpu_ns)
-                   ? "ranks computed in several threads while they shared cores, so their compute times are "
-                     "unreliable; record with a core for each thread"
-                   : NULL;
-    }
-    return is_noticeable(now.queued_ns - at_start.queued_ns, now.wall_ns - at_start.wall_ns)
-               ? "a rank spent over a fifth of the recording waiting for a core, so compute times are too long; "
-                 "record on an idle machine, with a core for each thread"
+    return dperf_clock.cores_are_shared &&
+                   is_noticeable(now.others_cpu_ns - at_start.others_cpu_ns, now.own_cpu_ns - at_start.own_cpu_ns)
+               ? "ranks computed in several threads while they shared cores, so their compute times are "
+                 "unreliable; record with a core for each thread"
                : NULL;
 }

@@ -6,7 +6,6 @@
 #include "runtime/recorder/inside.h"
 
 enum {
-    BRIEF_NS = 1000,      /* too short to hold work between two polls, or a turn of another process */
     WAKING_NS = 50000,    /* going to sleep and waking take less CPU time than this */
     LONG_WAIT_NS = 50000, /* worth a system call for each thread */
     BARE_POLL_NS = 100,   /* a poll that does not hand its core to another rank */
@@ -26,6 +25,7 @@ static DPERF_THREAD_LOCAL struct {
     bool is_main;
     bool pauses_between_polls;
     poll_streak streak;
+    dperf_absence left; /* as it was when the thread left its last call */
 } thread;
 
 static struct {
@@ -59,7 +59,8 @@ void dperf_timeline_start(uint64_t poll_overhead_ns)
     thread.streak = (poll_streak){0};
     thread.pauses_between_polls = false;
     rank.compute_ns = rank.stepped_ns = 0;
-    rank.left_ns = dperf_absence_restart();
+    rank.left_ns = dperf_absence_look(dperf_wall_ns(), true);
+    thread.left = dperf_absence_so_far;
 }
 
 bool dperf_timeline_on_main_thread(void)
@@ -72,26 +73,23 @@ uint32_t dperf_timeline_threads(void)
     return rank.threads;
 }
 
-/* The part of a long gap between two polls that was work: not sleep, and not another process's turn. */
-static uint64_t work_between_polls(uint64_t gap_ns, uint64_t absent_ns)
+/* The part of a long gap between two polls that was work: not sleep, and not waking from it. */
+static uint64_t work_between_polls(uint64_t gap_ns, uint64_t asleep_ns)
 {
-    const uint64_t ran_ns = less(gap_ns, absent_ns);
-    return ran_ns < WAKING_NS && ran_ns < absent_ns ? 0 : ran_ns;
+    const uint64_t ran_ns = less(gap_ns, asleep_ns);
+    return ran_ns < WAKING_NS && ran_ns < asleep_ns ? 0 : ran_ns;
 }
 
-static void count_long_gap(uint64_t gap_ns, uint64_t now_ns)
+static void count_long_gap(uint64_t gap_ns, uint64_t asleep_ns)
 {
     poll_streak *const streak = &thread.streak;
-    const bool is_watched = streak->is_watched || dperf_compute_clock_is_cpu_time();
-    const dperf_absence absence = is_watched ? dperf_absence_until(now_ns) : (dperf_absence){0};
-    const uint64_t own_ns = less(gap_ns, absence.queued_ns);
     if (streak->turns == 0) {
-        rank.compute_ns += own_ns;
+        rank.compute_ns += gap_ns;
         return;
     }
-    const uint64_t work_ns = work_between_polls(gap_ns, absence.total_ns);
+    const uint64_t work_ns = work_between_polls(gap_ns, asleep_ns);
     rank.compute_ns += work_ns;
-    streak->idle_ns += less(own_ns, work_ns);
+    streak->idle_ns += gap_ns - work_ns;
     thread.pauses_between_polls = true;
 }
 
@@ -102,14 +100,15 @@ uint64_t dperf_timeline_enter(void)
         rank.threads++;
         dperf_threads_join(rank.compute_ns, rank.open_calls > 0);
     }
-    const uint64_t now_ns = dperf_wall_ns();
-    uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns) : 0;
+    const uint64_t now_ns = dperf_absence_look(dperf_wall_ns(), thread.streak.is_watched);
+    const uint64_t lost_ns = dperf_absence_so_far.lost_ns - thread.left.lost_ns;
+    uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns + lost_ns) : 0;
     if (rank.threads > 1) {
         const uint64_t own_ns = dperf_threads_enter(rank.compute_ns);
         gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
     }
-    if (gap_ns >= BRIEF_NS) {
-        count_long_gap(gap_ns, now_ns);
+    if (gap_ns >= DPERF_BRIEF_NS) {
+        count_long_gap(gap_ns, smaller(gap_ns, dperf_absence_so_far.asleep_ns - thread.left.asleep_ns));
     } else if (thread.streak.turns > 0) {
         thread.streak.idle_ns += gap_ns;
     } else {
@@ -138,22 +137,21 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
     rank.stepped_ns = rank.compute_ns;
 }
 
-/* While absences are watched, one in the call must not be blamed on the stretch that follows. */
-static void begin_stretch(uint64_t entered_ns, bool is_watched)
+/* An absence in the call must not be blamed on the stretch that follows. */
+static void begin_stretch(bool is_watched)
 {
     if (rank.threads > 1) {
         dperf_threads_leave(rank.compute_ns);
     }
     rank.open_calls--;
-    rank.left_ns = dperf_wall_ns();
-    if ((is_watched || dperf_compute_clock_is_cpu_time()) && rank.left_ns - entered_ns >= BRIEF_NS) {
-        rank.left_ns = dperf_absence_restart();
-    }
+    rank.left_ns = dperf_absence_look(dperf_wall_ns(), is_watched);
+    thread.left = dperf_absence_so_far;
 }
 
 void dperf_timeline_leave(uint64_t entered_ns)
 {
-    begin_stretch(entered_ns, thread.streak.is_watched);
+    (void)entered_ns;
+    begin_stretch(thread.streak.is_watched);
 }
 
 void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
@@ -161,11 +159,9 @@ void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
     poll_streak *const streak = &thread.streak;
     streak->turns++;
     streak->subjects |= subject_bit(subject);
-    if (!streak->is_watched && (streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls)) {
-        streak->is_watched = true;
-        dperf_absence_restart();
-    }
-    begin_stretch(entered_ns, streak->is_watched);
-    const uint64_t poll_ns = less(rank.left_ns, entered_ns);
-    streak->idle_ns += dperf_compute_clock_is_cpu_time() ? smaller(poll_ns, BARE_POLL_NS) : poll_ns;
+    streak->is_watched = streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls;
+    const uint64_t lost_ns = dperf_absence_so_far.lost_ns;
+    begin_stretch(streak->is_watched);
+    const uint64_t poll_ns = less(rank.left_ns, entered_ns + (thread.left.lost_ns - lost_ns));
+    streak->idle_ns += dperf_clock.cores_are_shared ? smaller(poll_ns, BARE_POLL_NS) : poll_ns;
 }

@@ -63,7 +63,7 @@ void dperf_clock_prepare(void)
 
 void dperf_clock_start(bool cores_are_shared)
 {
-    dperf_clock = (dperf_clock_state){.compute_is_cpu_time = cores_are_shared};
+    dperf_clock = (dperf_clock_state){.cores_are_shared = cores_are_shared};
     if (!cycles_keep_time()) {
         return;
     }

@@ -10,7 +10,7 @@ typedef struct {
     int64_t origin_cycles;
     uint64_t origin_ns;
     double ns_per_cycle; /* 0 where the cycle counter is not fit to be a clock */
-    bool compute_is_cpu_time;
+    bool cores_are_shared;
 } dperf_clock_state;
 
 extern dperf_clock_state dperf_clock;
@@ -39,15 +39,8 @@ static inline uint64_t dperf_cpu_ns(void)
     return (uint64_t)PAPI_get_virt_nsec();
 }
 
-static inline bool dperf_compute_clock_is_cpu_time(void)
-{
-    return dperf_clock.compute_is_cpu_time;
-}
-
-/* The clock that compute is measured with: wall time, or CPU time where ranks share cores. */
-static inline uint64_t dperf_compute_ns(void)
-{
-    return dperf_clock.compute_is_cpu_time ? dperf_cpu_ns() : dperf_wall_ns();
-}
+/* The clock that compute is measured with in a rank's own process: wall time, less what the calling thread has lost
+ * waiting for a core. */
+uint64_t dperf_compute_ns(void);
 
 #endif

@@ -25,6 +25,16 @@ expect_step MPI_Bcast '.compute > 0.049 and .compute < 0.075 and .counters.cpu_n
 expect_step MPI_Barrier '.compute > 0.09 and .counters.cpu_ns < 20e6 and .counters.context_switches >= 1'
 expect_step MPI_Allreduce '.counters.page_faults >= 1'
 
+# One rank, and two other programs on its core: their turns are not compute either.
+others=()
+for _ in 1 2; do
+    timeout 20 taskset -c "$core" sh -c 'while :; do :; done' &
+    others+=($!)
+done
+record -n 1 --exact-times -- taskset -c "$core" "./times.$mpi"
+kill "${others[@]}"
+expect_step MPI_Bcast '.compute > 0.049 and .compute < 0.06'
+
 for mpi in "${mpis[@]}"; do
     build "$mpi" threads
     record -n 2 -- "./threads.$mpi"
