@@ -48,14 +48,17 @@ static bool replay_with_fallback(const dperf_question *question, dperf_machine *
                                  dperf_outcome *outcome, dperf_error *error)
 {
     const bool done = replay(question, machine, cores, outcome, error);
-    if (done || !machine->picked_collectives ||
-        !dperf_check_scenario(question->scenario, machine->placement.ranks, error)) {
+    if (done || !machine->picked_collectives) {
         return done;
+    }
+    dperf_error second;
+    if (!dperf_check_scenario(question->scenario, machine->placement.ranks, &second)) {
+        *error = second;
+        return false;
     }
     if (!machine->states_early_messages) {
         dperf_outcome_free(outcome);
         dperf_config_set(&machine->platform.config, "smpi/async-small-thresh", "0", 0);
-        dperf_error second;
         if (replay(question, machine, cores, outcome, &second)) {
             dperf_strings_add(&outcome->warnings, "small messages wait here until their receive is posted, since the "
                                                   "chosen collective algorithms do not run otherwise");

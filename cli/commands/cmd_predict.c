@@ -64,7 +64,10 @@ static int record_and_predict(const dperf_arguments *arguments, const dperf_scen
     }
     char *const path = kept ? dperf_copy_string(kept) : dperf_format("%s/run.dperf", scratch);
     request->output = path;
+    char *const nodes = dperf_scenario_nodes(scenario, request->ranks);
+    request->nodes = nodes;
     int status = dperf_record_or_report(request);
+    free(nodes);
     status = status == DPERF_EXIT_OK ? predict_trace(arguments, scenario, path) : status;
     free(path);
     dperf_remove_scratch(scratch);

@@ -10,6 +10,7 @@
 #define DPERF_ENV_RANKS "DPERF_RANKS"             /* how many were asked for, where that is known */
 #define DPERF_ENV_COUNTERS "DPERF_COUNTERS"       /* groups and PAPI events, between commas */
 #define DPERF_ENV_STACK_DEPTH "DPERF_STACK_DEPTH" /* frames to keep of each call, if more than one */
+#define DPERF_ENV_NODES "DPERF_NODES"             /* the target's node of each rank: NODE*RANKS, between commas */
 #define DPERF_ENV_EXACT_TIMES "DPERF_EXACT_TIMES" /* each of these is on when it is set */
 #define DPERF_ENV_REGIONS "DPERF_REGIONS"
 #define DPERF_ENV_CHECKPOINTS "DPERF_CHECKPOINTS"

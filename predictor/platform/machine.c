@@ -112,6 +112,23 @@ bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario,
     return read_link_effects(machine, scenario, error) && dperf_check_figures(platform, error);
 }
 
+char *dperf_scenario_nodes(const dperf_scenario *scenario, uint32_t ranks)
+{
+    dperf_machine machine;
+    dperf_error ignored;
+    dperf_bytes text = {0};
+    const bool is_placed = dperf_machine_build(&machine, scenario, ranks, &ignored);
+    for (uint32_t first = 0, end = 0; is_placed && first < ranks; first = end) {
+        const uint32_t *const host_of = machine.placement.host_of;
+        while (end < ranks && host_of[end] == host_of[first]) {
+            end++;
+        }
+        dperf_bytes_printf(&text, "%s%u*%u", first ? "," : "", host_of[first], end - first);
+    }
+    dperf_machine_free(&machine);
+    return text.items;
+}
+
 void dperf_machine_free(dperf_machine *machine)
 {
     dperf_platform_free(&machine->platform);

@@ -22,6 +22,9 @@ typedef struct {
 bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error);
 void dperf_machine_free(dperf_machine *machine);
 
+/* Which ranks share a node, as DPERF_ENV_NODES has it, or NULL if they cannot be placed. The caller frees it. */
+char *dperf_scenario_nodes(const dperf_scenario *scenario, uint32_t ranks);
+
 const dperf_host *dperf_machine_host(const dperf_machine *machine, uint32_t rank);
 /* Whether the rank's host has more ranks than cores. */
 bool dperf_machine_is_crowded(const dperf_machine *machine, uint32_t rank);

@@ -115,6 +115,30 @@ static void describe_neighborhood(collective *call)
     call->event->flags |= comm->is_cartesian ? DPERF_CARTESIAN : 0U;
 }
 
+/* The time to pack or unpack one side: a list of sizes, or else so many equal blocks. */
+static uint64_t packing_ns(const dperf_buffer *buffer, const uint64_t *sizes, uint32_t size_count, uint64_t block,
+                           uint32_t blocks, uint64_t (*cost)(uint64_t bytes, MPI_Datatype type))
+{
+    uint64_t total_ns = buffer->types ? 0 : blocks * cost(block, buffer->type);
+    for (uint32_t i = 0; i < size_count; i++) {
+        total_ns += cost(sizes[i], buffer->types ? buffer->types[i] : buffer->type);
+    }
+    return total_ns;
+}
+
+static void charge_packing(dperf_frame *frame, const collective *call, dperf_call_kind kind)
+{
+    const dperf_event *const event = call->event;
+    const bool in_place = event->flags & DPERF_IN_PLACE;
+    const bool collects = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
+    const dperf_buffer *const out = in_place && kind != DPERF_KIND_SCATTER ? call->receive : call->send;
+    const dperf_buffer *const in = in_place && kind == DPERF_KIND_SCATTER ? call->send : call->receive;
+    frame->work_before_ns = packing_ns(out, event->send_sizes, event->send_size_count, event->send.bytes,
+                                       event->fan_out ? event->fan_out : 1, dperf_pack_ns);
+    frame->work_after_ns += packing_ns(in, event->receive_sizes, event->receive_size_count, event->receive.bytes,
+                                       collects ? (uint32_t)call->comm->peers : 1, dperf_unpack_ns);
+}
+
 void dperf_describe_collective(dperf_frame *frame, MPI_Comm handle, int root, const dperf_buffer *send,
                                const dperf_buffer *receive)
 {
@@ -149,4 +173,5 @@ void dperf_describe_collective(dperf_frame *frame, MPI_Comm handle, int root, co
         event->send.bytes = own_bytes(&call, send, receive);
         receive_from_each(&call, comm->peers);
     }
+    charge_packing(frame, &call, info->kind);
 }

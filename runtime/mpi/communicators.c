@@ -1,6 +1,7 @@
 #include "common/base/hash.h"
 #include "runtime/mpi/handles.h"
 #include "runtime/mpi/id_pool.h"
+#include "runtime/recorder/hosting.h"
 #include "runtime/recorder/inside.h"
 
 #include <string.h>
@@ -27,7 +28,9 @@ static void remove_entry(dperf_map *handles, uint64_t key, uint32_t id)
 {
     free(table.by_id.items[id].neighbors);
     dperf_map_remove(handles, key);
-    dperf_id_release(&table.ids, id);
+    if (table.by_id.items[id].plans == 0) {
+        dperf_id_release(&table.ids, id);
+    }
 }
 
 static dperf_comm *add_comm(MPI_Comm handle, MPI_Comm model)
@@ -130,6 +133,60 @@ void dperf_describe_new_comm(dperf_frame *frame, MPI_Comm parent, MPI_Comm creat
     event->member_count = (uint32_t)table.members.count;
 }
 
+/* This rank's node on the target, or -1 where that is not known. */
+static int target_node(void)
+{
+    unsigned long rank = dperf_part_rank();
+    for (char *at = getenv(DPERF_ENV_NODES); at && *at; at += *at == ',') {
+        const long node = strtol(at, &at, 10);
+        if (*at != '*') {
+            break;
+        }
+        const unsigned long ranks = strtoul(at + 1, &at, 10);
+        if (rank < ranks) {
+            return (int)node;
+        }
+        rank -= ranks;
+    }
+    return -1;
+}
+
+/* Ranks that do not share memory here must stay apart. Under SMPI all share it, whatever their hosts. */
+static MPI_Comm split_by_target(MPI_Comm parent, MPI_Comm local, int node, int key)
+{
+    MPI_Comm part = MPI_COMM_NULL;
+#ifdef DPERF_SMPI
+    PMPI_Comm_split(parent, local == MPI_COMM_NULL ? MPI_UNDEFINED : node, key, &part);
+    dperf_follow_smpi();
+#else
+    (void)parent;
+    if (local != MPI_COMM_NULL) {
+        PMPI_Comm_split(local, node, key, &part);
+    }
+#endif
+    if (local != MPI_COMM_NULL) {
+        PMPI_Comm_free(&local);
+    }
+    return part;
+}
+
+void dperf_describe_split_by_node(dperf_frame *frame, MPI_Comm parent, int type, int key, MPI_Comm *created)
+{
+    const int node = target_node();
+    if (node >= 0) {
+        dperf_frame_pause(frame);
+        *created = split_by_target(parent, *created, node, key);
+        dperf_frame_resume(frame);
+    }
+    dperf_describe_new_comm(frame, parent, *created, *created);
+    frame->step.event.send.tag = type != MPI_COMM_TYPE_SHARED && type != MPI_UNDEFINED;
+}
+
+uint32_t dperf_comm_add_plan(uint32_t id)
+{
+    return table.by_id.items[id].plans++;
+}
+
 void dperf_describe_free_comm(dperf_frame *frame, MPI_Comm handle)
 {
     if (dperf_frame_comm(frame, handle)) {
@@ -139,15 +196,9 @@ void dperf_describe_free_comm(dperf_frame *frame, MPI_Comm handle)
 
 void dperf_describe_new_window(dperf_frame *frame, MPI_Comm parent, MPI_Win created)
 {
-    const dperf_comm *const comm = dperf_frame_comm(frame, parent);
-    if (!comm) {
-        return;
+    if (dperf_frame_comm(frame, parent)) {
+        frame->step.event.created = add_entry(&table.windows, DPERF_HANDLE_KEY(created))->id;
     }
-    if (frame->step.event.call == DPERF_MPI_Win_allocate_shared && comm->size > 1) {
-        dperf_part_warn("the program shares memory between ranks with MPI_Win_allocate_shared: what goes through it "
-                        "counts as compute, which holds only if those ranks share a node on the target too");
-    }
-    frame->step.event.created = add_entry(&table.windows, DPERF_HANDLE_KEY(created))->id;
 }
 
 void dperf_describe_free_window(dperf_frame *frame, MPI_Win handle)

@@ -15,6 +15,8 @@
 
 #define FORM_opaque(row, COUNT, OFFSET) LOOSE_WRAPPER(row, dperf_word, ())
 
+#define FORM_bare(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, (void), (), (), ())
+
 #define FORM_file_open(row, COUNT, OFFSET) WRAPPER(row, \
     (MPI_Comm comm, const char *name, int access, MPI_Info info, MPI_File *file), (comm, name, access, info, file), \
     (if (access & (MPI_MODE_WRONLY | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE)) { \
@@ -33,7 +35,7 @@
 #define FORM_recv(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status *status), \
     (data, count, type, from, tag, comm, status), (NEED_STATUS), \
-    (dperf_describe_arrival(frame, from, tag, comm, status)))
+    (dperf_describe_receive(frame, type, from, tag, comm, status)))
 #define FORM_irecv(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, int from, int tag, MPI_Comm comm), \
     (data, count, type, from, tag, comm), (), (dperf_describe_posted_receive(frame, count, type, from, tag, comm)))
@@ -41,12 +43,51 @@
     (const void *data, COUNT count, MPI_Datatype type, int to, int tag, void *in, COUNT in_count, \
      MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Status *status), \
     (data, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, status), (NEED_STATUS; ANNOUNCE_SEND), \
-    (dperf_describe_send(frame, count, type, to, tag, comm); dperf_describe_arrival(frame, from, in_tag, comm, status)))
+    (dperf_describe_send(frame, count, type, to, tag, comm); \
+     dperf_describe_receive(frame, in_type, from, in_tag, comm, status)))
 #define FORM_sendrecv_replace(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, int to, int tag, int from, int in_tag, MPI_Comm comm, \
      MPI_Status *status), \
     (data, count, type, to, tag, from, in_tag, comm, status), (NEED_STATUS; ANNOUNCE_SEND), \
-    (dperf_describe_send(frame, count, type, to, tag, comm); dperf_describe_arrival(frame, from, in_tag, comm, status)))
+    (dperf_describe_send(frame, count, type, to, tag, comm); \
+     dperf_describe_receive(frame, type, from, in_tag, comm, status)))
+
+#define DESCRIBE_ISENDRECV(in_count, in_type) \
+    frame->step.event.call = DPERF_MPI_Irecv; \
+    dperf_describe_posted_receive(frame, in_count, in_type, from, in_tag, comm); \
+    const uint32_t id = dperf_describe_new_request(frame, request); \
+    dperf_frame_split(frame, DPERF_MPI_Isend); \
+    dperf_describe_send(frame, count, type, to, tag, comm); \
+    dperf_describe_companion(frame, id)
+#define FORM_isendrecv(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (const void *data, COUNT count, MPI_Datatype type, int to, int tag, void *in, COUNT in_count, \
+     MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Request *request), \
+    (data, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, request), (), \
+    (DESCRIBE_ISENDRECV(in_count, in_type)))
+#define FORM_isendrecv_replace(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (void *data, COUNT count, MPI_Datatype type, int to, int tag, int from, int in_tag, MPI_Comm comm, \
+     MPI_Request *request), \
+    (data, count, type, to, tag, from, in_tag, comm, request), (), (DESCRIBE_ISENDRECV(count, type)))
+
+#define FORM_partitioned(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (void *data, int partitions, MPI_Count count, MPI_Datatype type, int partner, int tag, MPI_Comm comm, \
+     MPI_Info info, MPI_Request *request), \
+    (data, partitions, count, type, partner, tag, comm, info, request), (), \
+    (dperf_describe_partitioned(frame, partitions * count, type, partner, tag, comm); \
+     dperf_describe_new_partitions(frame, request, partitions)))
+#define FORM_pready(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int partition, MPI_Request handle), (partition, handle), (), (dperf_describe_ready(frame, handle, 1)))
+#define FORM_pready_range(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int low, int high, MPI_Request handle), (low, high, handle), (), \
+    (dperf_describe_ready(frame, handle, high - low + 1)))
+#define FORM_pready_list(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int count, const int *list, MPI_Request handle), (count, list, handle), (), \
+    (dperf_describe_ready(frame, handle, count)))
+#define FORM_parrived(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (MPI_Request handle, int partition, int *flag), (handle, partition, flag), (), \
+    (dperf_describe_all_complete(frame, &(dperf_wait_list){1, &handle, &handle, NULL}, *flag)))
+#define FORM_iflush(row, COUNT, OFFSET) LOOSE_WRAPPER(row, dperf_word, \
+    (frame->step.event.call = DPERF_MPI_Isend; frame->step.event.comm = DPERF_COMM_SELF))
 
 #define FORM_probe(row, COUNT, OFFSET) WRAPPER(row, \
     (int from, int tag, MPI_Comm comm, MPI_Status *status), (from, tag, comm, status), (NEED_STATUS), \
@@ -66,11 +107,11 @@
 #define FORM_mrecv(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, MPI_Message *message, MPI_Status *status), \
     (data, count, type, message, status), (MPI_Message given = message ? *message : MPI_MESSAGE_NULL), \
-    (dperf_describe_matched_receive(frame, given)))
+    (dperf_describe_matched_receive(frame, given, type)))
 #define FORM_imrecv(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, MPI_Message *message), \
     (data, count, type, message), (MPI_Message given = message ? *message : MPI_MESSAGE_NULL), \
-    (dperf_describe_matched_receive(frame, given)))
+    (dperf_describe_matched_receive(frame, given, type)))
 
 /* Requests */
 
@@ -84,8 +125,8 @@
 #define FORM_cancel(row, COUNT, OFFSET) WRAPPER(row, \
     (MPI_Request *place), (place), (), (dperf_describe_cancel(frame, place)))
 #define FORM_request_free(row, COUNT, OFFSET) WRAPPER(row, \
-    (MPI_Request *place), (place), (MPI_Request given = place ? *place : MPI_REQUEST_NULL), \
-    (dperf_describe_request_free(frame, given, place)))
+    (MPI_Request *place), (place), (const dperf_last_look look = dperf_look_before_free(frame, place)), \
+    (dperf_describe_request_free(frame, &look, place)))
 #define FORM_wait(row, COUNT, OFFSET) WAIT_WRAPPER(row, \
     (MPI_Request *place, MPI_Status *statuses), (place, statuses), \
     (WAIT_LIST(1, place, 1)), (dperf_describe_all_complete(frame, &list, true)))
@@ -95,6 +136,17 @@
 #define FORM_get_status(row, COUNT, OFFSET) WAIT_WRAPPER(row, \
     (MPI_Request handle, int *flag, MPI_Status *statuses), (handle, flag, statuses), \
     (WAIT_LIST(1, &handle, 1)), (dperf_describe_all_complete(frame, &list, *flag)))
+#define FORM_get_status_all(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int count, const MPI_Request *places, int *flag, MPI_Status *statuses), (count, places, flag, statuses), \
+    (WAIT_LIST(count, places, count)), (dperf_describe_all_complete(frame, &list, *flag)))
+#define FORM_get_status_any(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int count, const MPI_Request *places, int *index, int *flag, MPI_Status *statuses), \
+    (count, places, index, flag, statuses), \
+    (WAIT_LIST(count, places, 1)), (dperf_describe_some_complete(frame, &list, *flag != 0, index)))
+#define FORM_get_status_some(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, \
+    (int count, const MPI_Request *places, int *done, int *indices, MPI_Status *statuses), \
+    (count, places, done, indices, statuses), \
+    (WAIT_LIST(count, places, count)), (dperf_describe_some_complete(frame, &list, *done, indices)))
 #define FORM_waitall(row, COUNT, OFFSET) WAIT_WRAPPER(row, \
     (int count, MPI_Request *places, MPI_Status *statuses), (count, places, statuses), \
     (WAIT_LIST(count, places, count)), (dperf_describe_all_complete(frame, &list, true)))
@@ -173,6 +225,11 @@
 
 #define FORM_new_comm(row, COUNT, OFFSET) LOOSE_WRAPPER(row, MPI_Comm, \
     (dperf_describe_new_comm(frame, first, *(MPI_Comm *)last, *(MPI_Comm *)last)))
+#define FORM_comm_from_group(row, COUNT, OFFSET) LOOSE_WRAPPER(row, dperf_word, \
+    (dperf_describe_new_comm(frame, MPI_COMM_WORLD, *(MPI_Comm *)last, *(MPI_Comm *)last)))
+#define FORM_split_type(row, COUNT, OFFSET) WRAPPER(row, \
+    (MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *made), (comm, type, key, info, made), (), \
+    (dperf_describe_split_by_node(frame, comm, type, key, made)))
 #define FORM_idup(row, COUNT, OFFSET) WRAPPER(row, (MPI_Comm comm, MPI_Comm *made), (comm, made), (), \
     (dperf_describe_new_comm(frame, comm, *made, comm)))
 #define FORM_idup_with_info(row, COUNT, OFFSET) WRAPPER(row, \
@@ -206,15 +263,19 @@
     (MPI_Win *win), (win), (MPI_Win given = win ? *win : MPI_WIN_NULL), (dperf_describe_free_window(frame, given)))
 #define FORM_put(row, COUNT, OFFSET) WRAPPER(row, \
     (const void *data, COUNT count, MPI_Datatype type, TARGET_PARAMETERS(COUNT), MPI_Win win), \
-    (data, count, type, TARGET_ARGUMENTS, win), (), (dperf_describe_access(frame, win, target, BYTES(count, type), 0)))
+    (data, count, type, TARGET_ARGUMENTS, win), (), \
+    (dperf_describe_access(frame, win, target, BYTES(count, type), 0); \
+     frame->work_before_ns = dperf_pack_ns(frame->step.event.send.bytes, type)))
 #define FORM_get(row, COUNT, OFFSET) WRAPPER(row, \
     (void *data, COUNT count, MPI_Datatype type, TARGET_PARAMETERS(COUNT), MPI_Win win), \
     (data, count, type, TARGET_ARGUMENTS, win), (), \
-    (dperf_describe_access(frame, win, target, 0, BYTES(target_count, target_type))))
+    (dperf_describe_access(frame, win, target, 0, BYTES(target_count, target_type)); \
+     frame->work_after_ns += dperf_unpack_ns(frame->step.event.receive.bytes, type)))
 #define FORM_accumulate(row, COUNT, OFFSET) WRAPPER(row, \
     (const void *data, COUNT count, MPI_Datatype type, TARGET_PARAMETERS(COUNT), MPI_Op op, MPI_Win win), \
     (data, count, type, TARGET_ARGUMENTS, op, win), (), \
-    (dperf_describe_access(frame, win, target, BYTES(count, type), 0)))
+    (dperf_describe_access(frame, win, target, BYTES(count, type), 0); \
+     frame->work_before_ns = dperf_pack_ns(frame->step.event.send.bytes, type)))
 #define FORM_get_accumulate(row, COUNT, OFFSET) WRAPPER(row, \
     (const void *data, COUNT count, MPI_Datatype type, void *in, COUNT in_count, MPI_Datatype in_type, \
      TARGET_PARAMETERS(COUNT), MPI_Op op, MPI_Win win), \

@@ -14,6 +14,7 @@ void dperf_describe_send(dperf_frame *frame, MPI_Count count, MPI_Datatype type,
 {
     if (dperf_frame_comm(frame, comm)) {
         frame->step.event.send = dperf_side_of(to, tag, count, type);
+        frame->work_before_ns = dperf_pack_ns(frame->step.event.send.bytes, type);
     }
 }
 
@@ -31,7 +32,24 @@ void dperf_describe_posted_receive(dperf_frame *frame, MPI_Count count, MPI_Data
 {
     if (dperf_frame_comm(frame, comm)) {
         frame->step.event.receive = dperf_side_of(from, tag, count, type);
+        frame->work_after_ns += dperf_unpack_ns(frame->step.event.receive.bytes, type);
     }
+}
+
+/* These match only each other, so they get tags that programs hardly use. */
+void dperf_describe_partitioned(dperf_frame *frame, MPI_Count count, MPI_Datatype type, int partner, int tag,
+                                MPI_Comm comm)
+{
+    const bool sends = frame->step.event.call == DPERF_MPI_Psend_init;
+    frame->step.event.call = sends ? DPERF_MPI_Isend : DPERF_MPI_Irecv;
+    (sends ? dperf_describe_send : dperf_describe_posted_receive)(frame, count, type, partner, tag ^ 1 << 30, comm);
+}
+
+void dperf_describe_receive(dperf_frame *frame, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                            const MPI_Status *status)
+{
+    dperf_describe_arrival(frame, from, tag, comm, status);
+    frame->work_after_ns += dperf_unpack_ns(frame->step.event.receive.bytes, type);
 }
 
 void dperf_describe_arrival(dperf_frame *frame, int from, int tag, MPI_Comm comm, const MPI_Status *status)
@@ -58,7 +76,7 @@ void dperf_keep_message(const dperf_frame *frame, MPI_Message message)
     }
 }
 
-void dperf_describe_matched_receive(dperf_frame *frame, MPI_Message message)
+void dperf_describe_matched_receive(dperf_frame *frame, MPI_Message message, MPI_Datatype type)
 {
     dperf_event *const event = &frame->step.event;
     if (message == MPI_MESSAGE_NO_PROC) {
@@ -70,6 +88,7 @@ void dperf_describe_matched_receive(dperf_frame *frame, MPI_Message message)
         if (probed.items[i].handle == message) {
             event->comm = probed.items[i].comm;
             event->receive = probed.items[i].envelope;
+            frame->work_after_ns += dperf_unpack_ns(event->receive.bytes, type);
             for (probed.count--; i < probed.count; i++) {
                 probed.items[i] = probed.items[i + 1];
             }

@@ -25,7 +25,8 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result);
 
 /* `before` may declare variables and replace arguments, and `after` describes the call. Both see `frame`. */
 #define DEFINE_WRAPPER(function, symbol, name, parameters, arguments, before, after, on_error)                         \
-    DPERF_INTERPOSER int function parameters                                                                           \
+    DPERF_INTERPOSER int function parameters;                                                                          \
+    int function parameters                                                                                            \
     {                                                                                                                  \
         DECLARE_NEXT(function, symbol);                                                                                \
         dperf_follow_smpi();                                                                                           \
@@ -49,18 +50,37 @@ bool dperf_frame_succeeded(dperf_frame *frame, int result);
 #define UNPACK(...) __VA_ARGS__
 #define APPLY(macro, ...) macro(__VA_ARGS__)
 
-/* What a call's mode adds to its form. */
-#define IF_REQUEST_BLOCKING(...)
-#define IF_REQUEST_NONBLOCKING(...) __VA_ARGS__
-#define IF_REQUEST_PERSISTENT(...) __VA_ARGS__
+/* What a call's mode adds to its form. PLANNED is that of MPI 4's persistent calls: see plans.h. */
+#define PARAMETERS_BLOCKING
+#define PARAMETERS_NONBLOCKING , MPI_Request *request
+#define PARAMETERS_PERSISTENT , MPI_Request *request
+#define PARAMETERS_PLANNED , MPI_Info info, MPI_Request *request
+#define ARGUMENTS_BLOCKING
+#define ARGUMENTS_NONBLOCKING , request
+#define ARGUMENTS_PERSISTENT , request
+#define ARGUMENTS_PLANNED , info, request
+#define DESCRIBE_BLOCKING(after, request) UNPACK after
+#define DESCRIBE_NONBLOCKING(after, request)                                                                           \
+    UNPACK after;                                                                                                      \
+    dperf_describe_new_request(frame, request)
+#define DESCRIBE_PERSISTENT DESCRIBE_NONBLOCKING
+#define DESCRIBE_PLANNED(after, request)                                                                               \
+    dperf_plan_begin(frame);                                                                                           \
+    UNPACK after;                                                                                                      \
+    dperf_describe_new_plan(frame, request)
 
 /* A `row` is (name, symbol, mode, number of arguments). The compiler checks these two against mpi.h. */
 #define WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, ())
 #define WAIT_WRAPPER(row, ...) APPLY(TYPED_WRAPPER, UNPACK row, __VA_ARGS__, (dperf_describe_failed_wait(frame, &list)))
 #define TYPED_WRAPPER(name, symbol, mode, count, parameters, arguments, before, after, on_error)                       \
-    DEFINE_WRAPPER(symbol, symbol, name, (UNPACK parameters IF_REQUEST_##mode(, MPI_Request * request)),               \
-                   (UNPACK arguments IF_REQUEST_##mode(, request)), before,                                            \
-                   (UNPACK after; IF_REQUEST_##mode(dperf_describe_new_request(frame, request))), on_error)
+    DEFINE_WRAPPER(symbol, symbol, name, (UNPACK parameters PARAMETERS_##mode), (UNPACK arguments ARGUMENTS_##mode),   \
+                   before, (DESCRIBE_##mode(after, request)), on_error)
+
+/* For a call that libraries declare in different ways. Its lists are whole, and `after` describes any request. */
+#define UNCHECKED_WRAPPER(row, ...) APPLY(ALIASED_WRAPPER, UNPACK row, __VA_ARGS__)
+#define ALIASED_WRAPPER(name, symbol, mode, count, parameters, arguments, before, after)                               \
+    int loose_##symbol parameters __asm__(#symbol);                                                                    \
+    DEFINE_WRAPPER(loose_##symbol, symbol, name, parameters, arguments, before, after, ())
 
 /* Every argument of MPI is an integer or a pointer, and travels in one register or stack slot. A call whose arguments
  * are mostly of no interest takes them as words: `first`, ..., `last`. */
@@ -70,8 +90,7 @@ typedef uintptr_t dperf_word;
 #define WORD_WRAPPER(name, symbol, mode, count, first_type, after)                                                     \
     int loose_##symbol(WORDS_##count(dperf_word, first_type first, void *last)) __asm__(#symbol);                      \
     DEFINE_WRAPPER(loose_##symbol, symbol, name, (WORDS_##count(dperf_word, first_type first, void *last)),            \
-                   (WORDS_##count(, first, last)), (),                                                                 \
-                   (UNPACK after; IF_REQUEST_##mode(dperf_describe_new_request(frame, last))), ())
+                   (WORDS_##count(, first, last)), (), (DESCRIBE_##mode(after, last)), ())
 
 #define WORDS_1(type, first, last) last
 #define WORDS_2(type, first, last) first, last

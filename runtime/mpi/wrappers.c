@@ -1,9 +1,11 @@
-/* The C wrappers of every call in the table that this MPI has. */
+/* The C wrappers of the calls in the table. */
 #include "runtime/mpi/forms.h"
+#include "runtime/mpi/operations.h"
 
 bool dperf_frame_succeeded(dperf_frame *frame, int result)
 {
     dperf_frame_resume(frame);
+    frame->work_after_ns += dperf_take_operation_time();
     if (result != MPI_SUCCESS) {
         frame->outcome = DPERF_FRAME_NOTHING;
         const dperf_call call = frame->step.event.call;

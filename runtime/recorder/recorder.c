@@ -29,6 +29,7 @@ static DPERF_RANK_LOCAL struct {
     atomic_bool is_recording;
     pid_t process;
     uint64_t started_ns;
+    uint64_t work_ns; /* inside calls, that no step holds yet */
     uint32_t counter_count;
     pthread_mutex_t turn;           /* taken only where calls may overlap */
     volatile sig_atomic_t is_busy;  /* some thread has the turn */
@@ -94,7 +95,10 @@ static void append(dperf_step *step, const void *return_address, uint64_t now_ns
 static bool starts_a_send(dperf_call call)
 {
     const dperf_call_info *const info = &dperf_calls[call];
-    return info->kind == DPERF_KIND_START || (info->kind == DPERF_KIND_SEND && info->mode == DPERF_CALL_NONBLOCKING);
+    return info->kind == DPERF_KIND_START ||
+           (info->trait == DPERF_TRAIT_TRANSLATED && info->mode == DPERF_CALL_NONBLOCKING) ||
+           (call >= DPERF_MPI_Pready && call <= DPERF_MPI_Pready_list) ||
+           (info->kind == DPERF_KIND_SEND && info->mode == DPERF_CALL_NONBLOCKING);
 }
 
 bool dperf_frame_enter(dperf_frame *frame, dperf_call call, const void *return_address)
@@ -112,6 +116,7 @@ bool dperf_frame_enter(dperf_frame *frame, dperf_call call, const void *return_a
     frame->outcome = DPERF_FRAME_STEP;
     frame->subject = 0;
     frame->return_address = return_address;
+    frame->work_before_ns = frame->work_after_ns = 0;
     frame->was_sent = false;
     current_frame = frame;
     if (!dperf_calls_may_overlap || !starts_a_send(call)) {
@@ -125,6 +130,11 @@ void dperf_frame_resume(dperf_frame *frame)
     if (!frame->has_turn) {
         take_turn(frame);
     }
+}
+
+void dperf_frame_pause(dperf_frame *frame)
+{
+    end_turn(frame);
 }
 
 void dperf_frame_announce_send(dperf_frame *frame)
@@ -178,6 +188,10 @@ static void record_step(dperf_frame *frame)
     if (dperf_timeline_on_main_thread()) {
         dperf_sampler_end_stretch(&step->timing);
     }
+    const uint64_t own_ns = frame->work_before_ns + frame->work_after_ns;
+    step->timing.call_ns -= own_ns < step->timing.call_ns ? own_ns : step->timing.call_ns;
+    step->timing.compute_ns += recorder.work_ns + frame->work_before_ns;
+    recorder.work_ns = frame->work_before_ns = 0;
     if (dperf_calls_may_overlap && dperf_timeline_threads() > 1) {
         append_announced_sends(frame);
         const dperf_call_kind kind = dperf_calls[step->event.call].kind;
@@ -186,6 +200,14 @@ static void record_step(dperf_frame *frame)
         }
     }
     append(step, frame->return_address, frame->entered_ns);
+}
+
+void dperf_frame_split(dperf_frame *frame, dperf_call call)
+{
+    if (is_recording()) {
+        record_step(frame);
+    }
+    begin_step(&frame->step, call);
 }
 
 void dperf_frame_leave(dperf_frame *frame)
@@ -197,6 +219,7 @@ void dperf_frame_leave(dperf_frame *frame)
     if (frame->outcome == DPERF_FRAME_STEP && is_recording()) {
         record_step(frame);
     }
+    recorder.work_ns += frame->work_after_ns;
     if (counts_here()) {
         dperf_counters_resume();
     }

@@ -24,6 +24,8 @@ typedef struct dperf_frame {
     uint64_t subject; /* of a poll: a number other than 0 for what it asks about */
     uint64_t entered_ns;
     const void *return_address;
+    uint64_t work_before_ns;       /* the call's own work on the core, such as packing: it counts as compute before */
+    uint64_t work_after_ns;        /* or after the call */
     bool has_turn;                 /* it has the tables to itself */
     bool was_sent;                 /* its announced send is in the trace already */
     struct dperf_frame *next_send; /* among the announced ones */
@@ -49,7 +51,11 @@ void dperf_recorder_raise_later(int signal_number);
 /* False for a call that is not the program's own, or is outside the predicted time. */
 bool dperf_frame_enter(dperf_frame *frame, dperf_call call, const void *return_address);
 void dperf_frame_resume(dperf_frame *frame);
+/* Lets other threads go on until it is resumed again. */
+void dperf_frame_pause(dperf_frame *frame);
 void dperf_frame_leave(dperf_frame *frame);
+/* For a call that stands for several steps: records the one described so far, and begins another for `call`. */
+void dperf_frame_split(dperf_frame *frame, dperf_call call);
 
 /* Steps are in the order in which calls return, except that a send must come before any answer to it that another
  * thread receives. Where this is set, a blocking send is therefore described ahead: between dperf_frame_resume and

@@ -69,9 +69,11 @@ void dperf_status_set(dperf_rank_state state, int exit_status, const char *forma
 
 void dperf_status_refuse(const char *run_folder, const char *format, ...)
 {
+    char *const own_path = path; /* of a rank that goes on */
     path = dperf_format("%s/" DPERF_STATUS_PREFIX "refused", run_folder);
     va_list values;
     va_start(values, format);
     report(DPERF_RANK_REFUSED, 0, format, values);
     va_end(values);
+    path = own_path ? own_path : path;
 }

@@ -15,6 +15,7 @@ typedef struct {
     dperf_strings launcher;   /* the user's words, or none */
     dperf_strings parameters; /* NAME=VALUE, to note in the trace */
     const char *counters;     /* groups or PAPI events between commas, or NULL */
+    const char *nodes;        /* the target's, for MPI_Comm_split_type, as dperf_scenario_nodes gives them; or NULL */
     uint32_t stack_depth;
     bool keeps_exact_times;
     bool reads_regions;

@@ -110,6 +110,9 @@ static void add_rank_settings(const dperf_record_request *request, const dperf_r
     if (request->counters) {
         dperf_strings_addf(&launch->settings, DPERF_ENV_COUNTERS "=%s", request->counters);
     }
+    if (request->nodes) {
+        dperf_strings_addf(&launch->settings, DPERF_ENV_NODES "=%s", request->nodes);
+    }
     if (request->stack_depth > 1) {
         dperf_strings_addf(&launch->settings, DPERF_ENV_STACK_DEPTH "=%u", request->stack_depth);
     }

@@ -11,6 +11,7 @@
 DPERF_THREAD_LOCAL const void *dperf_fortran_caller;
 
 static DPERF_RANK_LOCAL int thread_level;
+static DPERF_RANK_LOCAL DPERF_ARRAY(int) own_keys; /* of the attributes that were set on MPI_COMM_SELF, in order */
 
 static const char *library_version(void)
 {
@@ -81,12 +82,34 @@ static int initialize(int required, int *provided, dperf_call call, const void *
     return result;
 }
 
+static void note_attribute(MPI_Comm comm, int key)
+{
+    dperf_follow_smpi();
+    if (comm == MPI_COMM_SELF && (own_keys.count == 0 || own_keys.items[own_keys.count - 1] != key)) {
+        DPERF_PUSH(own_keys, key);
+    }
+}
+
+/* Libraries communicate in the callbacks, which SMPI would run too late, and in any order. */
+static void delete_attributes(void)
+{
+    while (own_keys.count > 0) {
+        const int key = own_keys.items[--own_keys.count];
+        void *value = NULL;
+        int is_set = 0;
+        if (PMPI_Comm_get_attr(MPI_COMM_SELF, key, (void *)&value, &is_set) == MPI_SUCCESS && is_set) {
+            PMPI_Comm_delete_attr(MPI_COMM_SELF, key);
+        }
+    }
+}
+
 /* The prices of shared blocks are known only when all ranks have come this far. */
 static int finalize(const void *caller)
 {
     if (!dperf_recorder_is_running()) {
         dperf_run_fail(EXIT_FAILURE, "called MPI_Finalize twice, or before MPI_Init");
     }
+    delete_attributes();
     dperf_thread_is_inside = true;
     dperf_stretch_pause();
     dperf_rank_catch_up();
@@ -130,6 +153,12 @@ static _Noreturn void abort_run(int code, const void *caller)
     DPERF_INTERPOSER int prefix##_Finalize(void)                                                                       \
     {                                                                                                                  \
         return finalize(CALLER);                                                                                       \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Comm_set_attr(MPI_Comm comm, int key, void *value)                                   \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Comm_set_attr, prefix##_Comm_set_attr);                                                  \
+        note_attribute(comm, key);                                                                                     \
+        return next(comm, key, value);                                                                                 \
     }                                                                                                                  \
     DPERF_INTERPOSER int prefix##_Abort(MPI_Comm comm, int code)                                                       \
     {                                                                                                                  \

@@ -14,7 +14,7 @@ _(errhandler|keyval|attr|info|name|c2f|f2c|map|get|count)$
 ^(Comm|Win|File|Session)_(get_|rank|size|group|remote_|compare|test_inter|failure_|attach|detach|shared_query|sync)
 ^(Cart_(coords|rank|shift)|(Dist_g|G)raph_neighbors|Dims_create|Topo_test|Test_cancelled|Reduce_local|Register_datarep)$
 ^(Address|Alloc_mem|Free_mem|Buffer_attach|Finalized|Initialized|Is_thread_main|Wtick|Wtime|Open_port|Close_port)$
-^(Pready|Parrived|Grequest_complete|Session_finalize|GPU_)'
+^(Grequest_complete|GPU_)'
 
 for mpi in openmpi mpich; do
     command -v "mpicc.$mpi" >/dev/null || continue

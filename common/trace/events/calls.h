@@ -32,12 +32,14 @@ typedef enum {
     DPERF_KIND_START,        /* persistent requests; send.bytes is the total that they send */
     DPERF_KIND_WAIT,         /* exactly the requests that completed, after which only persistent ones keep their ids */
     DPERF_KIND_CANCEL,       /* a later wait says whether it succeeded */
-    DPERF_KIND_REQUEST_FREE, /* the id is free again; an active transfer goes on */
+    DPERF_KIND_REQUEST_FREE, /* the id is free again; an active transfer goes on. After a cancel, `matched` is the
+                              * message if that failed */
 
     /* Collectives in `comm`. send.bytes and receive.bytes are the block for or from one rank. A side is 0 where MPI
      * ignores it, as the receiving side off the root. With DPERF_TRAIT_VECTOR, a side marked [v] is instead a list
      * with a size for each rank (send_sizes, receive_sizes), which is empty where MPI ignores it. `root` is a rank,
-     * or on an intercommunicator also DPERF_ROOT_HERE or DPERF_NO_RANK. */
+     * or on an intercommunicator also DPERF_ROOT_HERE or DPERF_NO_RANK. A nonblocking one whose send.tag is not 0
+     * stands for a persistent one, and need keep its order only among those with the same tag. */
     DPERF_KIND_BARRIER,
     DPERF_KIND_BCAST,          /* root; `send` on the root, `receive` elsewhere */
     DPERF_KIND_REDUCE,         /* root; `send`, and `receive` on the root */
@@ -56,7 +58,7 @@ typedef enum {
     /* Collective over `comm`. `created` is the new communicator, or DPERF_NO_ID on a rank that got none, and
      * `members` its world ranks. For an intercommunicator they are the local group followed by the remote one, and
      * `root` is the size of the local group; otherwise `root` is DPERF_NO_RANK. A nonblocking one has its request in
-     * requests[0]. */
+     * requests[0]. MPI_Comm_split_type has the send.tag 1 if it asked for a part of a node, such as a socket. */
     DPERF_KIND_COMM_CREATE,
     DPERF_KIND_COMM_FREE, /* `comm` */
 
@@ -97,7 +99,8 @@ typedef enum {
     DPERF_TRAIT_POLL,         /* recorded only when it succeeds, and then stands for a call that blocks */
     DPERF_TRAIT_VECTOR,       /* a collective with a size for each rank */
     DPERF_TRAIT_MEMBERS_ONLY, /* collective over the new communicator's members, in place of `comm` */
-    DPERF_TRAIT_LOCAL         /* a flush that waits only until the origin's buffers are free */
+    DPERF_TRAIT_LOCAL,        /* a flush that waits only until the origin's buffers are free */
+    DPERF_TRAIT_TRANSLATED    /* recorded as the older calls that do the same; a step that names it has no model */
 } dperf_call_trait;
 
 typedef struct {

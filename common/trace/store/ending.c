@@ -9,7 +9,7 @@ dperf_request_ref dperf_find_ending(dperf_cursor *scout, const dperf_cursor *cur
         for (uint32_t i = 0; i < step->event.request_count; i++) {
             const dperf_request_ref *const named = &step->event.requests[i];
             if (named->id == id && kind != DPERF_KIND_CANCEL) {
-                return kind == DPERF_KIND_WAIT ? *named : ending;
+                return kind == DPERF_KIND_WAIT || named->matched.rank != DPERF_NO_RANK ? *named : ending;
             }
             ending.cancelled |= named->id == id;
         }

@@ -70,13 +70,14 @@ static void collective(dperf_rank *rank, const dperf_event *event)
 static void create_communicator(dperf_rank *rank, const dperf_event *event)
 {
     const bool members_only = dperf_calls[event->call].trait == DPERF_TRAIT_MEMBERS_ONLY;
+    const uint64_t birth = members_only ? 0 : dperf_comm_next_birth(dperf_comm_find(rank, event->comm));
     if (!is_blocking(event) && event->request_count > 0) {
         start_exchange(rank, dperf_comm_find(rank, event->comm), event->requests[0].id);
     } else if (!members_only) {
         dperf_synchronise(rank, dperf_comm_find(rank, event->comm));
     }
     if (event->created != DPERF_NO_ID) {
-        dperf_replay_comm *const created = dperf_comm_create(rank);
+        dperf_replay_comm *const created = dperf_comm_create(rank, birth);
         if (members_only) {
             dperf_synchronise(rank, created);
         }

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t group;
     uint32_t self;
     MPI_Comm smpi;
-    uint64_t uses; /* communicators and windows made so far with these members */
+    uint64_t uses; /* communicators that only these members have made together so far */
 } membership;
 
 typedef struct {
@@ -98,8 +98,10 @@ void dperf_comms_prepare(void)
     free(world);
 }
 
-/* Members make their communicators over one group in the same order, so counting them gives a common context. */
-static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size)
+/* The members of a communicator make its offspring in one order, so `birth` is the same on all. With 0 for it, they are
+ * taken to make those that have no parent in one order too. */
+static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size,
+                                    uint64_t birth)
 {
     directory *const own = &directories[rank->id];
     const uint32_t *const index = dperf_map_find(&group_of_hash, hash_members(members, size));
@@ -112,7 +114,7 @@ static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const i
         DPERF_PUSH(own->comms, dperf_alloc(1, sizeof(dperf_replay_comm)));
     }
     membership *const member = &own->memberships.items[*place];
-    *own->comms.items[slot] = (dperf_replay_comm){.context = dperf_hash_mix(*index, member->uses++),
+    *own->comms.items[slot] = (dperf_replay_comm){.context = dperf_hash_mix(*index, birth ? birth : member->uses++),
                                                   .smpi = member->smpi,
                                                   .members = groups.items[*index].members,
                                                   .size = size,
@@ -142,8 +144,8 @@ void dperf_comms_join(const dperf_rank *rank)
             member->smpi = create_smpi_comm(joined);
         }
     }
-    open_comm(rank, DPERF_COMM_WORLD, groups.items[0].members, groups.items[0].size);
-    open_comm(rank, DPERF_COMM_SELF, &groups.items[0].members[rank->id], 1);
+    open_comm(rank, DPERF_COMM_WORLD, groups.items[0].members, groups.items[0].size, 0);
+    open_comm(rank, DPERF_COMM_SELF, &groups.items[0].members[rank->id], 1, 0);
 }
 
 void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm))
@@ -165,7 +167,12 @@ dperf_replay_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id)
     return own->comms.items[*slot];
 }
 
-dperf_replay_comm *dperf_comm_create(const dperf_rank *rank)
+uint64_t dperf_comm_next_birth(dperf_replay_comm *parent)
+{
+    return dperf_hash_mix(~parent->context, parent->births++) | 1;
+}
+
+dperf_replay_comm *dperf_comm_create(const dperf_rank *rank, uint64_t birth)
 {
     const dperf_event *const event = &rank->step->event;
     if (event->member_count == 0) {
@@ -173,7 +180,7 @@ dperf_replay_comm *dperf_comm_create(const dperf_rank *rank)
     }
     int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
     const bool remote_leads = common_order(event, members) > 0;
-    dperf_replay_comm *const comm = open_comm(rank, event->created, members, event->member_count);
+    dperf_replay_comm *const comm = open_comm(rank, event->created, members, event->member_count, birth);
     free(members);
     if (local_size(event)) {
         comm->peers += remote_leads ? 0 : local_size(event);
@@ -184,8 +191,8 @@ dperf_replay_comm *dperf_comm_create(const dperf_rank *rank)
 
 dperf_replay_comm *dperf_window_create(const dperf_rank *rank)
 {
-    const dperf_replay_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
-    return open_comm(rank, rank->step->event.created, parent->members, parent->size);
+    dperf_replay_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
+    return open_comm(rank, rank->step->event.created, parent->members, parent->size, dperf_comm_next_birth(parent));
 }
 
 dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_replay_comm *comm, int32_t peer, int32_t tag)

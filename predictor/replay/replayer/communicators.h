@@ -14,6 +14,7 @@ typedef struct {
     const int32_t *peers; /* those that calls name: the members, or the remote group */
     uint32_t peer_count;
     uint64_t collectives; /* begun so far */
+    uint64_t births;      /* calls so far that made communicators or windows from it */
 } dperf_replay_comm;
 
 /* SMPI cannot make a communicator once it drops payloads, so all are made before the replay: this finds their
@@ -26,8 +27,10 @@ void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm))
 
 /* The communicator or window that the rank knows as `id`. It stays in place until that id is used again. */
 dperf_replay_comm *dperf_comm_find(const dperf_rank *rank, uint32_t id);
-/* Makes the communicator or window that the current step creates. */
-dperf_replay_comm *dperf_comm_create(const dperf_rank *rank);
+/* Tells a call that makes communicators from all others. Every member of the parent must ask, once for each call. */
+uint64_t dperf_comm_next_birth(dperf_replay_comm *parent);
+/* Makes the communicator or window that the current step creates. `birth` is 0 where only the members take part. */
+dperf_replay_comm *dperf_comm_create(const dperf_rank *rank, uint64_t birth);
 dperf_replay_comm *dperf_window_create(const dperf_rank *rank);
 
 static inline bool dperf_comm_is_inter(const dperf_replay_comm *comm)
@@ -37,9 +40,9 @@ static inline bool dperf_comm_is_inter(const dperf_replay_comm *comm)
 
 /* Tags below any of the program's own, for the messages that stand for other calls. */
 enum {
-    DPERF_TAG_COLLECTIVE = -10,
-    DPERF_TAG_WINDOW_POST = -11,
-    DPERF_TAG_WINDOW_COMPLETE = -12
+    DPERF_TAG_WINDOW_POST = -10,
+    DPERF_TAG_WINDOW_COMPLETE = -11,
+    DPERF_TAG_COLLECTIVE = -12 /* and downward */
 };
 
 dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_replay_comm *comm, int32_t peer, int32_t tag);

@@ -5,6 +5,11 @@ typedef struct {
     bool receives;
 } directions;
 
+static int32_t tag_of(const dperf_event *event)
+{
+    return DPERF_TAG_COLLECTIVE - (event->send.tag & INT16_MAX);
+}
+
 /* What passes between this rank and one of its peers. */
 static directions directions_to(const dperf_event *event, const dperf_replay_comm *comm, uint32_t peer)
 {
@@ -50,7 +55,7 @@ static void start_with_neighbours(dperf_rank *rank, const dperf_replay_comm *com
         if (event->members[i] == DPERF_NO_RANK) {
             continue;
         }
-        const dperf_address neighbour = dperf_comm_address(rank, comm, event->members[i], DPERF_TAG_COLLECTIVE);
+        const dperf_address neighbour = dperf_comm_address(rank, comm, event->members[i], tag_of(event));
         if (i < event->receive_size_count) {
             dperf_start_receive(rank, neighbour, started);
         } else {
@@ -68,7 +73,7 @@ void dperf_start_exchange(dperf_rank *rank, const dperf_replay_comm *comm, dperf
         return;
     }
     for (uint32_t peer = 0; peer < comm->peer_count; peer++) {
-        const dperf_address address = dperf_comm_address(rank, comm, (int32_t)peer, DPERF_TAG_COLLECTIVE);
+        const dperf_address address = dperf_comm_address(rank, comm, (int32_t)peer, tag_of(event));
         const directions with_peer = address.partner == rank->id ? (directions){0} : directions_to(event, comm, peer);
         if (with_peer.receives) {
             dperf_start_receive(rank, address, started);

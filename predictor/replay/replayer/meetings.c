@@ -45,9 +45,23 @@ static void check_agreement(const dperf_rank *rank, const dperf_replay_comm *com
     }
 }
 
+/* Persistent collectives may be started in any order, so those of each tag are counted apart. */
+static uint64_t next_key(const dperf_rank *rank, dperf_replay_comm *comm)
+{
+    static dperf_map starts;
+    const dperf_event *const event = &rank->step->event;
+    if (event->send.tag == 0 || !dperf_kind_is_collective(dperf_event_kind(event))) {
+        return dperf_hash_mix(comm->context, comm->collectives++) | 1;
+    }
+    const uint64_t series = dperf_hash_mix(comm->context + 1, (uint32_t)event->send.tag);
+    const uint32_t earlier = dperf_map_intern(&starts, dperf_hash_mix(series, rank->id), 0);
+    dperf_map_put(&starts, dperf_hash_mix(series, rank->id), earlier + 1);
+    return dperf_hash_mix(series, earlier) | 1;
+}
+
 uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm)
 {
-    const uint64_t key = dperf_hash_mix(comm->context, comm->collectives++) | 1;
+    const uint64_t key = next_key(rank, comm);
     meeting *joined = find(key);
     joined = joined ? joined : open_meeting(key, rank, comm);
     check_agreement(rank, comm, joined);

@@ -1,4 +1,4 @@
-/* Where a rank's recording begins and ends: MPI_Init, MPI_Finalize, MPI_Abort and an early exit. */
+/* Where a rank's recording begins and ends: MPI_Init, MPI_Finalize, sessions, MPI_Abort and an early exit. */
 #include "runtime/mpi/wrapper.h"
 #include "runtime/native/exits.h"
 #include "runtime/native/mpi/yielding.h"
@@ -12,6 +12,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A trace needs MPI_COMM_WORLD, so MPI is initialised for as long as a session is open, unseen by the program. */
+static struct {
+    atomic_uint sessions;
+    bool is_borrowed; /* the program has not called MPI_Init */
+    bool is_kept;     /* it has called MPI_Finalize */
+    const void *finalize_caller;
+} world;
 
 /* Handles of one MPI would crash the other. */
 static void refuse_second_mpi(const char *run_folder)
@@ -100,9 +108,35 @@ static DPERF_PRINTF(2) void abandon(int status, const char *format, ...)
     dperf_recorder_abandon(DPERF_RANK_FAILED, status, cause);
 }
 
+/* Until then a program that has closed its sessions could open another, or call MPI_Init. */
 static void on_early_exit(int status)
 {
-    abandon(status, "exited with status %d without calling MPI_Finalize", status);
+    if (world.is_borrowed && world.sessions == 0 && status == 0 && dperf_recorder_is_running()) {
+        PMPI_Finalize();
+    }
+    abandon(status, "exited with status %d without calling %s", status,
+            world.sessions > 0 ? "MPI_Session_finalize" : "MPI_Finalize");
+}
+
+static int finish_on_deletion(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    dperf_recorder_finish(world.finalize_caller);
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize first deletes attributes, the newest first, and libraries communicate in their callbacks. So the oldest
+ * attribute ends the recording. MPICH goes on from those of MPI_COMM_SELF to those of MPI_COMM_WORLD. */
+static void watch_finalize(void)
+{
+    int key = MPI_KEYVAL_INVALID;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_on_deletion, &key, NULL);
+#ifdef OPEN_MPI
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+#else
+    PMPI_Comm_set_attr(MPI_COMM_WORLD, key, NULL);
+#endif
+    PMPI_Comm_free_keyval(&key);
 }
 
 static void test_nothing(void)
@@ -131,6 +165,7 @@ static void start_recording(const char *run_folder, dperf_call call, const void 
     }
     dperf_hasten_pmix_link();
     dperf_comms_start();
+    watch_finalize();
     survey_node(&setup);
     if (setup.cores_are_shared) {
         dperf_yield_when_idle();
@@ -168,28 +203,125 @@ static void record_abort(int code, const void *caller)
     abandon(code & 0xff, "called MPI_Abort with code %d", code);
 }
 
+static int adopt_world(int *provided)
+{
+    world.is_borrowed = false;
+    return PMPI_Query_thread(provided);
+}
+
+static int finalize(int (*next)(void), const void *caller)
+{
+    if (world.sessions > 0) {
+        world.is_kept = true;
+        return MPI_SUCCESS;
+    }
+    world.finalize_caller = world.finalize_caller ? world.finalize_caller : caller;
+    const int result = next();
+    dperf_recorder_finish(caller);
+    return result;
+}
+
+typedef int session_init(dperf_word info, dperf_word handler, void *session);
+
+/* The time that a session takes to open or close is left out, like that of MPI_Init. */
+static void leave_out(dperf_frame *frame)
+{
+    dperf_frame_resume(frame);
+    frame->outcome = DPERF_FRAME_NOTHING;
+    dperf_frame_leave(frame);
+}
+
+static int open_session(session_init *next, dperf_word info, dperf_word handler, void *session, const void *caller)
+{
+    const char *const run_folder = dperf_thread_is_inside ? NULL : getenv(DPERF_ENV_RUN);
+    int is_initialized = 1;
+    if (run_folder && world.finalize_caller) {
+        dperf_status_refuse(run_folder, "the program opens an MPI session after MPI_Finalize, where a trace ends");
+    } else if (run_folder && !world.is_borrowed && PMPI_Initialized(&is_initialized) == MPI_SUCCESS &&
+               !is_initialized) {
+        const void *const outer_caller = dperf_fortran_caller;
+        dperf_fortran_caller = caller;
+        PMPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+        dperf_fortran_caller = outer_caller;
+        world.is_borrowed = true;
+    }
+    dperf_frame frame;
+    const bool is_recorded = dperf_frame_enter(&frame, DPERF_MPI_Session_init, caller);
+    const int result = next(info, handler, session);
+    if (is_recorded) {
+        world.sessions += result == MPI_SUCCESS;
+        leave_out(&frame);
+    }
+    return result;
+}
+
+static int close_session(int (*next)(void *session), void *session, const void *caller)
+{
+    dperf_frame frame;
+    const bool is_recorded = dperf_frame_enter(&frame, DPERF_MPI_Session_finalize, caller);
+    const int result = next(session);
+    if (is_recorded) {
+        leave_out(&frame);
+    }
+    if (is_recorded && result == MPI_SUCCESS && --world.sessions == 0 && world.is_kept) {
+        PMPI_Finalize();
+    }
+    return result;
+}
+
 #define LIFETIME_WRAPPERS(prefix)                                                                                      \
     DPERF_INTERPOSER int prefix##_Init(int *argc, char ***argv)                                                        \
     {                                                                                                                  \
         DECLARE_NEXT(prefix##_Init, prefix##_Init);                                                                    \
+        if (world.is_borrowed) {                                                                                       \
+            return adopt_world(&(int){0});                                                                             \
+        }                                                                                                              \
         const char *const run_folder = before_init();                                                                  \
         return after_init(run_folder, next(argc, argv), DPERF_MPI_Init, CALLER);                                       \
     }                                                                                                                  \
     DPERF_INTERPOSER int prefix##_Init_thread(int *argc, char ***argv, int required, int *provided)                    \
     {                                                                                                                  \
         DECLARE_NEXT(prefix##_Init_thread, prefix##_Init_thread);                                                      \
+        if (world.is_borrowed) {                                                                                       \
+            return adopt_world(provided);                                                                              \
+        }                                                                                                              \
         const char *const run_folder = before_init();                                                                  \
         return after_init(run_folder, next(argc, argv, required, provided), DPERF_MPI_Init_thread, CALLER);            \
     }                                                                                                                  \
     DPERF_INTERPOSER int prefix##_Finalize(void)                                                                       \
     {                                                                                                                  \
         DECLARE_NEXT(prefix##_Finalize, prefix##_Finalize);                                                            \
-        dperf_recorder_finish(CALLER);                                                                                 \
-        const bool was_inside = dperf_thread_is_inside;                                                                \
-        dperf_thread_is_inside = true;                                                                                 \
-        const int result = next();                                                                                     \
-        dperf_thread_is_inside = was_inside;                                                                           \
+        return finalize(next, CALLER);                                                                                 \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Initialized(int *flag)                                                               \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Initialized, prefix##_Initialized);                                                      \
+        const int result = next(flag);                                                                                 \
+        if (result == MPI_SUCCESS && world.is_borrowed && !dperf_thread_is_inside) {                                   \
+            *flag = 0;                                                                                                 \
+        }                                                                                                              \
         return result;                                                                                                 \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_Finalized(int *flag)                                                                 \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_Finalized, prefix##_Finalized);                                                          \
+        const int result = next(flag);                                                                                 \
+        if (result == MPI_SUCCESS && world.is_kept && !dperf_thread_is_inside) {                                       \
+            *flag = 1;                                                                                                 \
+        }                                                                                                              \
+        return result;                                                                                                 \
+    }                                                                                                                  \
+    DPERF_INTERPOSER session_init prefix##_open_session __asm__(#prefix "_Session_init");                              \
+    int prefix##_open_session(dperf_word info, dperf_word handler, void *session)                                      \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_open_session, prefix##_Session_init);                                                    \
+        return open_session(next, info, handler, session, CALLER);                                                     \
+    }                                                                                                                  \
+    DPERF_INTERPOSER int prefix##_close_session(void *session) __asm__(#prefix "_Session_finalize");                   \
+    int prefix##_close_session(void *session)                                                                          \
+    {                                                                                                                  \
+        DECLARE_NEXT(prefix##_close_session, prefix##_Session_finalize);                                               \
+        return close_session(next, session, CALLER);                                                                   \
     }                                                                                                                  \
     DPERF_INTERPOSER int prefix##_Abort(MPI_Comm comm, int code)                                                       \
     {                                                                                                                  \

@@ -1,4 +1,4 @@
-/* One-sided calls, MPI-IO and a call without a model, on 2 ranks. */
+/* One-sided calls, MPI-IO and a persistent collective, on 2 ranks. */
 #include "expect.h"
 
 #ifdef OPEN_MPI
@@ -67,14 +67,14 @@ static void files(void)
     EXPECT("File_open\nFile_write_at_all\nFile_iread_at new=1\nWait #1 file\nFile_close");
 }
 
-static void unmodelled(void)
+static void persistent_collective(void)
 {
     MPI_Request request;
     MPI_Barrier_init(WORLD, MPI_INFO_NULL, &request);
     MPI_Start(&request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
-    EXPECT("Barrier_init new=1\nStart #1\nWait #1\nRequest_free #1");
+    EXPECT("Ibarrier comm=1 send=-1/1/0 new=1\nWait #1\nRequest_free");
 }
 
 int main(void)
@@ -89,6 +89,6 @@ int main(void)
     MPI_Win_free(&window);
     EXPECT("Win_free comm=3");
     files();
-    unmodelled();
+    persistent_collective();
     return end();
 }
