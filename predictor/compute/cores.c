@@ -95,6 +95,18 @@ static bool reprice(double *speeds, const dperf_trace *trace, const dperf_machin
     return applies;
 }
 
+dperf_step_seconds dperf_stretches_seconds(const dperf_core *core, const dperf_totals totals[DPERF_MAX_SIGNATURES + 1])
+{
+    dperf_step_seconds sum = {0};
+    for (uint32_t i = 0; i <= DPERF_MAX_SIGNATURES; i++) {
+        const dperf_step_seconds seconds =
+            dperf_scaled_seconds(core, i, totals[i].compute_ns, totals[i].off_core_ns, totals[i].skipped_ns);
+        sum.work += seconds.work;
+        sum.off_core += seconds.off_core;
+    }
+    return sum;
+}
+
 bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const dperf_machine *machine,
                        const dperf_scenario *scenario, dperf_strings *warnings, dperf_error *error)
 {
@@ -118,8 +130,9 @@ bool dperf_scale_cores(dperf_scaling *scaling, const dperf_trace *trace, const d
         scaling->error = rated_speed_error;
     }
     for (uint32_t rank = 0; rank < ranks; rank++) {
-        scaling->cores[rank] = (dperf_core){speeds[rank] / dperf_host_speed(dperf_machine_host(machine, rank)->element),
-                                            machine->varies || dperf_machine_is_crowded(machine, rank)};
+        scaling->cores[rank] =
+            (dperf_core){.slowdown = speeds[rank] / dperf_host_speed(dperf_machine_host(machine, rank)->element),
+                         .contended = machine->varies || dperf_machine_is_crowded(machine, rank)};
     }
     if (stated && !counts_flops && fabs(log10(scaling->cores[0].slowdown)) > 2) {
         dperf_strings_addf(warnings, "compute times are multiplied by %.3g, because smpi/host-speed is %s",

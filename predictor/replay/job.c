@@ -10,6 +10,11 @@ void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes)
     for (uint32_t rank = 0; rank < job->ranks; rank++) {
         dperf_put_double(bytes, job->cores[rank].slowdown);
         dperf_put_unsigned(bytes, job->cores[rank].contended);
+        dperf_put_unsigned(bytes, job->cores[rank].stretch_count);
+        for (uint32_t i = 0; i < job->cores[rank].stretch_count; i++) {
+            dperf_put_double(bytes, job->cores[rank].stretches[i].work);
+            dperf_put_double(bytes, job->cores[rank].stretches[i].off_core);
+        }
     }
     dperf_put_unsigned(bytes, job->may_jump);
     dperf_put_unsigned(bytes, job->tuned_network);
@@ -28,6 +33,11 @@ bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes)
     for (uint32_t rank = 0; rank < job->ranks; rank++) {
         cores[rank].slowdown = dperf_get_double(&input);
         cores[rank].contended = dperf_get_unsigned(&input);
+        cores[rank].stretch_count = dperf_get_index(&input, DPERF_COUNT(cores->stretches) + 1);
+        for (uint32_t i = 0; i < cores[rank].stretch_count; i++) {
+            cores[rank].stretches[i].work = dperf_get_double(&input);
+            cores[rank].stretches[i].off_core = dperf_get_double(&input);
+        }
     }
     job->may_jump = dperf_get_unsigned(&input);
     job->tuned_network = dperf_get_unsigned(&input);

@@ -15,9 +15,10 @@ enum {
 /* The failed polls that a thread has made since its last step. */
 typedef struct {
     uint64_t turns;
-    uint64_t subjects; /* a Bloom filter of what they asked about */
-    uint64_t idle_ns;  /* in them, and between them where no work was done */
-    bool is_watched;   /* absences are being taken */
+    uint64_t subjects;  /* a Bloom filter of what they asked about */
+    uint64_t idle_ns;   /* in them, and between them where no work was done */
+    uint64_t asleep_ns; /* a part of that */
+    bool is_watched;    /* absences are being taken */
 } poll_streak;
 
 static DPERF_THREAD_LOCAL struct {
@@ -30,8 +31,9 @@ static DPERF_THREAD_LOCAL struct {
 
 static struct {
     uint64_t left_ns;
-    uint64_t compute_ns; /* all so far */
-    uint64_t stepped_ns; /* the part of it that steps hold */
+    uint64_t compute_ns;  /* all so far */
+    uint64_t stepped_ns;  /* the part of it that steps hold */
+    uint64_t off_core_ns; /* of the rest */
     uint32_t open_calls;
     uint32_t threads;
     uint64_t poll_overhead_ns;
@@ -58,7 +60,7 @@ void dperf_timeline_start(uint64_t poll_overhead_ns)
     rank.poll_overhead_ns = poll_overhead_ns;
     thread.streak = (poll_streak){0};
     thread.pauses_between_polls = false;
-    rank.compute_ns = rank.stepped_ns = 0;
+    rank.compute_ns = rank.stepped_ns = rank.off_core_ns = 0;
     rank.left_ns = dperf_absence_look(dperf_wall_ns(), true);
     thread.left = dperf_absence_so_far;
 }
@@ -85,11 +87,13 @@ static void count_long_gap(uint64_t gap_ns, uint64_t asleep_ns)
     poll_streak *const streak = &thread.streak;
     if (streak->turns == 0) {
         rank.compute_ns += gap_ns;
+        rank.off_core_ns += rank.threads == 1 && asleep_ns >= DPERF_LEAST_OFF_CORE_NS ? asleep_ns : 0;
         return;
     }
     const uint64_t work_ns = work_between_polls(gap_ns, asleep_ns);
     rank.compute_ns += work_ns;
     streak->idle_ns += gap_ns - work_ns;
+    streak->asleep_ns += asleep_ns;
     thread.pauses_between_polls = true;
 }
 
@@ -126,6 +130,7 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
             timing->call_ns += streak->idle_ns;
         } else {
             rank.compute_ns += less(streak->idle_ns, streak->turns * rank.poll_overhead_ns);
+            rank.off_core_ns += streak->asleep_ns;
         }
         *streak = (poll_streak){0};
     }
@@ -134,7 +139,9 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
         rank.compute_ns += dperf_threads_excess(rank.compute_ns);
     }
     timing->compute_ns = rank.compute_ns - rank.stepped_ns;
+    timing->off_core_ns = rank.off_core_ns;
     rank.stepped_ns = rank.compute_ns;
+    rank.off_core_ns = 0;
 }
 
 /* An absence in the call must not be blamed on the stretch that follows. */

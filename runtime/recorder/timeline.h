@@ -5,6 +5,10 @@
 
 #include "common/trace/events/event.h"
 
+enum {
+    DPERF_LEAST_OFF_CORE_NS = 20000 /* a shorter sleep is mostly the work of going to sleep and waking */
+};
+
 /* The first stretch of compute begins, on the thread that is from then on the main one. It may be begun anew.
  * `poll_overhead_ns` is what recording adds to a failed poll, which the program must not be charged. */
 void dperf_timeline_start(uint64_t poll_overhead_ns);

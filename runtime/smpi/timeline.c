@@ -26,6 +26,7 @@ static DPERF_RANK_LOCAL struct {
     dperf_thread_reading start; /* of the part of the stretch that is running */
     double stretch_ns;          /* of the parts before */
     double compute_ns;          /* since the last step */
+    double off_core_ns;         /* a part of that */
     double excluded_ns;         /* from the part that is running */
     double ran_ns;
     double skipped_ns;
@@ -83,6 +84,8 @@ void dperf_stretch_pause(void)
     if (ns >= BRIEF_NS) {
         const dperf_thread_reading end = dperf_read_at_end();
         ns = fmin(ns, dperf_own_ns(&rank.start, &end));
+        const double asleep_ns = ns - (double)(end.cpu_ns - rank.start.cpu_ns);
+        rank.off_core_ns += asleep_ns >= DPERF_LEAST_OFF_CORE_NS ? asleep_ns : 0;
         ns = end.faults > rank.start.faults ? ns - shared_touches_ns(end.faults - rank.start.faults) : ns;
     }
     ns = fmax(0, ns - rank.excluded_ns);
@@ -140,6 +143,7 @@ void dperf_rank_advance(double ns)
 void dperf_rank_sleep(double ns)
 {
     rank.compute_ns += rank.is_polling ? 0 : ns;
+    rank.off_core_ns += rank.is_polling ? 0 : ns;
     rank.unsimulated_ns += ns;
 }
 
@@ -180,7 +184,7 @@ static void begin_stretch(void)
 void dperf_timeline_start(uint64_t poll_overhead_ns)
 {
     (void)poll_overhead_ns;
-    rank.compute_ns = rank.unsimulated_ns = 0;
+    rank.compute_ns = rank.off_core_ns = rank.unsimulated_ns = 0;
     begin_stretch();
 }
 
@@ -209,7 +213,8 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
     timing->call_ns = (uint64_t)((simgrid_get_clock() - rank.call_start) * 1e9);
     timing->compute_ns = (uint64_t)rank.compute_ns;
     rank.traced_ns += timing->compute_ns + timing->call_ns;
-    rank.compute_ns = 0;
+    timing->off_core_ns = (uint64_t)rank.off_core_ns;
+    rank.compute_ns = rank.off_core_ns = 0;
     rank.is_polling = false;
 }
 

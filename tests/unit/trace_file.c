@@ -171,8 +171,8 @@ static void every_cut_and_flipped_bit_is_refused(void)
         }
     }
     CU_ASSERT_EQUAL(refused, 9 * file.count);
-    file.items[DPERF_SIGNATURE_SIZE] = 2;
-    CU_ASSERT(!unpacks(&file, file.count, &error) && strstr(error.message, "format version 2"));
+    file.items[DPERF_SIGNATURE_SIZE] = 3;
+    CU_ASSERT(!unpacks(&file, file.count, &error) && strstr(error.message, "format version 3"));
     free(file.items);
 }
 

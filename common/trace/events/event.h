@@ -95,6 +95,8 @@ typedef struct {
     const dperf_skip *skips; /* left out over the same stretch as compute_ns */
     uint32_t counter_count;
     const uint64_t *counters; /* by how much each of the rank's counters rose over that stretch */
+    uint64_t off_core_ns;     /* the part of compute_ns that was spent asleep or waiting for I/O */
+    uint32_t signature;       /* set by the reader: 1 + index of the stretch's in the rank's signatures, or 0 */
 } dperf_timing;
 
 /* A rank's first step is MPI_Init, without compute, and the last of a complete rank is MPI_Finalize. A program

@@ -124,6 +124,7 @@ static void put_compute(FILE *stream, uint32_t rank, const dperf_timing *timing)
         return;
     }
     fprintf(stream, "p%u compute %" PRIu64, rank, timing->compute_ns);
+    put_numbers(stream, "off_core", &timing->off_core_ns, timing->off_core_ns > 0);
     for (uint32_t i = 0; i < timing->skip_count; i++) {
         start_item(stream, "skips", i);
         fprintf(stream, "%u:%" PRIu64, timing->skips[i].estimate, timing->skips[i].units);

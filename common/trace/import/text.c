@@ -13,8 +13,9 @@ typedef struct {
     dperf_rank_builder rank;
     uint32_t ranks_begun;
     bool has_ended;
-    uint64_t total_ns; /* of the rank */
-    dperf_map calls;   /* by the hash of a name */
+    uint64_t off_core_ns; /* of the compute before the next call */
+    uint64_t total_ns;    /* of the rank */
+    dperf_map calls;      /* by the hash of a name */
     DPERF_ARRAY(dperf_skip) skips;
     uint64_t counters[DPERF_MAX_COUNTERS];
     DPERF_ARRAY(dperf_request_ref) requests;
@@ -113,6 +114,11 @@ static bool parse_compute_item(text_reader *reader, const char *key, char *item,
     if (strcmp(key, "counters") == 0) {
         return index < info->counters.count && dperf_parse_count(item, DPERF_MAX_IMPORTED, &reader->counters[index]);
     }
+    if (strcmp(key, "off_core") == 0) {
+        uint64_t ns = 0;
+        return dperf_parse_count(item, DPERF_MAX_IMPORTED, &ns) &&
+               (reader->off_core_ns += ns) <= reader->rank.compute_ns;
+    }
     uint64_t estimate = 0;
     uint64_t units = 0;
     const bool valid = strcmp(key, "skips") == 0 && dperf_parse_count(cut(&item, ":"), UINT32_MAX, &estimate) &&
@@ -171,9 +177,13 @@ static void add_step(text_reader *reader, dperf_step *step)
     event->receive_size_count = (uint32_t)reader->received.count;
     event->members = reader->members.items;
     event->member_count = (uint32_t)reader->members.count;
-    step->timing =
-        (dperf_timing){reader->rank.compute_ns, step->timing.call_ns,           (uint32_t)reader->skips.count,
-                       reader->skips.items,     (uint32_t)info->counters.count, reader->counters};
+    step->timing = (dperf_timing){.compute_ns = reader->rank.compute_ns,
+                                  .off_core_ns = reader->off_core_ns,
+                                  .call_ns = step->timing.call_ns,
+                                  .skip_count = (uint32_t)reader->skips.count,
+                                  .skips = reader->skips.items,
+                                  .counter_count = (uint32_t)info->counters.count,
+                                  .counters = reader->counters};
     add_time(reader, step->timing.call_ns);
     if (event->site > info->sites.count ||
         (event->call == DPERF_MPI_Pcontrol && event->created > info->regions.count)) {
@@ -182,7 +192,7 @@ static void add_step(text_reader *reader, dperf_step *step)
     if (!reader->lines.failed) {
         dperf_writer_append(reader->rank.writer, step);
     }
-    reader->rank.compute_ns = reader->skips.count = 0;
+    reader->rank.compute_ns = reader->off_core_ns = reader->skips.count = 0;
     memset(reader->counters, 0, sizeof reader->counters);
 }
 

@@ -5,7 +5,7 @@
 #include "common/base/bytes.h"
 
 enum {
-    DPERF_FORMAT_VERSION = 1,
+    DPERF_FORMAT_VERSION = 2,
     DPERF_SIGNATURE_SIZE = 8
 };
 

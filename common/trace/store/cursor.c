@@ -18,7 +18,7 @@ struct dperf_cursor {
 
 static size_t positions_size(const dperf_decoded_rank *rank)
 {
-    return (size_t)rank->place_count * (DPERF_FIRST_COUNTER + rank->counter_count) * sizeof(dperf_series_position);
+    return (size_t)rank->place_count * dperf_channel_count(rank) * sizeof(dperf_series_position);
 }
 
 dperf_cursor *dperf_cursor_open(const dperf_trace *trace, uint32_t rank)
@@ -51,8 +51,13 @@ static dperf_timing take_times(dperf_cursor *cursor, const dperf_visit *visit, u
     for (uint32_t i = DPERF_FIRST_COUNTER; i < DPERF_FIRST_COUNTER + rank->counter_count; i++) {
         cursor->counters[i - DPERF_FIRST_COUNTER] = dperf_series_take(&series[i], &positions[i], count);
     }
+    const uint32_t last = dperf_channel_count(rank) - 1;
+    const uint64_t off_core_ns = rank->has_off_core ? dperf_series_take(&series[last], &positions[last], count) : 0;
     return (dperf_timing){
-        .compute_ns = dperf_series_take(&series[DPERF_CHANNEL_COMPUTE], &positions[DPERF_CHANNEL_COMPUTE], count),
+        .off_core_ns = off_core_ns,
+        .signature = visit->signature,
+        .compute_ns =
+            off_core_ns + dperf_series_take(&series[DPERF_CHANNEL_COMPUTE], &positions[DPERF_CHANNEL_COMPUTE], count),
         .call_ns = dperf_series_take(&series[DPERF_CHANNEL_CALL], &positions[DPERF_CHANNEL_CALL], count),
         .skip_count = visit->skip_count,
         .skips = visit->skips,
@@ -92,26 +97,30 @@ uint32_t dperf_cursor_repeats(const dperf_cursor *cursor, dperf_repeat *repeats,
 
 typedef struct {
     dperf_cursor *cursor;
-    dperf_totals totals;
+    dperf_totals *totals;
+    bool by_stretch;
 } passage;
 
 static void pass_visits(void *context, uint32_t terminal, uint64_t count)
 {
-    passage *const pass = context;
+    const passage *const pass = context;
     const dperf_visit *const visit = &pass->cursor->rank->visits[terminal];
     const dperf_timing sums = take_times(pass->cursor, visit, count);
-    pass->totals.compute_ns += sums.compute_ns;
-    pass->totals.call_ns += sums.call_ns;
-    pass->totals.skipped_ns += visit->skipped_ns * (double)count;
+    dperf_totals *const totals = &pass->totals[pass->by_stretch ? visit->signature : 0];
+    totals->steps += count;
+    totals->compute_ns += sums.compute_ns;
+    totals->off_core_ns += sums.off_core_ns;
+    totals->call_ns += sums.call_ns;
+    totals->skipped_ns += visit->skipped_ns * (double)count;
 }
 
-dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps)
+static void pass_steps(passage pass, uint64_t steps)
 {
+    dperf_cursor *const cursor = pass.cursor;
     const uint64_t from = cursor->places.position;
     const uint64_t left = cursor->rank->place_grammar.length - from;
-    passage pass = {cursor, {.steps = steps < left ? steps : left}};
-    const uint64_t to = from + pass.totals.steps;
-    if (pass.totals.steps <= SHORT_SKIP) {
+    const uint64_t to = from + (steps < left ? steps : left);
+    if (to - from <= SHORT_SKIP) {
         while (cursor->places.position < to) {
             pass_visits(&pass, dperf_walk_next(&cursor->places), 1);
         }
@@ -120,7 +129,19 @@ dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps)
         dperf_walk_seek(&cursor->places, to);
     }
     dperf_walk_seek(&cursor->events, to);
-    return pass.totals;
+}
+
+dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps)
+{
+    dperf_totals totals = {0};
+    pass_steps((passage){cursor, &totals, false}, steps);
+    return totals;
+}
+
+void dperf_cursor_skip_stretches(dperf_cursor *cursor, uint64_t steps, dperf_totals totals[DPERF_MAX_SIGNATURES + 1])
+{
+    memset(totals, 0, (DPERF_MAX_SIGNATURES + 1) * sizeof *totals);
+    pass_steps((passage){cursor, totals, true}, steps);
 }
 
 void dperf_cursor_seek(dperf_cursor *cursor, uint64_t position)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* Where a rank's section of one column is, and the first rank that has it. */
 typedef struct {
@@ -78,6 +79,54 @@ static void decode_skips(dperf_visit *visit, const dperf_rank_info *info, dperf_
     }
 }
 
+/* The position at which each terminal first occurs. The caller frees it. */
+static uint64_t *first_positions(const dperf_grammar *grammar)
+{
+    const size_t count = (size_t)grammar->terminal_count + grammar->rule_count;
+    uint64_t *const terminals = memset(dperf_alloc(count, sizeof *terminals), 0xff, count * sizeof *terminals);
+    uint64_t *const rules = terminals + grammar->terminal_count;
+    for (uint32_t rule = grammar->rule_count; rule-- > 0;) {
+        const uint64_t start = rule + 1 == grammar->rule_count ? 0 : rules[rule];
+        const dperf_symbol *const body = grammar->rules[rule].body;
+        for (uint32_t i = 0; start != UINT64_MAX && i < grammar->rules[rule].size; i++) {
+            uint64_t *const first = &(body[i].is_rule ? rules : terminals)[body[i].number];
+            const uint64_t position = start + (i > 0 ? body[i - 1].end : 0);
+            *first = position < *first ? position : *first;
+        }
+    }
+    return terminals;
+}
+
+static uint32_t signature_between(const dperf_signatures *signatures, uint32_t from_site, uint32_t to_site)
+{
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < signatures->count && i < DPERF_MAX_SIGNATURES; i++) {
+        const dperf_signature *const signature = &signatures->items[i];
+        if (signature->from_site == from_site && signature->to_site == to_site) {
+            return i + 1;
+        }
+        found = !signature->from_site && !signature->to_site ? i + 1 : found;
+    }
+    return found;
+}
+
+/* A place lies between the same two sites each time. */
+static void find_signatures(const dperf_decoded_rank *decoded, dperf_visit *visits)
+{
+    uint64_t *const firsts = first_positions(&decoded->place_grammar);
+    dperf_walk walk = dperf_walk_start(&decoded->event_grammar);
+    for (uint32_t i = 0; i < decoded->place_grammar.terminal_count; i++) {
+        if (firsts[i] > 0 && firsts[i] < decoded->event_grammar.length) {
+            dperf_walk_seek(&walk, firsts[i] - 1);
+            const uint32_t from_site = decoded->events[dperf_walk_next(&walk)].site;
+            const uint32_t to_site = decoded->events[dperf_walk_next(&walk)].site;
+            visits[i].signature = signature_between(&decoded->info.signatures, from_site, to_site);
+        }
+    }
+    dperf_walk_free(&walk);
+    free(firsts);
+}
+
 static bool decode_visits(dperf_decoded_rank *decoded, dperf_input input, dperf_arena *arena)
 {
     const uint32_t count = decoded->place_grammar.terminal_count;
@@ -86,6 +135,9 @@ static bool decode_visits(dperf_decoded_rank *decoded, dperf_input input, dperf_
         visits[i].place = dperf_get_index(&input, (uint64_t)decoded->place_count + 1);
         decoded->place_count += visits[i].place == decoded->place_count;
         decode_skips(&visits[i], &decoded->info, &input, arena);
+    }
+    if (!input.failed && decoded->info.signatures.count > 0) {
+        find_signatures(decoded, visits);
     }
     decoded->visits = visits;
     return dperf_input_consumed(&input);
@@ -96,8 +148,11 @@ static bool decode_series(dperf_decoded_rank *decoded, double gain, dperf_input 
     if (input.at == input.end) {
         return decoded->place_count == 0;
     }
-    decoded->counter_count = dperf_get_index(&input, DPERF_MAX_COUNTERS + 1);
-    const uint32_t channels = DPERF_FIRST_COUNTER + decoded->counter_count;
+    const uint32_t extras = dperf_get_index(&input, 2 * (uint64_t)DPERF_HAS_OFF_CORE);
+    decoded->has_off_core = extras >= DPERF_HAS_OFF_CORE;
+    decoded->counter_count = extras % DPERF_HAS_OFF_CORE;
+    dperf_require(&input, decoded->counter_count <= DPERF_MAX_COUNTERS);
+    const uint32_t channels = dperf_channel_count(decoded);
     const uint64_t count = (uint64_t)decoded->place_count * channels;
     dperf_require(&input, count <= (uint64_t)(input.end - input.at));
     dperf_series *const series = dperf_arena_take(arena, &input, count, sizeof *series);
@@ -109,7 +164,8 @@ static bool decode_series(dperf_decoded_rank *decoded, double gain, dperf_input 
     for (uint64_t i = 0; i < count && !input.failed; i++) {
         dperf_series_decode(&series[i], lengths[i / channels], i % channels == DPERF_CHANNEL_COMPUTE ? gain : 1, &input,
                             arena);
-        dperf_require(&input, i % channels >= DPERF_FIRST_COUNTER || !__builtin_add_overflow(ns, series[i].total, &ns));
+        const bool is_counter = i % channels - DPERF_FIRST_COUNTER < decoded->counter_count;
+        dperf_require(&input, is_counter || !__builtin_add_overflow(ns, series[i].total, &ns));
     }
     free(lengths);
     decoded->series = series;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t skip_count;
     const dperf_skip *skips;
     double skipped_ns;
+    uint32_t signature; /* as in dperf_timing */
 } dperf_visit;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     const dperf_visit *visits;
     uint32_t place_count;
     uint32_t counter_count;
+    bool has_off_core;
     const dperf_series *series; /* by place, then channel */
     uint64_t compute_error_ns;
 } dperf_decoded_rank;
@@ -39,9 +41,14 @@ struct dperf_trace {
     dperf_decoded_rank *ranks;
 };
 
+static inline uint32_t dperf_channel_count(const dperf_decoded_rank *rank)
+{
+    return DPERF_FIRST_COUNTER + rank->counter_count + rank->has_off_core;
+}
+
 static inline const dperf_series *dperf_place_series(const dperf_decoded_rank *rank, uint32_t place)
 {
-    return &rank->series[(size_t)place * (DPERF_FIRST_COUNTER + rank->counter_count)];
+    return &rank->series[(size_t)place * dperf_channel_count(rank)];
 }
 
 /* Takes over the unpacked content of a trace, and checks all of it in at most `allowance` bytes of memory.

@@ -24,11 +24,13 @@ enum {
     DPERF_MOST_GAIN = 4 * DPERF_UNIT_GAIN
 };
 
-/* The series of a place; counters follow. */
+/* The series of a place. Counters follow, and then the time off the core, if the rank has any. It is no part of the
+ * series of compute, and DPERF_HAS_OFF_CORE is then added to the number of counters. */
 enum {
     DPERF_CHANNEL_COMPUTE,
     DPERF_CHANNEL_CALL,
-    DPERF_FIRST_COUNTER
+    DPERF_FIRST_COUNTER,
+    DPERF_HAS_OFF_CORE = 32
 };
 
 /* A part is the rank, the number of ranks, whether it is complete, a section for each column, the share of noise in

@@ -46,6 +46,39 @@ static const dperf_field charge_fields[] = {
     {0},
 };
 
+static const dperf_field traffic_fields[] = {
+    FIELD(1, NUMBER64, dperf_traffic_point, cache_bytes), FIELD(2, NUMBER32, dperf_traffic_point, bytes_per_ms),
+    FIELD(3, REAL, dperf_traffic_point, weight),          FIELD(4, REAL, dperf_traffic_point, windows),
+    FIELD(5, REAL, dperf_traffic_point, squares),         {0},
+};
+
+#define WORK_FIELD(number, label, kind)                                                                                \
+    {.tag = number, .name = label, .type = DPERF_FIELD_NUMBER32, .offset = offsetof(dperf_signature, work[kind])}
+
+static const dperf_field signature_fields[] = {
+    FIELD(1, NUMBER32, dperf_signature, from_site),
+    FIELD(2, NUMBER32, dperf_signature, to_site),
+    WORK_FIELD(3, "general", DPERF_WORK_GENERAL),
+    WORK_FIELD(4, "scalar", DPERF_WORK_SCALAR),
+    WORK_FIELD(5, "chain", DPERF_WORK_CHAIN),
+    WORK_FIELD(6, "vector", DPERF_WORK_VECTOR),
+    WORK_FIELD(7, "divide", DPERF_WORK_DIVIDE),
+    WORK_FIELD(8, "vector_divide", DPERF_WORK_VECTOR_DIVIDE),
+    WORK_FIELD(9, "chase", DPERF_WORK_CHASE),
+    FIELD(10, NUMBER32, dperf_signature, vector_bits),
+    FIELD(11, NUMBER32, dperf_signature, written),
+    FIELD(12, NUMBER32, dperf_signature, unevenness),
+    FIELD(20, NUMBER32, dperf_signature, overwritten),
+    FIELD(14, NUMBER32, dperf_signature, parallel),
+    FIELD(15, NUMBER32, dperf_signature, busy),
+    FIELD(16, NUMBER32, dperf_signature, meetings_per_second),
+    FIELD(17, NUMBER64, dperf_signature, file_bytes_per_second),
+    FIELD(18, REAL, dperf_signature, ns),
+    FIELD(19, REAL, dperf_signature, sampled_ns),
+    LIST(13, dperf_signature, traffic, dperf_traffic_point, traffic_fields),
+    {0},
+};
+
 const dperf_field dperf_rank_fields[] = {
     FIELD(1, TEXT, dperf_rank_info, host),
     FIELD(2, TEXT, dperf_rank_info, cpu_model),
@@ -69,6 +102,19 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(25, REAL, dperf_rank_info, memory_bandwidth),
     FIELD(26, NUMBER32, dperf_rank_info, probe_alone),
     FIELD(27, NUMBER32, dperf_rank_info, probe_mean),
+    LIST(70, dperf_rank_info, signatures, dperf_signature, signature_fields),
+    FIELD(71, TEXT, dperf_rank_info, recorded_on.design),
+    FIELD(72, NUMBER32, dperf_rank_info, recorded_on.clock_mhz),
+    FIELD(73, NUMBER32, dperf_rank_info, recorded_on.nominal_mhz),
+    FIELD(74, NUMBER32, dperf_rank_info, recorded_on.vector_bits),
+    FIELD(75, NUMBER64, dperf_rank_info, recorded_on.l2_bytes),
+    FIELD(76, NUMBER64, dperf_rank_info, recorded_on.l3_bytes),
+    FIELD(77, NUMBER32, dperf_rank_info, recorded_on.cores_per_l3),
+    FIELD(78, NUMBER32, dperf_rank_info, recorded_on.memory_latency_ns),
+    FIELD(79, NUMBER32, dperf_rank_info, recorded_on.usable_cores),
+    FIELD(80, NUMBER32, dperf_rank_info, team),
+    FIELD(81, NUMBER64, dperf_rank_info, data_bytes),
+    FIELD(82, NUMBER32, dperf_rank_info, turn_ns),
     {0},
 };
 

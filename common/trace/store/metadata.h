@@ -4,6 +4,7 @@
 #define DPERF_COMMON_TRACE_STORE_METADATA_H
 
 #include "common/trace/events/blocks.h"
+#include "common/trace/events/signature.h"
 
 #define DPERF_COUNTED_FLOPS 1e9
 #define DPERF_PROBE_UNIT 1000
@@ -67,6 +68,11 @@ typedef struct {
     dperf_strings regions;
     dperf_strings counters; /* names, in the order of each step's counters */
     dperf_block_table block_table;
+    dperf_signatures signatures; /* none in a trace that was imported, or recorded by dperf 0.1 */
+    dperf_recording_node recorded_on;
+    uint32_t team;          /* threads that computed side by side */
+    uint64_t data_bytes;    /* the memory that its compute works on */
+    uint32_t turn_ns;       /* where ranks took turns on a core: how long this one computed in a turn */
     dperf_strings warnings; /* that every prediction must repeat */
     bool complete;          /* it reached MPI_Finalize */
 } dperf_rank_info;

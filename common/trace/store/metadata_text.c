@@ -116,24 +116,34 @@ static void *next_value(const dperf_field *field, void *record)
     return added;
 }
 
+static const dperf_field *field_named(const dperf_field *fields, const char *name)
+{
+    while (fields->tag && strcmp(fields->name, name) != 0) {
+        fields++;
+    }
+    return fields->tag ? fields : NULL;
+}
+
+/* A record reaches to the end of the line, or to where the next of its list begins. */
 static const char *parse_record(const dperf_field *fields, void *record, char *const *words, size_t count)
 {
-    for (size_t i = 0; i < count; i += 2) {
-        const dperf_field *field = fields;
-        while (field->tag && strcmp(field->name, words[i]) != 0) {
-            field++;
-        }
-        if (!field->tag) {
-            return "this line names a field that this dperf does not have";
-        }
-        if (field->type == DPERF_FIELD_RECORDS) {
-            return parse_record(field->item_fields, next_value(field, record), words + i + 1, count - i - 1);
-        }
-        if (i + 1 == count || !parse_value(field, next_value(field, record), words[i + 1])) {
-            return "a field lacks its value, or the value is out of range";
+    const char *fault = NULL;
+    for (size_t i = 0, end = 0; !fault && i < count; i = end) {
+        const dperf_field *const field = field_named(fields, words[i]);
+        end = i + 2;
+        if (!field) {
+            fault = "this line names a field that this dperf does not have";
+        } else if (field->type == DPERF_FIELD_RECORDS) {
+            const bool is_nested = fields != dperf_rank_fields && fields != dperf_run_fields;
+            for (end = i + 1; end < count && !(is_nested && strcmp(words[end], field->name) == 0);) {
+                end++;
+            }
+            fault = parse_record(field->item_fields, next_value(field, record), words + i + 1, end - i - 1);
+        } else if (i + 1 == count || !parse_value(field, next_value(field, record), words[i + 1])) {
+            fault = "a field lacks its value, or the value is out of range";
         }
     }
-    return NULL;
+    return fault;
 }
 
 void dperf_run_info_print(const dperf_run_info *run, const char *prefix, FILE *stream)

@@ -100,7 +100,7 @@ dperf_storage dperf_trace_storage(const dperf_trace *trace)
     dperf_storage storage = {.file_bytes = trace->file_size};
     for (uint32_t rank = 0; rank < trace->run.ranks; rank++) {
         const dperf_decoded_rank *const decoded = &trace->ranks[rank];
-        const uint32_t channels = DPERF_FIRST_COUNTER + decoded->counter_count;
+        const uint32_t channels = dperf_channel_count(decoded);
         dperf_trace_each_event(trace, rank, add_plain_size, &storage.plain_bytes);
         storage.plain_bytes += (double)decoded->place_grammar.length * channels * sizeof(uint64_t);
         storage.compute_error_ns += (double)decoded->compute_error_ns;
@@ -131,18 +131,41 @@ double dperf_skipped_ns(const dperf_rank_info *rank, const dperf_timing *timing)
     return ns;
 }
 
+static void add_place(dperf_totals *totals, const dperf_decoded_rank *decoded, uint32_t place)
+{
+    const dperf_series *const series = dperf_place_series(decoded, place);
+    const uint64_t off_core_ns = decoded->has_off_core ? series[dperf_channel_count(decoded) - 1].total : 0;
+    totals->steps += series->count;
+    totals->compute_ns += series[DPERF_CHANNEL_COMPUTE].total + off_core_ns;
+    totals->call_ns += series[DPERF_CHANNEL_CALL].total;
+    totals->off_core_ns += off_core_ns;
+}
+
 dperf_totals dperf_trace_totals(const dperf_trace *trace, uint32_t rank)
 {
     const dperf_decoded_rank *const decoded = &trace->ranks[rank];
-    dperf_totals totals = {.steps = decoded->place_grammar.length};
+    dperf_totals totals = {0};
     for (uint32_t place = 0; place < decoded->place_count; place++) {
-        totals.compute_ns += dperf_place_series(decoded, place)[DPERF_CHANNEL_COMPUTE].total;
-        totals.call_ns += dperf_place_series(decoded, place)[DPERF_CHANNEL_CALL].total;
+        add_place(&totals, decoded, place);
     }
     for (uint32_t i = 0; i < decoded->place_grammar.terminal_count; i++) {
         totals.skipped_ns += decoded->visits[i].skipped_ns * (double)decoded->place_grammar.occurrences[i];
     }
     return totals;
+}
+
+/* Places are numbered in the order of their first visits. */
+void dperf_trace_stretch_totals(const dperf_trace *trace, uint32_t rank, dperf_totals totals[DPERF_MAX_SIGNATURES + 1])
+{
+    const dperf_decoded_rank *const decoded = &trace->ranks[rank];
+    memset(totals, 0, (DPERF_MAX_SIGNATURES + 1) * sizeof *totals);
+    for (uint32_t i = 0, next_place = 0; i < decoded->place_grammar.terminal_count; i++) {
+        const dperf_visit *const visit = &decoded->visits[i];
+        totals[visit->signature].skipped_ns += visit->skipped_ns * (double)decoded->place_grammar.occurrences[i];
+        if (visit->place == next_place) {
+            add_place(&totals[visit->signature], decoded, next_place++);
+        }
+    }
 }
 
 void dperf_trace_each_event(const dperf_trace *trace, uint32_t rank, dperf_event_visitor *visit, void *context)

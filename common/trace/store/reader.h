@@ -48,10 +48,13 @@ typedef struct {
     uint64_t steps;
     uint64_t compute_ns; /* really run */
     uint64_t call_ns;
-    double skipped_ns; /* as dperf_skipped_ns prices it */
+    double skipped_ns;    /* as dperf_skipped_ns prices it */
+    uint64_t off_core_ns; /* a part of compute_ns */
 } dperf_totals;
 
 dperf_totals dperf_trace_totals(const dperf_trace *trace, uint32_t rank);
+/* The same for each value of dperf_timing's `signature`. */
+void dperf_trace_stretch_totals(const dperf_trace *trace, uint32_t rank, dperf_totals totals[DPERF_MAX_SIGNATURES + 1]);
 
 /* Visits the distinct events of a rank in the order of their first steps, with the number of steps that have each,
  * without walking the steps. In a very irregular trace an event may come more than once. */
@@ -85,6 +88,8 @@ uint32_t dperf_cursor_repeats(const dperf_cursor *cursor, dperf_repeat *repeats,
 /* Moves on by `steps`, or to the end, and returns the sums that dperf_cursor_next would have given over them. Where
  * times are clustered its cost does not grow with `steps`. */
 dperf_totals dperf_cursor_skip(dperf_cursor *cursor, uint64_t steps);
+/* The same, with sums for each value of dperf_timing's `signature`. */
+void dperf_cursor_skip_stretches(dperf_cursor *cursor, uint64_t steps, dperf_totals totals[DPERF_MAX_SIGNATURES + 1]);
 
 /* Moves to any step. Going back costs as much as a skip from the start. */
 void dperf_cursor_seek(dperf_cursor *cursor, uint64_t position);

@@ -19,14 +19,25 @@ enum {
 
 static uint32_t channel_count(const dperf_timings *timings)
 {
+    return DPERF_FIRST_COUNTER + timings->counter_count + 1;
+}
+
+static uint32_t off_core_channel(const dperf_timings *timings)
+{
     return DPERF_FIRST_COUNTER + timings->counter_count;
+}
+
+static bool is_stored(const dperf_timings *timings, size_t series)
+{
+    return timings->has_off_core || series % channel_count(timings) != off_core_channel(timings);
 }
 
 static void add_place(dperf_timings *timings, const dperf_event *event)
 {
     for (uint32_t channel = 0; channel < channel_count(timings); channel++) {
-        const bool is_file_time = channel == DPERF_CHANNEL_CALL &&
-                                  (dperf_event_kind(event) == DPERF_KIND_IO || event->flags & DPERF_FILE_WAIT);
+        const bool is_file_time = channel == off_core_channel(timings) ||
+                                  (channel == DPERF_CHANNEL_CALL &&
+                                   (dperf_event_kind(event) == DPERF_KIND_IO || event->flags & DPERF_FILE_WAIT));
         const uint32_t stretches = channel == DPERF_CHANNEL_COMPUTE || is_file_time ? FINE_STRETCHES : COARSE_STRETCHES;
         DPERF_PUSH(timings->series, {.summary.most_stretches = stretches, .is_file_time = is_file_time});
     }
@@ -81,6 +92,18 @@ static inline void add_value(dperf_timing_series *series, bool exact, uint64_t v
     }
 }
 
+/* Most ranks never leave their core, so those series begin only when one does. */
+static void begin_off_core(dperf_timings *timings)
+{
+    timings->has_off_core = true;
+    for (size_t first = 0; first < timings->series.count; first += channel_count(timings)) {
+        dperf_timing_series *const series = &timings->series.items[first];
+        for (uint64_t left = is_exact(timings) ? series->exact_count : series->summary.count; left > 0; left--) {
+            add_value(&series[off_core_channel(timings)], is_exact(timings), 0);
+        }
+    }
+}
+
 uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step)
 {
     if (timings->steps++ == MOST_EXACT_STEPS && !timings->keep_exact) {
@@ -90,7 +113,14 @@ uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step)
     const dperf_timing *const timing = &step->timing;
     const bool exact = is_exact(timings);
     dperf_timing_series *const series = &timings->series.items[(size_t)place * channel_count(timings)];
-    add_value(&series[DPERF_CHANNEL_COMPUTE], exact, timing->compute_ns);
+    const uint64_t off_core_ns = timing->off_core_ns < timing->compute_ns ? timing->off_core_ns : timing->compute_ns;
+    if (off_core_ns > 0 && !timings->has_off_core) {
+        begin_off_core(timings);
+    }
+    if (timings->has_off_core) {
+        add_value(&series[off_core_channel(timings)], exact, off_core_ns);
+    }
+    add_value(&series[DPERF_CHANNEL_COMPUTE], exact, timing->compute_ns - off_core_ns);
     add_value(&series[DPERF_CHANNEL_CALL], exact, timing->call_ns);
     for (uint32_t i = 0; i < timings->counter_count; i++) {
         add_value(&series[DPERF_FIRST_COUNTER + i], exact, i < timing->counter_count ? timing->counters[i] : 0);
@@ -114,7 +144,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
                                dperf_bytes *encoded)
 {
     const uint32_t channels = channel_count(timings);
-    double totals[DPERF_FIRST_COUNTER + DPERF_MAX_COUNTERS] = {0};
+    double totals[DPERF_FIRST_COUNTER + DPERF_MAX_COUNTERS + 1] = {0};
     double predicted = skipped_ns + (double)timings->steps * LEAST_CALL_NS;
     for (size_t i = 0; i < timings->series.count; i++) {
         const dperf_timing_series *const series = &timings->series.items[i];
@@ -127,6 +157,9 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
     for (size_t i = 0; i < timings->series.count; i++) {
         const dperf_timing_series *const series = &timings->series.items[i];
         const bool is_compute = i % channels == DPERF_CHANNEL_COMPUTE;
+        if (!is_stored(timings, i)) {
+            continue;
+        }
         if (series->summary.count == 1) {
             dperf_put_unsigned(encoded, series->summary.total);
             continue;
@@ -144,7 +177,7 @@ static double encode_clustered(const dperf_timings *timings, double skipped_ns, 
 
 double dperf_timings_encode(const dperf_timings *timings, double skipped_ns, dperf_detail detail, dperf_bytes *encoded)
 {
-    dperf_put_unsigned(encoded, timings->counter_count);
+    dperf_put_unsigned(encoded, timings->counter_count + (timings->has_off_core ? DPERF_HAS_OFF_CORE : 0));
     if (!is_exact(timings)) {
         return encode_clustered(timings, skipped_ns, detail, encoded);
     }

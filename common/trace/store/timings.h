@@ -13,13 +13,14 @@ typedef struct {
     dperf_summary summary;
     dperf_bytes exact;
     uint64_t exact_count;
-    bool is_file_time; /* time inside a call that predictions take as it was measured */
+    bool is_file_time; /* time off the core or inside a call, which predictions take as it was measured */
 } dperf_timing_series;
 
 /* All zero but the first two fields is empty. */
 typedef struct {
     uint32_t counter_count;
     bool keep_exact;
+    bool has_off_core;
     uint64_t steps;
     uint64_t previous_call;
     dperf_map place_numbers;

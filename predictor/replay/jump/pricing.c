@@ -68,10 +68,11 @@ static void read_round(pricer *self)
     double *compute = self->step_compute;
     for (uint32_t rank = 0; rank < self->ranks; rank++) {
         const dperf_rank_info *const info = dperf_trace_rank(self->sampled->trace, rank);
-        const double scale = 1e-9 * self->sampled->job->cores[rank].slowdown;
+        const dperf_core *const core = &self->sampled->job->cores[rank];
         for (uint64_t left = self->sampled->loop.parts[rank].length; left > 0; left--) {
             const dperf_timing *const timing = &dperf_cursor_next(self->cursors[rank])->timing;
-            *compute = scale * ((double)timing->compute_ns + (timing->skip_count ? dperf_skipped_ns(info, timing) : 0));
+            const dperf_step_seconds seconds = dperf_compute_seconds(core, info, timing);
+            *compute = seconds.work + seconds.off_core;
             self->cell_compute[rank] += *compute++;
         }
     }
@@ -105,10 +106,10 @@ static double model_cell(pricer *self, uint64_t rounds, double *longest)
 static void skip_cell(pricer *self)
 {
     for (uint32_t rank = 0; rank < self->ranks; rank++) {
-        const dperf_totals totals =
-            dperf_cursor_skip(self->cursors[rank], CELL_ROUNDS * self->sampled->loop.parts[rank].length);
-        self->cell_compute[rank] =
-            1e-9 * self->sampled->job->cores[rank].slowdown * ((double)totals.compute_ns + totals.skipped_ns);
+        dperf_totals totals[DPERF_MAX_SIGNATURES + 1];
+        dperf_cursor_skip_stretches(self->cursors[rank], CELL_ROUNDS * self->sampled->loop.parts[rank].length, totals);
+        const dperf_step_seconds seconds = dperf_stretches_seconds(&self->sampled->job->cores[rank], totals);
+        self->cell_compute[rank] = seconds.work + seconds.off_core;
     }
     self->price.seconds += close_cell(self);
 }

@@ -21,14 +21,13 @@ static void report_progress(void)
 static void compute(dperf_rank *rank)
 {
     const dperf_core *const core = &dperf_replay.job.cores[rank->id];
-    const dperf_timing *const timing = &rank->step->timing;
-    const double ns =
-        (double)timing->compute_ns + dperf_skipped_ns(dperf_trace_rank(dperf_replay.trace, rank->id), timing);
-    const double seconds = ns * 1e-9 * core->slowdown;
-    if (core->contended && seconds > 0) {
-        smpi_execute_flops(seconds * sg_host_get_speed(rank->host));
+    const dperf_step_seconds seconds =
+        dperf_compute_seconds(core, dperf_trace_rank(dperf_replay.trace, rank->id), &rank->step->timing);
+    if (core->contended && seconds.work > 0) {
+        smpi_execute_flops(seconds.work * sg_host_get_speed(rank->host));
+        dperf_pause(seconds.off_core);
     } else {
-        dperf_pass_compute(rank, seconds); /* the same time, at half the cost to the engine */
+        dperf_pass_compute(rank, seconds.work + seconds.off_core); /* the same time, at half the cost to the engine */
     }
 }
 

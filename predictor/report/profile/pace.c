@@ -98,7 +98,7 @@ dperf_totals dperf_timed_part(const dperf_rank_info *rank, const dperf_step *ste
         return (dperf_totals){.steps = 1};
     }
     return (dperf_totals){1, timing->compute_ns, kind == DPERF_KIND_FINALIZE ? 0 : timing->call_ns,
-                          dperf_skipped_ns(rank, timing)};
+                          dperf_skipped_ns(rank, timing), timing->off_core_ns};
 }
 
 static void keep_timed_part(dperf_totals *totals, const dperf_rank_info *rank, const dperf_step *step)
