@@ -18,12 +18,14 @@ const dperf_option dperf_record_options[] = {
     {"counters", 0, "LIST", "count groups (" DPERF_COUNTER_GROUP_NAMES ") or PAPI events"},
     {"exact-times", 0, NULL, "keep every time and counter as measured, in a larger trace"},
     {"regions", 0, NULL, "read region names from MPI_Pcontrol(1, \"name\") and (-1, \"name\")"},
+    {"keep-outputs", 0, "FOLDER", "keep the files that each run writes, in a new subfolder of this"},
     {"stack-depth", 0, "FRAMES", "tell call sites apart by so many frames of the stack (default: 1)"},
     {0}};
 
 const dperf_option dperf_plan_options[] = {
     {"epsilon", 0, "E", "time a loop until its cost is known within E (default: 0.02)"},
-    {"replace-files", 0, NULL, "let a shortened run replace files with its wrong numbers"},
+    {"replace-files", 0, NULL,
+     "do not isolate the run: let it change your files, with wrong numbers if it is shortened"},
     {"hint", 0, "HINT", "such as 'iterations cg.c:80 150' or 'whole cg.c:41'", DPERF_REPEATED},
     {"hints", 0, "FILE", "a file with one hint on each line", DPERF_REPEATED},
     {0}};
@@ -140,6 +142,7 @@ int dperf_read_record_request(const dperf_arguments *arguments, dperf_record_req
                                                        dperf_option_value(arguments, "region"),
                                       .epsilon = default_epsilon,
                                       .replaces_files = dperf_option_value(arguments, "replace-files"),
+                                      .kept_outputs = dperf_option_value(arguments, "keep-outputs"),
                                       .replace = dperf_option_value(arguments, "force"),
                                       .output_to_stderr = true,
                                       .note = dperf_note};

@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 include(mpi/MpiWrappers.cmake)
 
 # These replace functions of the C library, so they go only into the preloaded libraries.
-file(GLOB interposers CONFIGURE_DEPENDS native/exits.c guard/*.c)
+file(GLOB interposers CONFIGURE_DEPENDS native/exits.c)
 file(GLOB sources CONFIGURE_DEPENDS sampler/*.c recorder/*.c mpi/id_pool.c native/*.c)
 list(REMOVE_ITEM sources ${interposers})
 
@@ -21,15 +21,20 @@ foreach(target dperf_runtime_core dperf_runtime_interposers dperf_runtime)
     dperf_runtime_part(${target})
 endforeach()
 
+file(GLOB isolation CONFIGURE_DEPENDS isolation/*.c)
+add_library(dperf_isolation STATIC ${isolation})
+dperf_product(dperf_isolation)
+target_link_libraries(dperf_isolation PUBLIC dperf_base)
+
 # What runs inside the `dperf` command, around the ranks.
 file(GLOB session CONFIGURE_DEPENDS session/*.c)
 add_library(dperf_session STATIC ${session})
 dperf_product(dperf_session)
-target_link_libraries(dperf_session PUBLIC dperf_safety dperf_trace)
+target_link_libraries(dperf_session PUBLIC dperf_safety dperf_trace dperf_isolation)
 
 add_executable(dperf-launch native/launch/main.c)
 dperf_product(dperf-launch)
-target_link_libraries(dperf-launch PRIVATE dperf_base)
+target_link_libraries(dperf-launch PRIVATE dperf_isolation)
 dperf_install(dperf-launch ${DPERF_PRIVATE_DIR})
 add_custom_target(runtimes DEPENDS dperf-launch)
 

@@ -108,8 +108,7 @@ static int check(const dperf_arguments *arguments, const dperf_record_request *r
     if (!scratch) {
         return dperf_report_failure(&error);
     }
-    /* The short run goes first: it finds most mistakes, and the full run then leaves right results in the program's
-     * files. */
+    /* The short run goes first, since it finds most mistakes. */
     outcome runs[2] = {0};
     int status = run_in_mode(*request, scenario, scratch, "threshold", &runs[1]);
     status = status == DPERF_EXIT_OK ? run_in_mode(*request, scenario, scratch, "exact", &runs[0]) : status;

@@ -34,6 +34,7 @@ static int run(const dperf_arguments *arguments)
     int status = dperf_read_record_request(arguments, &request);
     request.output = output;
     request.is_kept = true;
+    request.is_users_run = true;
     request.output_to_stderr = false;
     status = status == DPERF_EXIT_OK ? dperf_record_or_report(&request) : status;
     if (status == DPERF_EXIT_OK) {

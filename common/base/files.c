@@ -112,12 +112,15 @@ bool dperf_write_file(const char *path, const void *data, size_t size, dperf_err
     return dperf_output_commit(&output, error);
 }
 
+const char *dperf_temporary_folder(void)
+{
+    const char *const chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
+}
+
 char *dperf_make_scratch(const char *parent, dperf_error *error)
 {
-    if (!parent) {
-        const char *const chosen = getenv("TMPDIR");
-        parent = chosen && *chosen ? chosen : "/tmp";
-    }
+    parent = parent ? parent : dperf_temporary_folder();
     char *const pattern = dperf_format("%s/.dperf-XXXXXX", parent);
     char *const path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!path) {
@@ -127,12 +130,18 @@ char *dperf_make_scratch(const char *parent, dperf_error *error)
     return path;
 }
 
+/* A program may have left folders that cannot be read or changed. */
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     (void)status;
-    (void)kind;
-    (void)walk;
-    remove(path);
+    if (kind == FTW_DNR && chmod(path, S_IRWXU) == 0 && access(path, R_OK) == 0) {
+        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    } else if (remove(path) != 0 && errno == EACCES && walk->level > 0) {
+        char *const parent = dperf_format("%.*s", walk->base, path);
+        chmod(parent, S_IRWXU);
+        remove(path);
+        free(parent);
+    }
     return 0;
 }
 

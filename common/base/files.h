@@ -28,6 +28,9 @@ bool dperf_can_write(const char *path, bool replace, dperf_error *error);
 /* Writes or replaces a whole file through a dperf_output. */
 bool dperf_write_file(const char *path, const void *data, size_t size, dperf_error *error);
 
+/* $TMPDIR, or else /tmp. */
+const char *dperf_temporary_folder(void);
+
 /* Makes a private folder in `parent`, or in $TMPDIR when that is NULL, and returns its absolute path. */
 char *dperf_make_scratch(const char *parent, dperf_error *error);
 /* Removes a scratch folder with all it holds, and frees `path`. NULL is allowed. */

@@ -1,9 +1,11 @@
 #include "common/base/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,4 +70,41 @@ int dperf_capture(char *const *argv, dperf_bytes *output, dperf_error *error)
     } while (size > 0 || (size < 0 && errno == EINTR));
     close(ends[0]);
     return child < 0 ? -1 : dperf_wait(child);
+}
+
+static void close_all_but(int kept)
+{
+    DIR *const open_files = opendir("/proc/self/fd");
+    for (const struct dirent *entry; open_files && (entry = readdir(open_files));) {
+        const int file = (int)strtol(entry->d_name, NULL, 10);
+        if (entry->d_name[0] != '.' && file != kept && file != dirfd(open_files)) {
+            close(file);
+        }
+    }
+    if (open_files) {
+        closedir(open_files);
+    }
+}
+
+int dperf_fork_detached(bool *is_helper)
+{
+    int ends[2];
+    *is_helper = false;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        return -1;
+    }
+    const pid_t child = fork();
+    if (child == 0) {
+        if (setsid() < 0 || fork() != 0) {
+            _exit(EXIT_SUCCESS);
+        }
+        close_all_but(ends[1]);
+        *is_helper = true;
+        return ends[1];
+    }
+    close(ends[1]);
+    if (child > 0) {
+        dperf_wait(child);
+    }
+    return ends[0];
 }

@@ -17,4 +17,8 @@ int dperf_wait(pid_t child);
  * when it could not start. */
 int dperf_capture(char *const *argv, dperf_bytes *output, dperf_error *error);
 
+/* Forks a helper that is not our child, hears no signal meant for our group, and has none of our files open. Gives each
+ * side its end of a socket for whole messages, or -1. */
+int dperf_fork_detached(bool *is_helper);
+
 #endif

@@ -1,7 +1,7 @@
 /* What `dperf record` tells the runtime of a threshold run, and hears back, through files in the run folder.
  *
  * The plan, in the encoding of common/base/bytes.h:
- *   epsilon, whether the user's files are guarded
+ *   epsilon
  *   count, and the real path of each analysed executable and library
  *   count, and for each loop its id, flags, file, line and why it is not shortened
  *   count, and for each forced condition its id, value, iterations (or 0), and whether a hint forces it */
@@ -22,8 +22,6 @@ enum {
 #define DPERF_COSTS_FILE "costs"
 /* Exists once any rank has skipped work. */
 #define DPERF_SKIPPED_FILE "skipped"
-/* Followed by a number. Each holds the path of a file that the run wrote, a NUL, and where the old one is kept. */
-#define DPERF_WRITTEN_PREFIX "written."
 
 enum {
     DPERF_PLAN_SHORTEN = 1 << 0,

@@ -10,7 +10,6 @@ static const volatile int always = 1;
 static bool decode(dperf_input input, dperf_plan *plan)
 {
     plan->epsilon = dperf_get_double(&input);
-    dperf_get_unsigned(&input);
     for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
         dperf_strings_add(&plan->files, dperf_get_string(&input));
     }

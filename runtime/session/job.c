@@ -1,27 +1,33 @@
 #include "runtime/session/job.h"
 
-#include "common/base/files.h"
 #include "common/base/measuring.h"
+#include "runtime/session/input.h"
+#include "runtime/session/keeper.h"
 #include "runtime/session/terminal.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    FORWARDING_MS = 700,
     TICK_MS = 500,
-    GRACE_SECONDS = 4, /* for ranks to save what they have */
     EXIT_CANNOT_RUN = 127
 };
 
-typedef DPERF_ARRAY(pid_t) process_list;
+static const double forwarding_seconds = 0.7;
+static const double saving_seconds = 4; /* for ranks to save what they have */
+
+typedef struct {
+    int signals;
+    int log; /* or -1 */
+    dperf_feed feed;
+    dperf_terminal terminal;
+} channels;
 
 static sigset_t held;
 static sigset_t mask_before;
@@ -51,85 +57,25 @@ void dperf_release_signals(void)
     sigprocmask(SIG_SETMASK, &mask_before, NULL);
 }
 
-static time_t seconds_now(void)
+static _Noreturn void become_launcher(const dperf_job *job, const channels *ends)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
-
-static pid_t parent_of(const char *process)
-{
-    char *const path = dperf_format("/proc/%s/stat", process);
-    dperf_bytes text = {0};
-    dperf_error ignored;
-    /* "ID (NAME) STATE PARENT ...", where the name may hold anything. */
-    const char *const name_end =
-        dperf_read_file(path, 4096, &text, &ignored) && text.items ? strrchr(text.items, ')') : NULL;
-    const pid_t parent = name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-    free(text.items);
-    free(path);
-    return parent;
-}
-
-static bool is_listed(const process_list *list, pid_t process)
-{
-    DPERF_EACH (listed, *list) {
-        if (*listed == process) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static process_list list_children(const process_list *except)
-{
-    process_list children = {0};
-    siginfo_t any;
-    DIR *const processes = waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0 ? opendir("/proc") : NULL;
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && !is_listed(except, process) && parent_of(entry->d_name) == getpid()) {
-            DPERF_PUSH(children, process);
-        }
-    }
-    if (processes) {
-        closedir(processes);
-    }
-    return children;
-}
-
-/* Whatever outlives its parent in the job becomes our child, generation by generation. */
-static void end_orphans(const process_list *not_of_the_job)
-{
-    const time_t deadline = seconds_now() + GRACE_SECONDS;
-    process_list asked = {0};
-    for (size_t left = 1; left > 0;) {
-        const process_list orphans = list_children(not_of_the_job);
-        DPERF_EACH (orphan, orphans) {
-            if (seconds_now() > deadline) {
-                kill(*orphan, SIGKILL);
-            } else if (!is_listed(&asked, *orphan)) {
-                kill(*orphan, SIGTERM);
-                DPERF_PUSH(asked, *orphan);
-            }
-            waitpid(*orphan, NULL, WNOHANG);
-        }
-        left = orphans.count;
-        free(orphans.items);
-        poll(NULL, 0, left > 0 ? 10 : 0);
-    }
-    free(asked.items);
-}
-
-static _Noreturn void become_launcher(const dperf_job *job, const dperf_terminal *terminal)
-{
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &mask_before, NULL);
-    if (job->output_to_stderr) {
+    if (job->overlay && !dperf_overlay_enter(job->overlay, job->folder)) {
+        fprintf(stderr, "dperf: cannot enter the overlay that protects your files: %s\n", strerror(errno));
+        _exit(EXIT_CANNOT_RUN);
+    }
+    if (ends->feed.reading_end >= 0) {
+        dup2(ends->feed.reading_end, STDIN_FILENO);
+    }
+    if (ends->log >= 0) {
+        dup2(ends->log, STDERR_FILENO);
+    }
+    if (ends->log >= 0 || job->output_to_stderr) {
         dup2(STDERR_FILENO, STDOUT_FILENO);
     }
-    dperf_terminal_attach(terminal);
+    if (ends->log < 0) {
+        dperf_terminal_attach(&ends->terminal);
+    }
     DPERF_EACH (setting, job->defaults) {
         char *const value = strchr(*setting, '=');
         *value = '\0';
@@ -156,59 +102,81 @@ static void take_signals(int signals, double *forward_at, dperf_job_end *end)
         /* A second signal makes a launcher give up on its ranks. The terminal has signalled it too, and a sender may
          * have signalled the whole group, so the ranks get time to save first. */
         if (received.ssi_code != SI_KERNEL || number == SIGHUP) {
-            *forward_at = dperf_steady_seconds() + FORWARDING_MS / 1e3;
+            *forward_at = dperf_steady_seconds() + forwarding_seconds;
         }
     }
 }
 
-static void await(pid_t launcher, int signals, const char *progress, dperf_terminal *terminal, dperf_job_end *end)
+static bool await(const dperf_job *job, pid_t keeper, channels *ends, dperf_job_end *end, dperf_error *error)
 {
     int status = 0;
-    time_t deadline = 0;
-    double forward_at = 0;
-    while (waitpid(launcher, &status, WNOHANG) == 0) {
-        struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = terminal->reading_end, .events = POLLIN}};
-        poll(sources, DPERF_COUNT(sources), TICK_MS);
-        take_signals(signals, &forward_at, end);
-        if (forward_at > 0 && dperf_steady_seconds() >= forward_at) {
-            forward_at = 0;
-            kill(launcher, SIGTERM);
+    bool is_fed = true;
+    double forward_at = INFINITY;
+    double end_at = job->time_limit > 0 ? dperf_steady_seconds() + job->time_limit : INFINITY;
+    while (waitpid(keeper, &status, WNOHANG) == 0) {
+        struct pollfd sources[] = {{.fd = ends->signals, .events = POLLIN},
+                                   {.fd = ends->terminal.reading_end, .events = POLLIN},
+                                   dperf_feed_source(&ends->feed)};
+        const double seconds_left = fmin(forward_at, end_at) - dperf_steady_seconds();
+        poll(sources, DPERF_COUNT(sources), (int)fmax(0, fmin(TICK_MS, 1e3 * seconds_left + 1)));
+        const bool was_interrupted = end->interruption;
+        take_signals(ends->signals, &forward_at, end);
+        const double now = dperf_steady_seconds();
+        if (end->interruption && !was_interrupted) {
+            end_at = job->saves_nothing ? now : now + forwarding_seconds + saving_seconds;
         }
-        dperf_terminal_update(terminal, end->interruption ? "stopping" : progress);
-        if (end->interruption && forward_at == 0 && !deadline) {
-            deadline = seconds_now() + GRACE_SECONDS;
-        } else if (deadline && seconds_now() > deadline) {
-            kill(launcher, SIGKILL);
+        if (is_fed && !(is_fed = dperf_feed_update(&ends->feed, error))) {
+            dperf_feed_close(&ends->feed);
+            end_at = now;
         }
+        if (now >= end_at) {
+            end->is_late = !end->interruption;
+            end_at = INFINITY;
+            kill(keeper, DPERF_END_JOB_SIGNAL);
+        } else if (now >= forward_at) {
+            forward_at = INFINITY;
+            kill(keeper, SIGTERM);
+        }
+        dperf_terminal_update(&ends->terminal, end->interruption ? "stopping" : job->progress);
     }
     end->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return is_fed;
+}
+
+static bool open_channels(const dperf_job *job, channels *ends, dperf_error *error)
+{
+    if (job->is_isolated && !dperf_feed_open(&ends->feed, error)) {
+        return false;
+    }
+    if ((ends->signals = signalfd(-1, &held, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) {
+        return dperf_fail(error, "cannot watch for signals: %s", strerror(errno));
+    }
+    if (job->log && (ends->log = open(job->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)) < 0) {
+        return dperf_fail(error, "cannot write %s: %s", job->log, strerror(errno));
+    }
+    ends->terminal = dperf_terminal_open(job->log ? NULL : job->output_mark);
+    return true;
 }
 
 bool dperf_job_run(const dperf_job *job, dperf_job_end *end, dperf_error *error)
 {
     *end = (dperf_job_end){0};
-    const int signals = signalfd(-1, &held, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (signals < 0) {
-        return dperf_fail(error, "cannot watch for signals: %s", strerror(errno));
-    }
-    const process_list earlier_children = list_children(&(process_list){0});
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    dperf_terminal terminal = dperf_terminal_open();
+    channels ends = {.signals = -1, .log = -1, .feed = DPERF_NO_FEED, .terminal = DPERF_NO_TERMINAL};
+    bool ran = open_channels(job, &ends, error);
     fflush(NULL);
-    const pid_t launcher = fork();
-    if (launcher == 0) {
-        become_launcher(job, &terminal);
-    } else if (launcher < 0) {
-        dperf_fail(error, "cannot run %s: %s", job->words.items[0], strerror(errno));
-    } else {
-        await(launcher, signals, job->progress, &terminal, end);
+    const pid_t keeper = ran ? dperf_fork_kept(!job->is_isolated, ends.feed.writing_end) : -1;
+    if (keeper == 0) {
+        become_launcher(job, &ends);
     }
-    if (end->status != 0 || end->interruption) {
-        end_orphans(&earlier_children);
+    ran = ran && (keeper > 0 ? await(job, keeper, &ends, end, error)
+                             : dperf_fail(error, "cannot run %s: %s", job->words.items[0], strerror(errno)));
+    dperf_terminal_close(&ends.terminal);
+    dperf_feed_close(&ends.feed);
+    if (ends.log >= 0) {
+        close(ends.log);
     }
-    dperf_terminal_close(&terminal);
-    prctl(PR_SET_CHILD_SUBREAPER, 0);
-    free(earlier_children.items);
-    close(signals);
-    return launcher > 0;
+    if (ends.signals >= 0) {
+        close(ends.signals);
+    }
+    return ran;
 }

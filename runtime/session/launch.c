@@ -7,16 +7,46 @@
 #include <string.h>
 #include <unistd.h>
 
-bool dperf_in_batch_job(void)
+static bool is_set_any(const char *const *names, size_t count)
 {
-    static const char *const marks[] = {"SLURM_JOB_ID", "PBS_JOBID",  "LSB_JOBID",
-                                        "PE_HOSTFILE",  "OAR_JOB_ID", "FLUX_URI"};
-    for (size_t i = 0; i < DPERF_COUNT(marks); i++) {
-        if (getenv(marks[i])) {
+    for (size_t i = 0; i < count; i++) {
+        if (getenv(names[i])) {
             return true;
         }
     }
     return false;
+}
+
+bool dperf_in_batch_job(void)
+{
+    static const char *const marks[] = {"SLURM_JOB_ID", "PBS_JOBID",  "LSB_JOBID",
+                                        "PE_HOSTFILE",  "OAR_JOB_ID", "FLUX_URI"};
+    return is_set_any(marks, DPERF_COUNT(marks));
+}
+
+static bool names_hosts(const char *option)
+{
+    return strstr(option, "host") || strstr(option, "machine") || strstr(option, "rankfile") ||
+           strcmp(option, "-H") == 0 || strcmp(option, "-f") == 0 || strcmp(option, "-rf") == 0;
+}
+
+bool dperf_launcher_is_local(const dperf_strings *launcher)
+{
+    static const char *const host_lists[] = {"OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile",
+                                             "HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE"};
+    const char *const name = launcher->count > 0 ? dperf_base_name(launcher->items[0]) : "mpiexec";
+    bool is_local =
+        (strncmp(name, "mpiexec", strlen("mpiexec")) == 0 || strncmp(name, "mpirun", strlen("mpirun")) == 0) &&
+        !dperf_in_batch_job() && !is_set_any(host_lists, DPERF_COUNT(host_lists));
+    DPERF_EACH (word, *launcher) {
+        is_local = is_local && (word == launcher->items || !names_hosts(*word));
+    }
+    return is_local;
+}
+
+bool dperf_launch_is_local(const dperf_launch *launch)
+{
+    return launch->mpi == &dperf_smpi || launch->mpi == &dperf_no_mpi || dperf_launcher_is_local(&launch->launcher);
 }
 
 /* The launcher that was installed with the library, unless that is one of the system's, which share a folder. */
@@ -61,7 +91,7 @@ static bool exists_any(const char *pattern)
 /* Then no component for a fabric could be chosen, and MPI need not spend its start-up on trying them. */
 static bool is_one_plain_host(const dperf_launch *launch)
 {
-    return launch->launcher.count == 0 && !dperf_in_batch_job() && !getenv("OMPI_MCA_orte_default_hostfile") &&
+    return launch->launcher.count == 0 && dperf_launcher_is_local(&launch->launcher) &&
            !exists_any("/sys/class/infiniband/*") && !exists_any("/dev/cxi*");
 }
 
@@ -91,25 +121,48 @@ static bool add_part(const char *relative, dperf_strings *words)
     return exists;
 }
 
-/* runtime/native/launch/main.c describes these words. */
+static bool add_runtime(const dperf_mpi *mpi, dperf_strings *words, dperf_error *error)
+{
+    char *const runtime = dperf_format("lib/dperf/libdperf-%s.so", mpi->name);
+    const bool has_runtime = add_part(runtime, words);
+    free(runtime);
+    return has_runtime ||
+           dperf_fail(error,
+                      "this dperf was built without a runtime for %s; build it again with that MPI's mpicc "
+                      "on PATH",
+                      mpi->title);
+}
+
+static void add_smpi_settings(const dperf_launch *launch, dperf_strings *words)
+{
+    const char *const others = getenv("LD_LIBRARY_PATH");
+    dperf_strings_addf(words, "LD_LIBRARY_PATH=%s%s%s", launch->run_folder, others && *others ? ":" : "",
+                       others ? others : "");
+}
+
+/* runtime/native/launch/main.c describes these words, and runtime/smpi/main.c those for SMPI. */
 static bool add_program(const dperf_launch *launch, dperf_strings *words, dperf_error *error)
 {
+    const bool is_smpi = launch->mpi == &dperf_smpi;
     if (!add_part("lib/dperf/dperf-launch", words)) {
         return dperf_fail(error, "%s is missing; install dperf again", words->items[words->count - 1]);
     }
-    char *const runtime = dperf_format("lib/dperf/libdperf-%s.so", launch->mpi->name);
-    const bool has_runtime = add_part(runtime, words);
-    free(runtime);
-    if (!has_runtime) {
-        return dperf_fail(error,
-                          "this dperf was built without a runtime for %s; build it again with that MPI's mpicc "
-                          "on PATH",
-                          launch->mpi->title);
+    if (is_smpi) {
+        dperf_strings_add(words, "-");
+        add_smpi_settings(launch, words);
+    } else if (!add_runtime(launch->mpi, words, error)) {
+        return false;
     }
     DPERF_EACH (setting, launch->settings) {
-        dperf_strings_add(words, *setting);
+        /* Thousands of ranks would each save every second. */
+        if (!is_smpi || strcmp(*setting, DPERF_ENV_CHECKPOINTS "=1") != 0) {
+            dperf_strings_add(words, *setting);
+        }
     }
     dperf_strings_add(words, "--");
+    if (is_smpi && !add_part("lib/dperf/dperf-smpi", words)) {
+        return dperf_fail(error, "this dperf cannot record under SMPI; install SimGrid and libdw, and build it again");
+    }
     for (char *const *argument = launch->program; *argument; argument++) {
         const bool is_colon = strcmp(*argument + strspn(*argument, "\\"), ":") == 0;
         dperf_strings_addf(words, "%s%s", is_colon ? "\\" : "", *argument);
@@ -139,32 +192,9 @@ bool dperf_launcher_command(const dperf_launch *launch, dperf_strings *words, dp
     return true;
 }
 
-/* runtime/smpi/main.c describes this command. */
-static bool add_smpi(const dperf_launch *launch, dperf_job *job, dperf_error *error)
-{
-    if (!add_part("lib/dperf/dperf-smpi", &job->words)) {
-        return dperf_fail(error, "this dperf cannot record under SMPI; install SimGrid and libdw, and build it again");
-    }
-    for (char *const *argument = launch->program; *argument; argument++) {
-        dperf_strings_add(&job->words, *argument);
-    }
-    DPERF_EACH (setting, launch->settings) {
-        /* Thousands of ranks would each save every second. */
-        if (strcmp(*setting, DPERF_ENV_CHECKPOINTS "=1") != 0) {
-            dperf_strings_add(&job->settings, *setting);
-        }
-    }
-    const char *const others = getenv("LD_LIBRARY_PATH");
-    dperf_strings_addf(&job->settings, "LD_LIBRARY_PATH=%s%s%s", launch->run_folder, others && *others ? ":" : "",
-                       others ? others : "");
-    return true;
-}
-
 bool dperf_launch_command(const dperf_launch *launch, dperf_job *job, dperf_error *error)
 {
-    if (launch->mpi == &dperf_smpi) {
-        return add_smpi(launch, job, error);
-    }
-    return (launch->mpi == &dperf_no_mpi || dperf_launcher_command(launch, &job->words, &job->defaults, error)) &&
+    const bool has_launcher = launch->mpi != &dperf_no_mpi && launch->mpi != &dperf_smpi;
+    return (!has_launcher || dperf_launcher_command(launch, &job->words, &job->defaults, error)) &&
            add_program(launch, &job->words, error);
 }

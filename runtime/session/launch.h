@@ -20,6 +20,10 @@ typedef struct {
 /* Whether a batch system has given this process its nodes. */
 bool dperf_in_batch_job(void);
 
+/* Whether all ranks are sure to be descendants of this process, on this host. */
+bool dperf_launcher_is_local(const dperf_strings *launcher);
+bool dperf_launch_is_local(const dperf_launch *launch);
+
 /* Fills in the job's words and environment. */
 bool dperf_launch_command(const dperf_launch *launch, dperf_job *job, dperf_error *error);
 /* The words up to the program, for a launch with a launcher, and NAME=VALUE for variables that it gets unless the user

@@ -132,8 +132,7 @@ static int failure_status(const rank_reports *reports, dperf_job_end end)
 /* A run may have taken hours, so a trace that cannot go to its place goes to a folder for temporary files. */
 static void rescue(dperf_merger *merger, dperf_run_info *run, dperf_error *error)
 {
-    const char *const folder = getenv("TMPDIR");
-    char *const path = dperf_format("%s/dperf-rescued-XXXXXX.dperf", folder && *folder ? folder : "/tmp");
+    char *const path = dperf_format("%s/dperf-rescued-XXXXXX.dperf", dperf_temporary_folder());
     const int descriptor = mkstemps(path, (int)strlen(".dperf"));
     dperf_error ignored;
     if (descriptor >= 0 && close(descriptor) == 0) {

@@ -6,14 +6,8 @@
 #include "common/protocol/plan.h"
 #include "runtime/session/lowering.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    MOST_FILES_NAMED = 5
-};
 
 bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis *analysis, dperf_error *error)
 {
@@ -93,7 +87,6 @@ static bool write_plan(const dperf_record_request *request, const dperf_analysis
 {
     dperf_bytes plan = {0};
     dperf_put_double(&plan, run->epsilon);
-    dperf_put_unsigned(&plan, !request->replaces_files);
     put_files(&plan, &analysis->program);
     if (put_loops(&plan, &analysis->verdicts) == 0) {
         request->note("no loop can be shortened, so the program runs in full; 'dperf loops %s' tells why",
@@ -149,54 +142,12 @@ bool dperf_plan_run(const dperf_record_request *request, const char *program, co
     return planned;
 }
 
-/* Returns whether the user is to be told of the file. A run that skipped nothing wrote right numbers, which stay. */
-static bool settle_file(const dperf_record_request *request, const char *path, const char *kept, bool has_skipped,
-                        bool tell)
-{
-    const bool was_replaced = *kept && access(kept, F_OK) == 0;
-    const bool exists = access(path, F_OK) == 0;
-    char *const aside = dperf_format("%s.dperf-shortened", path);
-    if (was_replaced && !has_skipped) {
-        unlink(kept);
-    } else if (was_replaced && ((exists && rename(path, aside) != 0) || rename(kept, path) != 0)) {
-        request->note("cannot put %s back (%s); it is kept as %s", path, strerror(errno), kept);
-    } else if (tell && exists && was_replaced) {
-        request->note("%s is as it was; what the shortened run wrote there holds wrong numbers, and is in %s", path,
-                      dperf_base_name(aside));
-    } else if (tell && exists && has_skipped) {
-        request->note("%s was written by the shortened run, and holds wrong numbers", path);
-    }
-    free(aside);
-    return exists && has_skipped;
-}
-
-void dperf_plan_clean_up(const dperf_record_request *request, const char *run_folder)
+void dperf_plan_tell_of_skipping(const dperf_record_request *request, const char *run_folder)
 {
     char *const skipped = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
-    const bool has_skipped = access(skipped, F_OK) == 0;
-    free(skipped);
-    if (has_skipped) {
+    if (access(skipped, F_OK) == 0 && !request->log) {
         request->note(
             "loops were shortened, so the program's own results are wrong, and its checks of them were made to pass");
     }
-    size_t named = 0;
-    DIR *const folder = opendir(run_folder);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *const note = dperf_format("%s/%s", run_folder, entry->d_name);
-        dperf_bytes paths = {0};
-        dperf_error ignored;
-        if (strncmp(entry->d_name, DPERF_WRITTEN_PREFIX, strlen(DPERF_WRITTEN_PREFIX)) == 0 &&
-            dperf_read_file(note, SIZE_MAX, &paths, &ignored) && strlen(paths.items) < paths.count) {
-            named += settle_file(request, paths.items, paths.items + strlen(paths.items) + 1, has_skipped,
-                                 named < MOST_FILES_NAMED);
-        }
-        free(paths.items);
-        free(note);
-    }
-    if (named > MOST_FILES_NAMED) {
-        request->note("the same goes for %zu more files", named - MOST_FILES_NAMED);
-    }
-    if (folder) {
-        closedir(folder);
-    }
+    free(skipped);
 }

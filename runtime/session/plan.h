@@ -1,4 +1,4 @@
-/* The part of a recording that concerns shortened loops: the plan before the run, and the user's files after it. */
+/* The part of a recording that concerns shortened loops. */
 #ifndef DPERF_RUNTIME_SESSION_PLAN_H
 #define DPERF_RUNTIME_SESSION_PLAN_H
 
@@ -21,8 +21,7 @@ void dperf_analysis_free(dperf_analysis *analysis);
 bool dperf_plan_run(const dperf_record_request *request, const char *program, const char *run_folder,
                     dperf_run_info *run, dperf_error *error);
 
-/* After a threshold run, however it ended: puts back the user's files that it replaced, and says which files hold
- * wrong numbers. */
-void dperf_plan_clean_up(const dperf_record_request *request, const char *run_folder);
+/* After the run, if it skipped any work and its output was shown. */
+void dperf_plan_tell_of_skipping(const dperf_record_request *request, const char *run_folder);
 
 #endif

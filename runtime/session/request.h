@@ -7,6 +7,17 @@
 
 #include <stdint.h>
 
+/* What a run sees in the place of an existing file. */
+typedef struct {
+    const char *path;
+    const char *content;
+    size_t size;
+} dperf_stand_in;
+
+enum {
+    DPERF_STATUS_LATE = 124 /* of a run that was ended at its time limit */
+};
+
 typedef struct {
     char *const *program;     /* ended by NULL */
     uint32_t ranks;           /* 0 leaves it to the launcher or the batch job */
@@ -22,7 +33,15 @@ typedef struct {
 
     double epsilon;
     dperf_hints hints;
+
+    /* A run is isolated from the user's files, and gets the same standard input as all other such runs, unless one of
+     * the first two says otherwise. One with stand-ins always is. */
+    bool is_users_run; /* counts only if the run turns out to be exact */
     bool replaces_files;
+    DPERF_ARRAY(dperf_stand_in) stand_ins; /* the caller's to free */
+    const char *kept_outputs;              /* a folder for the files that an isolated run writes, or NULL */
+    const char *log;                       /* a file for the program's stdout and stderr, or NULL */
+    double time_limit;                     /* in seconds, or 0 */
 
     const char *output;
     bool replace;          /* an existing output */

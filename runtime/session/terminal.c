@@ -1,8 +1,11 @@
 #include "runtime/session/terminal.h"
 
+#include "common/base/bytes.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <termios.h>
@@ -12,7 +15,7 @@ enum {
     BLOCKS_PER_TURN = 64 /* more than a terminal holds; the limit keeps a talkative program from holding us here */
 };
 
-dperf_terminal dperf_terminal_open(void)
+static dperf_terminal open_pseudo_terminal(void)
 {
     dperf_terminal terminal = {.progress = dperf_progress_start(), .reading_end = -1, .writing_end = -1};
     const int master = terminal.progress.is_enabled ? posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -38,6 +41,19 @@ dperf_terminal dperf_terminal_open(void)
     return terminal;
 }
 
+dperf_terminal dperf_terminal_open(const char *mark)
+{
+    dperf_terminal terminal = open_pseudo_terminal();
+    terminal.mark = mark;
+    int ends[2];
+    if (mark && terminal.reading_end < 0 && pipe2(ends, O_CLOEXEC) == 0) {
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        terminal.reading_end = ends[0];
+        terminal.writing_end = ends[1];
+    }
+    return terminal;
+}
+
 void dperf_terminal_attach(const dperf_terminal *terminal)
 {
     if (terminal->writing_end < 0) {
@@ -45,7 +61,8 @@ void dperf_terminal_attach(const dperf_terminal *terminal)
     }
     struct stat output;
     struct stat errors;
-    if (fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 && output.st_rdev == errors.st_rdev) {
+    if (terminal->mark || (fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+                           output.st_rdev == errors.st_rdev)) {
         dup2(terminal->writing_end, STDOUT_FILENO);
     }
     dup2(terminal->writing_end, STDERR_FILENO);
@@ -58,8 +75,19 @@ static void pass_on(dperf_terminal *terminal)
     for (int turn = 0; turn < BLOCKS_PER_TURN && (size = read(terminal->reading_end, block, sizeof block)) > 0;
          turn++) {
         dperf_progress_clear(&terminal->progress);
-        fwrite(block, 1, (size_t)size, stderr);
-        terminal->is_mid_line = block[size - 1] != '\n';
+        dperf_bytes text = {0};
+        for (const char *line = block, *const end = block + size; line < end;) {
+            const char *const line_end = memchr(line, '\n', (size_t)(end - line));
+            const char *const next = line_end ? line_end + 1 : end;
+            if (terminal->mark && !terminal->is_mid_line) {
+                dperf_bytes_add(&text, terminal->mark, strlen(terminal->mark));
+            }
+            dperf_bytes_add(&text, line, (size_t)(next - line));
+            terminal->is_mid_line = !line_end;
+            line = next;
+        }
+        fwrite(text.items, 1, text.count, stderr);
+        free(text.items);
     }
 }
 
@@ -81,6 +109,9 @@ void dperf_terminal_close(dperf_terminal *terminal)
     }
     close(terminal->writing_end);
     pass_on(terminal);
+    if (terminal->mark && terminal->is_mid_line) {
+        fputc('\n', stderr);
+    }
     dperf_progress_clear(&terminal->progress);
     close(terminal->reading_end);
 }

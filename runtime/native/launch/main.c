@@ -1,10 +1,11 @@
 /* dperf-launch LIBRARY [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
  *
  * The launcher starts this on each node. It becomes the program, with the runtime preloaded and its settings in the
- * environment, so the launcher itself is left alone and need not forward any variable. */
+ * environment, so the launcher itself is left alone and need not forward any variable. A LIBRARY of "-" is none. */
 #include "common/base/memory.h"
 #include "common/base/paths.h"
 #include "common/protocol/protocol.h"
+#include "runtime/isolation/entrance.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -50,6 +51,9 @@ static void restore_colons(char **arguments)
 
 int main(int argc, char **argv)
 {
+    /* A dperf that was itself started by an isolated run has settings of its own. */
+    unsetenv(DPERF_ENV_COPY);
+    unsetenv(DPERF_ENV_OVERLAY);
     int at = 2;
     for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
         putenv(argv[at]);
@@ -64,8 +68,15 @@ int main(int argc, char **argv)
                 run_folder, strerror(errno));
         return EXIT_FAILURE;
     }
+    dperf_error error;
+    if (!dperf_enter_isolation(run_folder, &error)) {
+        fprintf(stderr, "dperf: %s\n", error.message);
+        return EXIT_FAILURE;
+    }
     putenv(dperf_format(DPERF_ENV_PROCESS "=%ld", (long)getpid()));
-    preload(argv[1]);
+    if (strcmp(argv[1], "-") != 0) {
+        preload(argv[1]);
+    }
     char **const program = argv + at + 1;
     restore_colons(program);
     execvp(program[0], program);
