@@ -1,5 +1,6 @@
 /* The dperf command: picks a subcommand. */
 #include "cli/command.h"
+#include "common/base/interruption.h"
 
 #include <string.h>
 
@@ -43,6 +44,7 @@ int main(int argc, char **argv)
         print_help(stdout);
         return DPERF_EXIT_OK;
     }
+    dperf_clean_up_on_signals();
     const char *const name = argv[wants_help ? 2 : 1];
     for (const dperf_command *const *command = commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) {

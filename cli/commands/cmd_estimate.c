@@ -141,6 +141,9 @@ static int estimate_sources(job *state)
                dperf_estimate_settings_check(&state->settings, &estimate.parameters, &error) &&
                predict(state, &estimate, &error);
     }
+    if (done && !dperf_estimate_is_complete(&estimate)) {
+        done = dperf_fail(&error, "the estimate is incomplete; each warning names the option that settles it");
+    }
     dperf_source_estimate_free(&estimate);
     return done ? DPERF_EXIT_OK : dperf_report_failure(&error);
 }
@@ -174,7 +177,8 @@ const dperf_command dperf_cmd_estimate = {
     .description =
         "Counts a program's operations, memory traffic, iterations and messages from its C or C++ sources, prices\n"
         "them by the platform's costs of single operations, and gives a time and a formula for each loop. ARGS are\n"
-        "the program's own. What the source leaves open is named in a warning, with the option that gives it.\n\n"
+        "the program's own. What the source leaves open is named in a warning, with the option that gives it.\n"
+        "The exit status is then 1.\n\n"
         "  dperf estimate jacobi.c -O3 -n 64 --platform ethernet-10g -- 8000 500\n"
         "  dperf estimate cg.c -n 16 --param size=4000 --hint 'iterations cg.c:89 9000'",
     .options = {options, dperf_answer_options, dperf_scenario_options, dperf_build_options},

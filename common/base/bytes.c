@@ -1,4 +1,5 @@
 #include "common/base/bytes.h"
+#include "common/base/numbers.h"
 
 #include <endian.h>
 #include <stdarg.h>
@@ -19,12 +20,12 @@ void dperf_bytes_printf(dperf_bytes *bytes, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    const int length = dperf_vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     const size_t size = length > 0 ? (size_t)length : 0;
     DPERF_RESERVE(*bytes, bytes->count + size + 1);
     va_start(arguments, format);
-    vsnprintf(bytes->items + bytes->count, size + 1, format, arguments);
+    dperf_vsnprintf(bytes->items + bytes->count, size + 1, format, arguments);
     va_end(arguments);
     bytes->count += size;
 }

@@ -1,5 +1,7 @@
 #include "common/base/files.h"
 
+#include "common/base/interruption.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <string.h>
@@ -31,6 +33,7 @@ bool dperf_read_file(const char *path, size_t limit, dperf_bytes *content, dperf
 
 static void release(dperf_output *output)
 {
+    dperf_forget_temporary(output->temporary);
     free(output->path);
     free(output->temporary);
     *output = (dperf_output){0};
@@ -51,6 +54,7 @@ bool dperf_output_open(dperf_output *output, const char *path, bool replace, dpe
         output->path = dperf_copy_string(path);
     }
     output->temporary = is_special ? NULL : dperf_format("%s.%ld.part", output->path, (long)getpid());
+    dperf_note_temporary(output->temporary);
     output->stream = fopen(is_special ? path : output->temporary, "wbe");
     if (!output->stream) {
         dperf_fail(error, "cannot write %s: %s", path, strerror(errno));
@@ -126,6 +130,7 @@ char *dperf_make_scratch(const char *parent, dperf_error *error)
     if (!path) {
         dperf_fail(error, "cannot make a working folder in %s: %s", parent, strerror(errno));
     }
+    dperf_note_temporary(path);
     free(pattern);
     return path;
 }
@@ -150,5 +155,6 @@ void dperf_remove_scratch(char *path)
     if (path) {
         nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     }
+    dperf_forget_temporary(path);
     free(path);
 }

@@ -1,4 +1,5 @@
 #include "common/base/memory.h"
+#include "common/base/numbers.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,7 +28,7 @@ char *dperf_copy_string(const char *text)
 static char *format_list(const char *format, va_list arguments)
 {
     char *text = NULL;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return checked(dperf_vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *dperf_format(const char *format, ...)

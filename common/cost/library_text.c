@@ -1,4 +1,5 @@
 /* Strings, and the functions by which a program reads its arguments. */
+#include "common/base/numbers.h"
 #include "common/cost/library.h"
 
 #include <ctype.h>
@@ -25,7 +26,7 @@ DPERF_MODEL(converts)
     const bool is_real = call->instruction->type == DPERF_AS_REAL;
     char *end = digits;
     const dperf_value result =
-        is_real ? dperf_known_real(strtod(digits, &end))
+        is_real ? dperf_known_real(dperf_strtod(digits, &end))
                 : dperf_known(dperf_fit(strtoll(digits, &end, row->detail > 2 ? (int)call->arguments[2].integer : 10),
                                         call->instruction->bits));
     if (row->detail > 1) {
@@ -150,7 +151,7 @@ static const char *scan_field(dperf_walker *walker, const dperf_walker_call *cal
         return NULL;
     }
     if (input) {
-        value = is_real ? dperf_known_real(strtod(input, &end)) : dperf_known(strtoll(input, &end, 10));
+        value = is_real ? dperf_known_real(dperf_strtod(input, &end)) : dperf_known(strtoll(input, &end, 10));
     }
     if (!input || end != input) {
         dperf_store(walker, target, is_real ? DPERF_AS_REAL : DPERF_AS_INTEGER, size, &value);

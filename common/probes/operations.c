@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "common/base/hash.h"
+#include "common/base/numbers.h"
 #include "common/probes/system_facts.h"
 
 #include <inttypes.h>
@@ -46,8 +47,8 @@ uint32_t dperf_costs_read(const char *text, dperf_costs *costs)
         for (size_t i = 0; i < DPERF_FIGURE_COUNT; i++) {
             if (strlen(dperf_operation_names[i]) == length && strncmp(at, dperf_operation_names[i], length) == 0) {
                 char *after_size = NULL;
-                strtod(at + length, &after_size);
-                const double value = strtod(after_size, NULL) / unit_of(i);
+                dperf_strtod(at + length, &after_size);
+                const double value = dperf_strtod(after_size, NULL) / unit_of(i);
                 const bool is_valid = value > 1e-6 && value < 1e15;
                 found += is_valid && costs->of[i] == 0;
                 costs->of[i] = is_valid ? value : costs->of[i];

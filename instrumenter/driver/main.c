@@ -1,12 +1,12 @@
 /* dperf-cc and dperf-c++. The user's command runs first, exactly as given, so that messages, dependency files and the
  * exit status are the compiler's own. Only then is its output made again from the rewritten sources. */
 #include "common/base/files.h"
+#include "common/base/interruption.h"
 #include "common/base/paths.h"
 #include "common/base/process.h"
 #include "instrumenter/driver/instrument.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,13 +15,6 @@
 #define COMPILER_VARIABLE (DPERF_WRAPS_CXX ? "DPERF_CXX" : "DPERF_CC")
 #define DEFAULT_COMPILER (DPERF_WRAPS_CXX ? "mpicxx" : "mpicc")
 #define RUNNING_VARIABLE "DPERF_COMPILER_IS_RUNNING"
-
-static volatile sig_atomic_t interruption;
-
-static void note_interruption(int number)
-{
-    interruption = number;
-}
 
 static int complain(const char *message)
 {
@@ -102,7 +95,7 @@ static bool is_regular_file(const char *path)
 static bool remake_objects(dperf_compile_job job)
 {
     bool done = true;
-    for (job.source = 0; job.source < job.line->words.count && done && !interruption; job.source++) {
+    for (job.source = 0; job.source < job.line->words.count && done; job.source++) {
         const char *const name = dperf_base_name(job.line->words.items[job.source]);
         const int stem = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
         char *const object =
@@ -120,7 +113,7 @@ static bool remake_program(dperf_compile_job job)
     }
     dperf_strings link = copy_of(job.compiler);
     bool done = true;
-    for (job.source = 0; job.source < job.line->words.count && done && !interruption; job.source++) {
+    for (job.source = 0; job.source < job.line->words.count && done; job.source++) {
         if (is_source(job.line, job.source)) {
             dperf_strings_add(&link, "-xnone");
             dperf_strings_addf(&link, "%s/%zu.o", job.scratch, job.source);
@@ -131,7 +124,7 @@ static bool remake_program(dperf_compile_job job)
     }
     dperf_error ignored;
     dperf_strings_add(&link, "-w");
-    done = done && !interruption && dperf_run_quietly(&link, job.scratch, &ignored);
+    done = done && dperf_run_quietly(&link, job.scratch, &ignored);
     dperf_strings_free(&link);
     return done;
 }
@@ -143,13 +136,13 @@ static int build(dperf_compile_job job, const dperf_strings *command)
     if (plain < 0) {
         return complain(error.message);
     }
-    for (job.source = 0; job.source < job.line->words.count && !interruption; job.source++) {
+    for (job.source = 0; job.source < job.line->words.count; job.source++) {
         if (is_source(job.line, job.source)) {
             dperf_prepare(&job);
         }
     }
     const int status = dperf_wait(plain);
-    if (status != 0 || (job.line->compiles_only ? remake_objects(job) : remake_program(job)) || interruption) {
+    if (status != 0 || (job.line->compiles_only ? remake_objects(job) : remake_program(job))) {
         return status;
     }
     complain(
@@ -199,15 +192,14 @@ int main(int argc, char **argv)
                 COMPILER_VARIABLE);
         return 1;
     }
+    dperf_clean_up_on_signals();
     dperf_error error;
     char *const scratch = dperf_make_scratch(NULL, &error);
     if (!scratch) {
         return complain(error.message);
     }
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interruption}, NULL);
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interruption}, NULL);
     const dperf_compile_job job = {&compiler, &line, 0, scratch};
     const int status = shows ? show(job) : build(job, &command);
     dperf_remove_scratch(scratch);
-    return interruption ? 128 + interruption : status;
+    return status;
 }

@@ -57,7 +57,8 @@ dperf-cc "${build[@]}" -o "$work/instrumented" -Wl,--as-needed -lm
 # timed COMMAND...: prints its wall time, and leaves its stdout in the file "out".
 timed() {
     local start=$EPOCHREALTIME
-    "$@" >"$work/out" 2>"$work/err" </dev/null || { cat "$work/err" >&2 && return 1; }
+    "$@" >"$work/out" 2>"$work/err" </dev/null || grep -q "estimate is incomplete" "$work/err" ||
+        { cat "$work/err" >&2 && return 1; }
     jq -n "${EPOCHREALTIME/,/.} - ${start/,/.}"
 }
 

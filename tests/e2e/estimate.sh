@@ -29,9 +29,10 @@ expect_loop "$counts" tiles iterations $((n * n))
 expect_loop "$counts" tiles stores $((n * n))
 dperf estimate "$counts" -O3 --param SWEEPS=75 --param order=$n --param step=11 --json >again.json
 expect_near "parameters for arguments" "$(jq .predicted_seconds again.json)" "$(jq .predicted_seconds out.json)" 1e-3
-dperf estimate "$counts" --param order=200000 --json >out.json
+dperf estimate "$counts" --param order=200000 --param step=11 --json >out.json
 expect_near "a run of days" "$(jq ".loops[] | select(.line == $(line_of "$counts" pyramid)) | .iterations" out.json)" '8e15 / 6' 1e-6
-dperf estimate "$counts" >out.txt
+expect_failure 1 incomplete dperf estimate "$counts"
+mv failure.out out.txt
 expect_text out.txt 'iterations = 0.5\*order\^2 \+ 0.5\*order'
 
 expect_failure 1 'does not use a parameter size; it has .*order' dperf estimate "$counts" --param size=5
@@ -50,14 +51,16 @@ expect_failure 1 'wrong.c:1:.*undeclared' dperf estimate wrong.c
 
 # Each thing that is left open is named, and its option settles it.
 open=$sources/open.c
-dperf estimate "$open" --json >out.json
+expect_failure 1 incomplete dperf estimate "$open" --json
+mv failure.out out.json
 expect_json out.json '(.complete | not) and .parameters.cells == null and (.warnings | length) == (.unresolved | length)'
 for expected in "read --param cells=VALUE"  "chooses --taken" "bounded --hint" "calls --cost"; do
     expect_json out.json ".unresolved | any(.line == $(line_of "$open" "${expected%% *}") and (.option | startswith(\"${expected#* }\")))"
 done
 expect_loop "$open" read iterations_formula cells
 expect_loop "$open" chosen iterations_formula '50*cells'
-dperf estimate "$open" --param cells=9 >out.txt
+expect_failure 1 incomplete dperf estimate "$open" --param cells=9
+mv failure.out out.txt
 expect_text out.txt "^INCOMPLETE"
 expect_text out.txt "open.c:$(line_of "$open" converges): how often .* --hint 'iterations open.c:$(line_of "$open" converges) N'"
 dperf estimate "$open" --param cells=50001 --hint "iterations open.c:$(line_of "$open" converges) 40" --cost library_solver=3s \
