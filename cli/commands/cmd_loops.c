@@ -29,6 +29,7 @@ static json_t *verdict_as_json(const dperf_verdict *verdict)
                                      "shortened", verdict->shortened, "reason_code", dperf_reason_code(verdict->reason),
                                      "reason", dperf_json_text(verdict->explanation), "chain", chain, "hint",
                                      verdict->hint ? dperf_json_text(verdict->hint) : json_null()));
+    json_object_set_new(loop, "varies", json_boolean(verdict->varies));
     return loop;
 }
 
@@ -45,9 +46,10 @@ static void print_json(const dperf_verdicts *verdicts)
         }
     }
     json_t *const result = dperf_json_result();
-    json_object_update_new(result, json_pack("{s:o, s:o, s:o, s:o}", "loops", loops, "self_checks", checks, "hints",
-                                             dperf_json_texts(&verdicts->hints), "not_rewritten",
-                                             dperf_json_texts(&verdicts->problems)));
+    json_object_update_new(result, json_pack("{s:o, s:o, s:o, s:o, s:o}", "loops", loops, "self_checks", checks,
+                                             "hints", dperf_json_texts(&verdicts->hints), "not_rewritten",
+                                             dperf_json_texts(&verdicts->problems), "not_placed",
+                                             dperf_json_texts(&verdicts->unplaced)));
     dperf_json_print(result);
 }
 
@@ -68,7 +70,7 @@ static void print_verdict(const dperf_verdict *verdict)
         printf("%s", verdict->shortened ? ": " : "");
         dperf_print_text(stdout, verdict->explanation);
     }
-    putchar('\n');
+    puts(verdict->varies ? ", but only within a call: what sets its work may change from one call to the next" : "");
     DPERF_EACH (link, verdict->chain) {
         print_line("              ", link->place, link->what);
     }
@@ -109,6 +111,7 @@ static void print_text(const dperf_verdicts *verdicts)
     }
     print_all("Rests on the hint: ", &verdicts->hints);
     print_all("", &verdicts->problems);
+    print_all("Warning: ", &verdicts->unplaced);
 }
 
 static int run(const dperf_arguments *arguments)

@@ -14,6 +14,9 @@
  * work. It then runs in the way that `enter` returned, and calls `next` for the next way until that is DPERF_WAY_PLAIN.
  * In model mode `inputs` is set, and it first puts there the values that it takes from the code before it.
  *
+ * The threads that share a loop under `omp for` each call `team_asks`, which tells them all the same. If it says so,
+ * their first thread calls `enter` and `next` for them, between barriers, and leaves the answers in `way`.
+ *
  * A condition is forced while `*armed` is set: to `value`, or to its opposite once `count` has reached `limit`. `count`
  * is of the iterations of the loop that the condition ends. */
 #define DPERF_HOOK_RECORDS                                                                                             \
@@ -23,6 +26,9 @@
         int (*next)(struct dperf_loop * loop);                                                                         \
         void *state;                                                                                                   \
         long *inputs;                                                                                                  \
+        int (*team_asks)(struct dperf_loop * loop, unsigned long trips);                                               \
+        unsigned long team_trips;                                                                                      \
+        int way;                                                                                                       \
     } __attribute__((aligned(64)));                                                                                    \
     struct dperf_condition {                                                                                           \
         unsigned long id, count, limit;                                                                                \
@@ -33,10 +39,11 @@
 DPERF_HOOK_RECORDS
 
 typedef enum {
-    DPERF_WAY_PLAIN, /* the loop as written, without a call of `next` */
-    DPERF_WAY_WHOLE, /* the loop as written */
-    DPERF_WAY_CHUNK, /* iterations `from` to `to`, with the loops inside as written */
-    DPERF_WAY_INSIDE /* the same, with the loops inside handed out too; it also ends where the loop would */
+    DPERF_WAY_PLAIN,  /* the loop as written, without a call of `next` */
+    DPERF_WAY_WHOLE,  /* the loop as written */
+    DPERF_WAY_CHUNK,  /* iterations `from` to `to`, with the loops inside as written */
+    DPERF_WAY_INSIDE, /* the same, with the loops inside handed out too; it also ends where the loop would */
+    DPERF_WAY_SKIPPED /* for a team only: not at all, and without a call of `next` */
 } dperf_way;
 
 /* A loop without loops inside is not worth a call below this many iterations. */

@@ -28,7 +28,10 @@ enum {
     DPERF_PLAN_HAS_INSIDE = 1 << 1,     /* it can run in DPERF_WAY_INSIDE */
     DPERF_PLAN_SHORTEN_INSIDE = 1 << 2, /* a loop in its own text may be shortened */
     DPERF_PLAN_IRREGULAR = 1 << 3,      /* branches decide how much work its iterations do */
-    DPERF_PLAN_THREADED = 1 << 4
+    DPERF_PLAN_THREADED = 1 << 4,
+    DPERF_PLAN_OF_TEAM = 1 << 5,
+    DPERF_PLAN_INDIVISIBLE = 1 << 6, /* a call runs whole or is skipped */
+    DPERF_PLAN_VARIES = 1 << 7       /* what sets its work may change between calls, and is not in its keys */
 };
 
 #endif

@@ -128,7 +128,8 @@ class ConditionChooser
         const Stmt *body = loop_body(loop);
         const dperf_loop_site &site = sites.loops.at(syntax.offset(loop->getBeginLoc()));
         const Effects effects = syntax.effects(body);
-        const bool is_block = site.refusal == DPERF_REASON_NONE || site.is_openmp || syntax.is_short_loop(loop);
+        const bool is_block = site.refusal == DPERF_REASON_NONE || site.refusal == DPERF_REASON_LINK_TIME ||
+                              site.is_openmp || syntax.is_short_loop(loop);
         const bool is_stepping = effects.mpi || (effects.unknown_calls && !is_block);
         Choice exits = is_block || outside == Choice::none ? Choice::none
                        : is_stepping                       ? outside
@@ -171,8 +172,8 @@ class ConditionChooser
             !syntax.is_users(statement->getBeginLoc())) {
             return;
         }
-        if (!isa<Expr>(statement) &&
-            llvm::any_of(pragmas_before(syntax, syntax.offset(statement->getBeginLoc())), seals)) {
+        if (!isa<Expr>(statement) && llvm::any_of(pragmas_before(syntax, syntax.offset(statement->getBeginLoc())),
+                                                  [&](const Pragma &each) { return seals(syntax, each); })) {
             return;
         }
         if (loop_body(statement) && sites.loops.count(syntax.offset(statement->getBeginLoc())) > 0) {

@@ -73,17 +73,20 @@ class InlineChooser
     static bool can_be_inlined(const FunctionDecl *function)
     {
         return !function->isExternallyVisible() && !isa<clang::CXXMethodDecl>(function) &&
-               !function->isTemplateInstantiation() && !function->isVariadic() && !function->hasAttrs() &&
-               !any(function->getBody(), is_tied_to_its_frame);
+               function->getTemplatedKind() == FunctionDecl::TK_NonTemplate && !function->isVariadic() &&
+               !function->hasAttrs() && !any(function->getBody(), is_tied_to_its_frame);
     }
 
-    // Each rewritten loop around it adds the loop as written, and its chunk.
+    // Each rewritten loop around it adds its copies.
     uint32_t copies_of_call(const Use &use) const
     {
         uint32_t count = 1;
         for (auto loop = sites.loops.lower_bound(syntax.offset(use.caller->getBeginLoc()));
              loop != sites.loops.end() && loop->first < use.position; ++loop) {
-            count += loop->second.refusal == DPERF_REASON_NONE && use.position < loop->second.end ? 2 : 0;
+            const dperf_loop_site &site = loop->second;
+            if (site.refusal == DPERF_REASON_NONE && use.position < site.end) {
+                count += uint32_t{site.has_inside} + uint32_t{!site.has_one_copy && !site.is_indivisible};
+            }
         }
         return count;
     }
@@ -98,15 +101,17 @@ class InlineChooser
 } // namespace
 
 void choose_inlined(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions,
-                    const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_indexes &starts)
+                    const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_survey &survey)
 {
     InlineChooser chooser(syntax, functions, hot, sites);
     for (const FunctionDecl *function : functions) {
         if (chooser.copies_of(function) > 0) {
-            DPERF_PUSH(starts, syntax.offset(function->getBeginLoc()));
+            DPERF_PUSH(survey.inlined,
+                       dperf_inlined_function{syntax.offset(function->getBeginLoc()), function->isInlineSpecified()});
         }
     }
-    std::sort(starts.items, starts.items + starts.count);
+    std::sort(survey.inlined.items, survey.inlined.items + survey.inlined.count,
+              [](const auto &a, const auto &b) { return a.begin < b.begin; });
 }
 
 } // namespace dperf

@@ -35,7 +35,7 @@ class KeyFinder
         note_safe_pointers(loop_condition(loop));
     }
 
-    std::set<std::string> find()
+    std::set<std::string> find(bool &hides_work)
     {
         // Whatever the first statements of the body read is read as soon as the loop runs at all.
         const Stmt *body = loop_body(loop);
@@ -52,8 +52,9 @@ class KeyFinder
             return true;
         });
         // The address of the records is a constant of the run, but another for each rank that shares a process.
-        if (keys.size() >= MOST_KEYS ||
-            has_hidden_work(syntax, body, [&](const Expr *each) { return is_known_before(each); })) {
+        const auto is_keyed = [&](const Expr *each) { return is_known_before(each); };
+        hides_work = keys.size() >= MOST_KEYS || has_hidden_work(syntax, body, is_keyed, true);
+        if (keys.size() >= MOST_KEYS || has_hidden_work(syntax, body, is_keyed, false)) {
             keys.erase(std::next(keys.begin(), static_cast<ptrdiff_t>(std::min(keys.size(), MOST_KEYS - 1))),
                        keys.end());
             keys.insert("dperf_loops");
@@ -135,6 +136,9 @@ class KeyFinder
             const clang::QualType type = expression ? expression->getType() : clang::QualType();
             const bool is_size = expression && (type->isIntegralOrEnumerationType() ||
                                                 (type->isPointerType() && type->getPointeeType()->isRecordType()));
+            if (expression && !is_size && variable_of(expression) && is_known_before(expression)) {
+                add_other(variable_of(expression));
+            }
             if (is_size && is_known_before(expression)) {
                 if (!syntax.constant(expression) && !expression->isImplicitCXXThis() &&
                     !isa<clang::CXXThisExpr>(stripped(expression))) {
@@ -149,6 +153,25 @@ class KeyFinder
             }
             return !isa<clang::CXXDefaultArgExpr, clang::LambdaExpr, clang::StmtExpr>(each);
         });
+    }
+
+    // A table of bounds, a function, or the end of an interval.
+    void add_other(const VarDecl *variable)
+    {
+        const clang::QualType type = variable->getType();
+        if (type->isFunctionPointerType() || (type->isPointerType() && type->getPointeeType()->isIntegerType())) {
+            keys.insert(variable->getName().str());
+        } else if (type->isRealFloatingType() && is_in_bound) {
+            const std::string value = variable->getName().str();
+            keys.insert("(long)(" + value + " > -1e9 && " + value + " < 1e9 ? " + value + " * 1e9 : 0)");
+        }
+    }
+
+    void add_bound(const Expr *test)
+    {
+        is_in_bound = true;
+        add(test);
+        is_in_bound = false;
     }
 
     void follow(const VarDecl *variable)
@@ -229,7 +252,7 @@ class KeyFinder
     void visit(const Stmt *statement)
     {
         if (const auto *inner = dyn_cast<clang::ForStmt>(statement)) {
-            add(add_span(inner) ? nullptr : inner->getCond());
+            add_bound(add_span(inner) ? nullptr : inner->getCond());
         } else if (const auto *range = dyn_cast<clang::CXXForRangeStmt>(statement)) {
             const clang::CXXRecordDecl *type = range->getRangeInit()->getType()->getAsCXXRecordDecl();
             if (type && type->isInStdNamespace() && type->getName() == "vector" &&
@@ -237,7 +260,7 @@ class KeyFinder
                 keys.insert("(" + syntax.text(range->getRangeInit()) + ").size()");
             }
         } else if (loop_body(statement)) {
-            add(loop_condition(statement));
+            add_bound(loop_condition(statement));
         } else if (const auto *choice = dyn_cast<clang::IfStmt>(statement); choice && choice->getCond()) {
             const auto *binary = dyn_cast<clang::BinaryOperator>(stripped(choice->getCond()));
             add_switches(choice->getCond());
@@ -247,6 +270,7 @@ class KeyFinder
         } else if (const auto *call = dyn_cast<clang::CallExpr>(statement)) {
             const Effects effects = syntax.effects(call);
             const FunctionDecl *callee = call->getDirectCallee();
+            add(callee ? nullptr : call->getCallee());
             add_globals_of(effects.loops ? callee : nullptr);
             const bool moves_memory = callee && callee->getMemoryFunctionKind() != 0;
             for (const Expr *argument : call->arguments()) {
@@ -267,13 +291,14 @@ class KeyFinder
     Variables followed;
     std::multimap<const VarDecl *, const Expr *> sources;
     std::set<std::string> keys;
+    bool is_in_bound = false;
 };
 
 } // namespace
 
 void add_cost_keys(Syntax &syntax, const Stmt *loop, const Variables &inductions, dperf_loop_header &header)
 {
-    for (const std::string &key : KeyFinder(syntax, loop, inductions).find()) {
+    for (const std::string &key : KeyFinder(syntax, loop, inductions).find(header.hides_work)) {
         dperf_strings_add(&header.keys, key.c_str());
     }
 }

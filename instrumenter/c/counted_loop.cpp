@@ -192,6 +192,7 @@ bool read_for(Syntax &syntax, const clang::ForStmt *loop, dperf_loop_header &hea
         return false;
     }
     header.setup = copy(syntax.text(loop->getInit()) + (isa_and_nonnull<Expr>(loop->getInit()) ? ";" : ""));
+    header.declares_index = isa_and_nonnull<clang::DeclStmt>(loop->getInit());
     header.test = copy(syntax.text(loop->getCond()));
     header.increment = copy(syntax.text(loop->getInc()));
     header.has_fixed_step = !steps[0].size || syntax.constant(steps[0].size).value_or(0) > 0;
@@ -230,7 +231,7 @@ bool read_range_for(Syntax &syntax, const clang::CXXForRangeStmt *loop, dperf_lo
     header.element =
         copy(syntax.text(syntax.token_end(loop->getForLoc()), syntax.offset(loop->getColonLoc())) + " = *" + at + ";");
     *std::strchr(header.element, '(') = ' ';
-    header.has_fixed_step = true;
+    header.has_fixed_step = header.declares_index = true;
     DPERF_PUSH(header.inductions, dperf_induction{copy(at), nullptr, false, false});
     inductions.insert(loop->getLoopVariable());
     return true;

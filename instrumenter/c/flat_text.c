@@ -88,22 +88,54 @@ static void end_piece(dperf_bytes *text, dperf_strings *list)
     text->count = 0;
 }
 
-static void start_header(splitter *state, const marker *mark)
+/* The end of `path` that an #include named, or NULL. */
+static const char *name_in(const char *path, const char *included)
+{
+    const size_t length = strlen(path);
+    const size_t tail = included ? strlen(included) : 0;
+    return tail > 0 && tail < length && strcmp(path + length - tail, included) == 0 ? path + length - tail : NULL;
+}
+
+/* A source that was preprocessed before has lost its #include lines. Clang must find its own stddef.h or immintrin.h,
+ * not gcc's, so their names are taken from the usual layouts. */
+static const char *likely_name_in(const char *path)
+{
+    const char *name = NULL;
+    for (const char *at = path; (at = strstr(at, "/include/")); at++) {
+        name = at + strlen("/include/");
+    }
+    const char *const library = name ? strstr(name, "c++/") : NULL;
+    const char *const after_version = library ? strchr(library + strlen("c++/"), '/') : NULL;
+    return after_version ? after_version + 1 : name;
+}
+
+/* A system header may include one that only the compiler's wrapper knows where to find, as pnetcdf.h does mpi.h. */
+static void note_folder(dperf_flat_text *flat, const char *path, const char *name)
+{
+    char *const folder = dperf_format("%.*s", (int)(name - path), path);
+    bool is_new = true;
+    DPERF_EACH (known, flat->folders) {
+        is_new = is_new && strcmp(*known, folder) != 0;
+    }
+    if (is_new) {
+        dperf_strings_add(&flat->folders, folder);
+    }
+    free(folder);
+}
+
+static void start_header(splitter *state, const char *path)
 {
     dperf_flat_text *const flat = state->flat;
-    char *const path = unquote(mark);
-    const size_t length = strlen(path);
-    const size_t tail = state->included ? strlen(state->included) : 0;
-    if (tail > 0 && tail < length && strcmp(path + length - tail, state->included) == 0) {
-        dperf_bytes_printf(&flat->skeleton, "#include <%s>\n", state->included);
-        dperf_strings_addf(&flat->folders, "%.*s", (int)(length - tail), path);
+    const char *const name = state->included ? name_in(path, state->included) : likely_name_in(path);
+    if (name && (state->included || strcmp(name, "stdc-predef.h") != 0)) {
+        dperf_bytes_printf(&flat->skeleton, "#include <%s>\n", name);
+        note_folder(flat, path, name);
     } else if (strcmp(dperf_base_name(path), "stdc-predef.h") != 0) {
         dperf_bytes_printf(&flat->skeleton, "#include \"%s\"\n", path);
     }
     dperf_bytes_printf(&flat->skeleton, SKELETON_BREAK "\n");
     end_piece(&state->piece, &flat->pieces);
     state->header_depth = 1;
-    free(path);
 }
 
 /* A header that the compiler had read already, through another, may be new to Clang. */
@@ -132,14 +164,22 @@ static void drop_include(splitter *state, bool was_answered)
 static void split_marker(splitter *state, const marker *mark)
 {
     const bool is_file = mark->name[1] != '<' && !starts_with(mark->name + mark->name_length - 3, "//\"");
+    char *const path = unquote(mark);
+    if (mark->enters && name_in(path, state->included)) {
+        note_folder(state->flat, path, name_in(path, state->included));
+    }
     if (state->header_depth > 0) {
         state->header_depth = state->header_depth + mark->enters - mark->returns;
+        if (mark->returns) {
+            drop_include(state, true);
+        }
         if (state->header_depth == 0) {
             end_piece(&state->header, &state->flat->headers);
         }
     } else if (mark->enters && mark->is_system && is_file) {
-        start_header(state, mark);
+        start_header(state, path);
     }
+    free(path);
     if (mark->enters) {
         drop_include(state, true);
     }
@@ -158,18 +198,19 @@ static void split_line(splitter *state, const char *line)
 {
     const bool is_macro = starts_with(line, "#define ") || starts_with(line, "#undef ");
     const bool is_include = starts_with(line, "#include");
+    if (line[strspn(line, " \t")]) {
+        drop_include(state, state->header_depth > 0);
+    }
+    if (is_include && strpbrk(line, "<\"")) {
+        const char *const name = strpbrk(line, "<\"") + 1;
+        state->included = dperf_format("%.*s", (int)strcspn(name, ">\""), name);
+    }
     if (state->header_depth > 0) {
         dperf_bytes_printf(&state->header, "%s\n", is_macro || is_include ? "" : line);
         return;
     }
-    if (line[strspn(line, " \t")]) {
-        drop_include(state, false);
-    }
     if (is_macro && !state->is_built_in) {
         dperf_bytes_printf(&state->flat->skeleton, "%s\n", line);
-    } else if (is_include && strpbrk(line, "<\"")) {
-        const char *const name = strpbrk(line, "<\"") + 1;
-        state->included = dperf_format("%.*s", (int)strcspn(name, ">\""), name);
     }
     if (!state->is_built_in) {
         dperf_bytes_printf(&state->piece, "%s\n", is_macro || is_include ? "" : line);
@@ -177,10 +218,23 @@ static void split_line(splitter *state, const char *line)
     }
 }
 
+static const char *macro_in(const char *preprocessed, const char *name)
+{
+    char *const start = dperf_format("\n#define %s ", name);
+    const char *const found = strstr(preprocessed, start);
+    const size_t length = strlen(start);
+    free(start);
+    return found ? found + length : NULL;
+}
+
 void dperf_flat_split(dperf_flat_text *flat, char *preprocessed)
 {
-    flat->inlines =
-        strstr(preprocessed, "\n#define __OPTIMIZE__ ") && !strstr(preprocessed, "\n#define __NO_INLINE__ ");
+    const char *const cxx = macro_in(preprocessed, "__cplusplus");
+    const char *const edition = cxx ? cxx : macro_in(preprocessed, "__STDC_VERSION__");
+    flat->edition = edition ? strtoul(edition, NULL, 10) : 0;
+    flat->is_strict = macro_in(preprocessed, "__STRICT_ANSI__");
+    flat->has_openmp = macro_in(preprocessed, "_OPENMP");
+    flat->inlines = macro_in(preprocessed, "__OPTIMIZE__") && !macro_in(preprocessed, "__NO_INLINE__");
     splitter state = {.flat = flat, .file = dperf_copy_string("\"\"")};
     dperf_bytes_printf(&flat->skeleton, "\n");
     for (const char *line; (line = strsep(&preprocessed, "\n"));) {
@@ -246,16 +300,20 @@ static void add_piece(dperf_flat_text *flat, const char *piece)
     dperf_bytes_add(&flat->text, piece, strlen(piece));
 }
 
+/* Many of the vector intrinsics that are functions for gcc are macros for Clang, so those macros stay. */
 static void add_header(dperf_flat_text *flat, size_t index, char *expanded)
 {
     DPERF_PUSH(flat->lines, (dperf_flat_line){(uint32_t)flat->text.count, DPERF_NONE, 0});
     dperf_bytes_printf(&flat->text, HEADER_START "%zu*/\n", index);
+    bool keeps_macros = false;
     for (const char *line; (line = strsep(&expanded, "\n"));) {
         marker mark;
         if (parse_marker(line, &mark)) {
             add_marker(&flat->text, &mark);
+            keeps_macros = strstr(line, "intrin.h\"");
         } else {
-            dperf_bytes_add(&flat->text, line, strlen(line));
+            const bool is_macro = starts_with(line, "#define ") || starts_with(line, "#undef ");
+            dperf_bytes_add(&flat->text, line, is_macro && !keeps_macros ? 0 : strlen(line));
             dperf_bytes_add(&flat->text, "\n", 1);
         }
     }

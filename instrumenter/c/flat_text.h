@@ -29,7 +29,14 @@ typedef struct {
     dperf_strings headers; /* the compiler's expansion of each of those */
     dperf_bytes skeleton;  /* the user's macros and system includes alone, for Clang to preprocess */
     dperf_strings folders; /* in which the compiler found those */
-    bool inlines;          /* the compiler will, by its flags */
+    /* What the compiler's own macros tell of it. */
+    bool inlines;
+    bool has_openmp;
+    bool is_strict;        /* as under -std=c11, rather than gnu11 */
+    unsigned long edition; /* of the language, as in 201112; 0 for C89 */
+    /* And its flags, as the caller sets them. */
+    bool optimises_at_link;
+    bool reorders_nests;
 } dperf_flat_text;
 
 /* Takes apart the output of `cc -E -dD -dI`. The flat text lasts until the process ends. */

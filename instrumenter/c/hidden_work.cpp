@@ -10,8 +10,8 @@ class BoundsFinder
 {
   public:
     BoundsFinder(Syntax &questions, const Stmt *whole, llvm::function_ref<bool(const Expr *)> keyed,
-                 std::set<const FunctionDecl *> &seen)
-        : syntax(questions), body(whole), is_keyed(keyed), callees(seen)
+                 std::set<const FunctionDecl *> &seen, bool branches)
+        : syntax(questions), body(whole), is_keyed(keyed), callees(seen), counts_branches(branches)
     {
         walk(body, [&](const Stmt *each) {
             note_source(each);
@@ -21,8 +21,9 @@ class BoundsFinder
 
     bool find()
     {
-        return any(body,
-                   [&](const Stmt *each) { return loop_body(each) ? is_hidden_loop(each) : is_hidden_call(each); });
+        return any(body, [&](const Stmt *each) {
+            return loop_body(each) ? is_hidden_loop(each) : is_hidden_branch(each) || is_hidden_call(each);
+        });
     }
 
   private:
@@ -91,6 +92,18 @@ class BoundsFinder
         return !counted || !counted->getCond() || comes_from_data(counted->getCond());
     }
 
+    bool is_hidden_branch(const Stmt *statement)
+    {
+        const auto *choice = dyn_cast<clang::IfStmt>(statement);
+        const auto *cases = dyn_cast<clang::SwitchStmt>(statement);
+        const auto *conditional = dyn_cast<clang::ConditionalOperator>(statement);
+        const Expr *test = choice        ? choice->getCond()
+                           : cases       ? cases->getCond()
+                           : conditional ? conditional->getCond()
+                                         : nullptr;
+        return counts_branches && test && comes_from_data(test);
+    }
+
     bool is_hidden_call(const Stmt *statement)
     {
         const auto *call = dyn_cast<clang::CallExpr>(statement);
@@ -111,26 +124,29 @@ class BoundsFinder
             }
         }
         if (!callee->hasBody(callee) || !syntax.is_users(callee->getLocation())) {
-            return !callee->isExternC() && callee->getBuiltinID() == 0 && !syntax.is_pure(call);
+            return effects.loops || (!callee->isExternC() && callee->getBuiltinID() == 0 && !syntax.is_pure(call));
         }
         const auto is_constant = [&](const Expr *expression) { return syntax.constant(expression).has_value(); };
-        return callees.insert(callee).second && BoundsFinder(syntax, callee->getBody(), is_constant, callees).find();
+        return callees.insert(callee).second &&
+               BoundsFinder(syntax, callee->getBody(), is_constant, callees, counts_branches).find();
     }
 
     Syntax &syntax;
     const Stmt *body;
     llvm::function_ref<bool(const Expr *)> is_keyed;
     std::set<const FunctionDecl *> &callees;
+    bool counts_branches;
     Variables followed;
     std::multimap<const VarDecl *, const Expr *> sources;
 };
 
 } // namespace
 
-bool has_hidden_work(Syntax &syntax, const Stmt *body, llvm::function_ref<bool(const Expr *)> is_keyed)
+bool has_hidden_work(Syntax &syntax, const Stmt *body, llvm::function_ref<bool(const Expr *)> is_keyed,
+                     bool counts_branches)
 {
     std::set<const FunctionDecl *> callees;
-    return BoundsFinder(syntax, body, is_keyed, callees).find();
+    return BoundsFinder(syntax, body, is_keyed, callees, counts_branches).find();
 }
 
 } // namespace dperf

@@ -7,8 +7,10 @@
 namespace dperf
 {
 
-// `is_keyed` tells the expressions in `body` that are known before the loop, and so go into its keys.
-bool has_hidden_work(Syntax &syntax, const Stmt *body, llvm::function_ref<bool(const Expr *)> is_keyed);
+// `is_keyed` tells the expressions in `body` that are known before the loop, and so go into its keys. Branches
+// on data count only if asked, since most of them hardly change the work.
+bool has_hidden_work(Syntax &syntax, const Stmt *body, llvm::function_ref<bool(const Expr *)> is_keyed,
+                     bool counts_branches);
 
 } // namespace dperf
 

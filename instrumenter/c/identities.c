@@ -91,13 +91,22 @@ static uint32_t column_of(identifier *state, uint32_t offset)
 void dperf_identify(const dperf_flat_text *flat, const dperf_survey *survey, dperf_file_summary *summary)
 {
     identifier state = {.flat = flat, .file = DPERF_NONE};
+    static const char *const roles[] = {"pragma omp section",  "pragma omp task",        "pragma omp flush",
+                                        "pragma omp critical", "pragma omp atomic read", "omp_set_lock"};
+    for (size_t i = 0; flat->has_openmp && i < DPERF_COUNT(roles); i++) {
+        DPERF_EACH (piece, flat->pieces) {
+            summary->has_thread_roles |= strstr(*piece, roles[i]) != NULL;
+        }
+    }
     DPERF_EACH (site, survey->loops) {
-        dperf_source_loop loop = {
-            .place = place_at(flat, site->keyword), .refusal = site->refusal, .threaded = site->is_parallel};
+        dperf_source_loop loop = {.place = place_at(flat, site->keyword), .refusal = site->refusal};
         loop.id = id_of(&state, loop.place, site->keyword, site->end);
         loop.parent = site->parent == DPERF_NONE ? 0 : summary->loops.items[site->parent].id;
-        loop.column = column_of(&state, site->keyword);
-        loop.has_inside = !site->is_innermost && !site->is_openmp;
+        loop.column = site->is_call ? 1 : column_of(&state, site->keyword);
+        loop.traits = (site->has_inside ? DPERF_LOOP_HAS_INSIDE : 0U) | (site->is_parallel ? DPERF_LOOP_THREADED : 0U) |
+                      (site->is_of_team ? DPERF_LOOP_OF_TEAM : 0U) |
+                      (site->header.hides_work ? DPERF_LOOP_HIDES_WORK : 0U) |
+                      (site->is_indivisible ? DPERF_LOOP_INDIVISIBLE : 0U);
         DPERF_PUSH(summary->loops, loop);
     }
     DPERF_EACH (site, survey->conditions) {

@@ -172,6 +172,15 @@ static void write_trips(const writer *state, const dperf_loop_header *header)
     PRINT("%s) / (unsigned long)(%s) + 1 : 0", header->is_inclusive ? "" : " - 1", index->step ? index->step : "1");
 }
 
+/* The last argument of `enter`. */
+static void write_key(const writer *state, const dperf_loop_header *header)
+{
+    PRINT("0UL");
+    for (size_t i = 0; i < header->keys.count; i++) {
+        PRINT(" + (unsigned long)(%s) * %" PRIu64 "UL", header->keys.items[i], dperf_hash_mix(0, i) | 1);
+    }
+}
+
 /* Asks the runtime for the way to run the loop. A short innermost loop does not even look whether there is one. */
 static void write_entry(const writer *state, size_t index, const char *record)
 {
@@ -191,11 +200,35 @@ static void write_entry(const writer *state, size_t index, const char *record)
     for (size_t i = 0; i < header->inputs.count; i++) {
         PRINT("%s.inputs[%zu] = (long)(%s); ", record, i, header->inputs.items[i]);
     }
-    PRINT("} dperf_way%zu = %s.enter(&%s, dperf_trips%zu, 0UL", index, record, record, index);
-    for (size_t i = 0; i < header->keys.count; i++) {
-        PRINT(" + (unsigned long)(%s) * %" PRIu64 "UL", header->keys.items[i], dperf_hash_mix(0, i) | 1);
-    }
+    PRINT("} dperf_way%zu = %s.enter(&%s, dperf_trips%zu, ", index, record, record, index);
+    write_key(state, header);
     PRINT("); } } }");
+}
+
+/* One thread asks for all. The first barrier waits until the others have read the last answer. */
+#define FOR_TEAM(call) "\n#pragma omp barrier\n#pragma omp master\n{ %s.way = " call
+#define TEAM_LISTENS "; }\n#pragma omp barrier\n"
+
+/* The threads may share the index, which only their loop makes private. */
+static void write_own_indexes(const writer *state, const dperf_loop_site *site)
+{
+    for (size_t i = 0; site->is_of_team && !site->header.declares_index && i < site->header.inductions.count; i++) {
+        const char *const name = site->header.inductions.items[i].name;
+        PRINT("__typeof__(%s) %s; ", name, name);
+    }
+}
+
+static void write_team_entry(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    PRINT("if (%s.team_asks) { ", record);
+    write_own_indexes(state, site);
+    PRINT("%s { unsigned long dperf_trips%zu = ", site->header.setup, index);
+    write_trips(state, &site->header);
+    PRINT("; if (%s.team_asks(&%s, dperf_trips%zu)) {" FOR_TEAM("%s.enter(&%s, dperf_trips%zu, "), record, record,
+          index, record, record, record, index);
+    write_key(state, &site->header);
+    PRINT(")" TEAM_LISTENS "dperf_way%zu = %s.way; } } }", index, record);
 }
 
 /* The value of an induction variable at the start of the iteration that the record's `field` names. */
@@ -222,29 +255,80 @@ static void write_body(const writer *state, const dperf_loop_site *site, style h
     continue_at(state, site->keyword);
 }
 
-static void write_chunks(const writer *state, size_t index, const char *record)
+/* Opens a block, after the loop's setup. */
+static void write_first_values(const writer *state, size_t index)
 {
-    const dperf_loop_site *const site = &state->survey->loops.items[index];
-    const dperf_loop_header *const header = &site->header;
-    const dperf_induction *const first = &header->inductions.items[0];
+    const dperf_loop_header *const header = &state->survey->loops.items[index].header;
     PRINT("%s { ", header->setup);
     for (size_t i = 0; i < header->inductions.count; i++) {
         const char *const name = header->inductions.items[i].name;
         PRINT("__typeof__(%s + 0) dperf_first%zu_%zu = %s; ", name, index, i, name);
     }
+}
+
+static void write_move(const writer *state, size_t index, size_t first_variable, const char *record)
+{
+    const dperf_loop_header *const header = &state->survey->loops.items[index].header;
+    for (size_t i = first_variable; i < header->inductions.count; i++) {
+        PRINT("%s = ", header->inductions.items[i].name);
+        write_position(state, index, i, record, "from");
+        PRINT("; ");
+    }
+}
+
+/* A loop that ends where the user's does, or when `dperf_left` runs out. */
+static void write_counted_copy(const writer *state, size_t index, style how)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    PRINT("for (; (%s) && dperf_left%zu--; %s)", site->header.test, index, site->header.increment);
+    write_body(state, site, how);
+}
+
+/* For a nest whose inner loops get the same code however the outer one ends. */
+static void write_one_copy(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    write_first_values(state, index);
+    PRINT("do { unsigned long dperf_left%zu = ~0UL; if (dperf_way%zu >= %d) { ", index, index, DPERF_WAY_CHUNK);
+    write_move(state, index, 0, record);
+    PRINT("dperf_left%zu = %s.to - %s.from; } ", index, record, record);
+    if (site->has_inside) {
+        PRINT("if (dperf_way%zu == %d) { ", index, DPERF_WAY_INSIDE);
+        write_counted_copy(state, index, GUARDED);
+        PRINT("} else ");
+    }
+    PRINT("{");
+    continue_at(state, site->begin);
+    copy(state, site->begin, site->keyword);
+    write_counted_copy(state, index, PLAIN);
+    PRINT("} } while (__builtin_expect(dperf_way%zu && (dperf_way%zu = %s.next(&%s) * (dperf_way%zu >= %d)), 0)); }",
+          index, index, record, record, index, DPERF_WAY_CHUNK);
+}
+
+/* Only leaves the indexes where the loop would. */
+static void write_skip(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_header *const header = &state->survey->loops.items[index].header;
+    write_first_values(state, index);
+    write_move(state, index, 0, record);
+    PRINT("(void)(%s); %s.next(&%s); }", header->test, record, record);
+}
+
+static void write_chunks(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    const dperf_loop_header *const header = &site->header;
+    const dperf_induction *const first = &header->inductions.items[0];
+    write_own_indexes(state, site);
+    write_first_values(state, index);
     PRINT("do { __typeof__(%s + 0) dperf_from%zu = ", first->name, index);
     write_position(state, index, 0, record, "from");
-    for (size_t i = 1; i < header->inductions.count; i++) {
-        PRINT("; %s = ", header->inductions.items[i].name);
-        write_position(state, index, i, record, "from");
-    }
     PRINT("; ");
-    if (!site->is_innermost && !site->is_openmp) {
-        PRINT("if (dperf_way%zu == %d) { unsigned long dperf_left%zu = %s.to - %s.from; ", index, DPERF_WAY_INSIDE,
-              index, record, record);
-        PRINT("for (%s = dperf_from%zu; (%s) && dperf_left%zu--; %s)", first->name, index, header->test, index,
-              header->increment);
-        write_body(state, site, GUARDED);
+    write_move(state, index, 1, record);
+    if (site->has_inside) {
+        PRINT("if (dperf_way%zu == %d) { unsigned long dperf_left%zu = %s.to - %s.from; %s = dperf_from%zu; ", index,
+              DPERF_WAY_INSIDE, index, record, record, first->name, index);
+        write_counted_copy(state, index, GUARDED);
         PRINT("} else ");
     }
     PRINT("{ __typeof__(%s + 0) dperf_stop%zu = ", first->name, index);
@@ -259,9 +343,31 @@ static void write_chunks(const writer *state, size_t index, const char *record)
     PRINT("for (%s = dperf_from%zu; %s%s %c dperf_stop%zu; %s)", first->name, index, first->name,
           header->steps_in_test ? "--" : "", first->descends ? '>' : '<', index, header->increment);
     write_body(state, site, PLAIN);
+    if (site->is_of_team) {
+        PRINT("}" FOR_TEAM("%s.next(&%s)") TEAM_LISTENS "} while (__builtin_expect(%s.way != 0, 0)); }", record, record,
+              record, record);
+        return;
+    }
     /* Taken for a loop, this would make each level's copies seem ten times hotter than the last, and get them the
      * registers. */
     PRINT("} } while (__builtin_expect((dperf_way%zu = %s.next(&%s)) != 0, 0)); }", index, record, record);
+}
+
+static void write_two_copies(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    PRINT("if (dperf_way%zu < %d) {", index, DPERF_WAY_CHUNK);
+    continue_at(state, site->begin);
+    write_as_written(state, index, PLAIN);
+    continue_at(state, site->keyword);
+    if (site->is_of_team) {
+        PRINT("if (dperf_way%zu) {" FOR_TEAM("%s.next(&%s)") TEAM_LISTENS "} } else if (dperf_way%zu != %d) { ", index,
+              record, record, record, index, DPERF_WAY_SKIPPED);
+    } else {
+        PRINT("if (dperf_way%zu) { %s.next(&%s); } } else { ", index, record, record);
+    }
+    (site->is_indivisible ? write_skip : write_chunks)(state, index, record);
+    PRINT(" }");
 }
 
 /* Between marks that show the cost model where it starts, with which inputs, and where it ends. */
@@ -280,9 +386,38 @@ static void write_marked_block(const writer *state, size_t index)
     PRINT(" " DPERF_MARK_BLOCK_END "(%" PRIu64 "UL); }", id);
 }
 
+/* A kernel runs whole or not at all. */
+static void write_call(const writer *state, size_t index, style how)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    const uint32_t record = how == GUARDED ? state->record_of[index] : 0;
+    if (how == MARKED) {
+        PRINT("{ if (" DPERF_MARK_ITERATION "(%zu)) { " DPERF_MARK_BODY "(); ", index);
+    } else if (how == GUARDED) {
+        PRINT("{ struct dperf_loop *dperf_call = &dperf_loops[%" PRIu32
+              "]; unsigned long dperf_operations = %s; int dperf_way = "
+              "dperf_operations >= dperf_call->least_trips && dperf_call->enter ? dperf_call->enter(dperf_call, "
+              "dperf_operations, ",
+              record, site->header.bound);
+        write_key(state, &site->header);
+        PRINT(") : 0; if (dperf_way < %d) {", DPERF_WAY_CHUNK);
+        continue_at(state, site->begin);
+    }
+    copy(state, site->begin, site->begin + 1);
+    write_range(state, site->begin + 1, site->end, how);
+    if (how != PLAIN) {
+        PRINT(how == MARKED ? " } }" : " } if (dperf_way) { dperf_call->next(dperf_call); } }");
+        continue_at(state, site->end);
+    }
+}
+
 static void write_loop(const writer *state, size_t index, style how)
 {
     const dperf_loop_site *const site = &state->survey->loops.items[index];
+    if (site->is_call) {
+        write_call(state, index, how);
+        return;
+    }
     if (how == MARKED && site->refusal == DPERF_REASON_NONE) {
         write_marked_block(state, index);
         return;
@@ -294,14 +429,10 @@ static void write_loop(const writer *state, size_t index, style how)
     char *const record = dperf_format("dperf_loops[%" PRIu32 "]", state->record_of[index]);
     continue_at(state, site->keyword);
     PRINT("{ int dperf_way%zu = 0; ", index);
-    write_entry(state, index, record);
-    PRINT(" if (dperf_way%zu < %d) {", index, DPERF_WAY_CHUNK);
-    continue_at(state, site->begin);
-    write_as_written(state, index, PLAIN);
-    continue_at(state, site->keyword);
-    PRINT("if (dperf_way%zu) { %s.next(&%s); } } else { ", index, record, record);
-    write_chunks(state, index, record);
-    PRINT(" } }");
+    (site->is_of_team ? write_team_entry : write_entry)(state, index, record);
+    PRINT(" ");
+    (site->has_one_copy ? write_one_copy : write_two_copies)(state, index, record);
+    PRINT(" }");
     continue_at(state, site->end);
     free(record);
 }
@@ -324,7 +455,7 @@ static void write_records(const writer *state, const dperf_file_summary *summary
     PRINT("# 1 \"<dperf>\" 3\n" EXPANDED(DPERF_HOOK_RECORDS) "\n");
     for (size_t i = 0; i < summary->loops.count; i++) {
         if (summary->loops.items[i].refusal == DPERF_REASON_NONE) {
-            PRINT("%s{%" PRIu64 "UL, ~0UL, 0, 0, 0, 0, 0, 0}",
+            PRINT("%s{%" PRIu64 "UL, ~0UL, 0, 0, 0, 0, 0, 0, 0, 0, 0}",
                   count ? ",\n"
                         : "static struct dperf_loop dperf_loops[] __attribute__((used, section(\"" DPERF_LOOP_SECTION
                           "\"))) = {\n",
@@ -357,10 +488,10 @@ void dperf_write_rewritten(const dperf_flat_text *flat, const dperf_survey *surv
     PRINT("# 1 %s\n", flat->files.items[0].spelling);
     write_records(state, summary);
     uint32_t written = 0;
-    DPERF_EACH (start, survey->inlined) {
-        write_range(state, written, *start, GUARDED);
-        PRINT("__inline__ __attribute__((always_inline)) ");
-        written = *start;
+    DPERF_EACH (function, survey->inlined) {
+        write_range(state, written, function->begin, GUARDED);
+        PRINT("%s__attribute__((always_inline)) ", function->says_inline ? "" : "__inline__ ");
+        written = function->begin;
     }
     write_range(state, written, (uint32_t)flat->text.count, GUARDED);
     free(state->record_of);

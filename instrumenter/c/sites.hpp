@@ -23,18 +23,28 @@ struct Pragma {
 std::vector<Pragma> pragmas_before(const Syntax &syntax, uint32_t position);
 
 // Whether the statement under a pragma may name no variable of ours, as under `default(none)` or on a device.
-bool seals(const Pragma &pragma);
+bool seals(const Syntax &syntax, const Pragma &pragma);
 
 // The functions that are called for each element of some loop, where even a test would slow the program.
 std::set<const FunctionDecl *> find_hot_functions(Syntax &syntax, const std::vector<const FunctionDecl *> &functions);
 
-void choose_loops(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
+// Those that a loop of another file may call so.
+std::set<const FunctionDecl *> find_exposed_functions(Syntax &syntax,
+                                                      const std::vector<const FunctionDecl *> &functions);
+
+// Of a function, by those two lists.
+struct Callers {
+    bool are_hot;
+    bool are_unseen;
+};
+
+void choose_loops(Syntax &syntax, const FunctionDecl *function, Callers callers, Sites &sites);
 // After choose_loops.
 void choose_conditions(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
 
-// After choose_loops. Adds where the functions start that must be inlined, in order.
+// After choose_loops. Adds the functions that must be inlined, in order.
 void choose_inlined(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions,
-                    const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_indexes &starts);
+                    const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_survey &survey);
 
 // Whether a break, return or goto in `body` leaves it.
 bool leaves(const Stmt *body, bool breaks_count = true);

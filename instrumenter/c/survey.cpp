@@ -3,8 +3,10 @@
 
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
-#include <clang/Frontend/ASTUnit.h>
-#include <clang/Tooling/Tooling.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/Utils.h>
 
 namespace dperf
 {
@@ -19,6 +21,7 @@ class FirstError : public clang::DiagnosticConsumer
         if (level < clang::DiagnosticsEngine::Error || !message.empty()) {
             return;
         }
+        NumErrors++;
         llvm::SmallString<200> text;
         diagnostic.FormatDiagnostic(text);
         const bool has_place = diagnostic.hasSourceManager() && diagnostic.getLocation().isValid();
@@ -110,35 +113,98 @@ void hand_over(const Sites &sites, dperf_survey &survey)
     }
 }
 
+class Surveyor : public clang::ASTConsumer
+{
+  public:
+    Surveyor(const dperf_flat_text &text, dperf_survey &result) : flat(text), survey(result)
+    {
+    }
+
+    // The system's code is half of Clang's work on a C++ file, and has no loops to rewrite.
+    bool shouldSkipFunctionBody(clang::Decl *function) override
+    {
+        return !Syntax(function->getASTContext(), flat).is_users(function->getLocation());
+    }
+
+    void HandleTranslationUnit(clang::ASTContext &context) override
+    {
+        if (context.getDiagnostics().hasErrorOccurred()) {
+            return;
+        }
+        Syntax syntax(context, flat);
+        FunctionFinder finder(syntax);
+        finder.visit(context.getTranslationUnitDecl());
+        const std::set<const FunctionDecl *> hot = find_hot_functions(syntax, finder.functions);
+        const std::set<const FunctionDecl *> exposed = find_exposed_functions(syntax, finder.functions);
+        Sites sites;
+        for (const FunctionDecl *function : finder.functions) {
+            choose_loops(syntax, function, {hot.count(function) > 0, exposed.count(function) > 0}, sites);
+            choose_conditions(syntax, function, hot.count(function) > 0, sites);
+        }
+        hand_over(sites, survey);
+        if (flat.inlines) {
+            choose_inlined(syntax, finder.functions, hot, sites, survey);
+        }
+    }
+
+  private:
+    const dperf_flat_text &flat;
+    dperf_survey &survey;
+};
+
+class SurveyAction : public clang::ASTFrontendAction
+{
+  public:
+    SurveyAction(const dperf_flat_text &text, dperf_survey &result) : flat(text), survey(result)
+    {
+    }
+
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance, llvm::StringRef) override
+    {
+        instance.getFrontendOpts().SkipFunctionBodies = true;
+        return std::make_unique<Surveyor>(flat, survey);
+    }
+
+  private:
+    const dperf_flat_text &flat;
+    dperf_survey &survey;
+};
+
+bool run(const dperf_strings &words, clang::FrontendAction &&action, const char *output, dperf_error *error)
+{
+    FirstError errors;
+    std::vector<const char *> command = {DPERF_CLANG};
+    command.insert(command.end(), words.items, words.items + words.count);
+    clang::CreateInvocationOptions options;
+    options.Diags = clang::CompilerInstance::createDiagnostics(new clang::DiagnosticOptions, &errors, false);
+    const std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(command, options);
+    if (invocation && errors.message.empty()) {
+        invocation->getFrontendOpts().OutputFile = output;
+        clang::CompilerInstance instance;
+        instance.setInvocation(invocation);
+        instance.createDiagnostics(&errors, false);
+        instance.setVerboseOutputStream(llvm::nulls());
+        instance.ExecuteAction(action);
+    }
+    return (invocation && errors.message.empty()) ||
+           dperf_fail(error, "Clang cannot read it (%s)", errors.message.c_str());
+}
+
 } // namespace
 } // namespace dperf
 
-bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *clang_flags, dperf_survey *survey,
+bool dperf_clang_preprocess(const dperf_strings *words, const char *output, dperf_error *error)
+{
+    return dperf::run(*words, clang::PrintPreprocessedAction(), output, error);
+}
+
+bool dperf_clang_compile(const dperf_strings *words, const char *bitcode, dperf_error *error)
+{
+    return dperf::run(*words, clang::EmitBCAction(), bitcode, error);
+}
+
+bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *words, dperf_survey *survey,
                        dperf_error *error)
 {
-    dperf::FirstError errors;
-    const std::vector<std::string> flags(clang_flags->items, clang_flags->items + clang_flags->count);
-    // Released only with the process, which is quicker than taking the tree apart.
-    clang::ASTUnit *const unit =
-        clang::tooling::buildASTFromCodeWithArgs(llvm::StringRef(flat->text.items, flat->text.count), flags, "flat",
-                                                 DPERF_CLANG, std::make_shared<clang::PCHContainerOperations>(),
-                                                 clang::tooling::getClangStripDependencyFileAdjuster(), {}, &errors)
-            .release();
-    if (!unit || !errors.message.empty()) {
-        return dperf_fail(error, "Clang cannot read it (%s)", errors.message.c_str());
-    }
-    dperf::Syntax syntax(unit->getASTContext(), *flat);
-    dperf::FunctionFinder finder(syntax);
-    finder.visit(unit->getASTContext().getTranslationUnitDecl());
-    const std::set<const clang::FunctionDecl *> hot = dperf::find_hot_functions(syntax, finder.functions);
-    dperf::Sites sites;
-    for (const clang::FunctionDecl *function : finder.functions) {
-        dperf::choose_loops(syntax, function, hot.count(function) > 0, sites);
-        dperf::choose_conditions(syntax, function, hot.count(function) > 0, sites);
-    }
-    dperf::hand_over(sites, *survey);
-    if (flat->inlines) {
-        dperf::choose_inlined(syntax, finder.functions, hot, sites, survey->inlined);
-    }
-    return true;
+    return dperf::run(*words, dperf::SurveyAction(*flat, *survey), "", error);
 }

@@ -27,6 +27,8 @@ typedef struct {
     bool is_inclusive;  /* <= or >= */
     bool steps_in_test; /* as in `i-- > 0` */
     bool has_fixed_step;
+    bool declares_index;
+    bool hides_work;                         /* two calls with the same keys may do different work */
     DPERF_ARRAY(dperf_induction) inductions; /* the tested one first */
     dperf_strings keys;   /* what else bounds the work in the loop, and can be worked out before it */
     dperf_strings inputs; /* the integers and pointers that it takes from the code before it */
@@ -41,8 +43,13 @@ typedef struct {
     uint32_t parent; /* the rewritten loop around it, or DPERF_NONE */
     dperf_reason refusal;
     bool is_innermost;
+    bool has_inside;     /* a further copy has hooks in its body */
+    bool has_one_copy;   /* without hooks inside, for both whole calls and chunks */
+    bool is_indivisible; /* it has no copy for chunks */
     bool is_openmp;
     bool is_parallel;
+    bool is_of_team; /* under `omp for`, whose threads are already running */
+    bool is_call;    /* a statement that calls a kernel: all its text is its body, and `bound` counts its operations */
     dperf_loop_header header;
 } dperf_loop_site;
 
@@ -60,16 +67,26 @@ typedef struct {
     char *words;
 } dperf_pragma_site;
 
+/* A function that must be inlined into every copy of a loop. */
+typedef struct {
+    uint32_t begin;
+    bool says_inline;
+} dperf_inlined_function;
+
 /* Loops and conditions are in the order of the text, outer ones first. */
 typedef struct {
     DPERF_ARRAY(dperf_loop_site) loops;
     DPERF_ARRAY(dperf_condition_site) conditions;
     DPERF_ARRAY(dperf_pragma_site) pragmas;
-    dperf_indexes inlined; /* where the functions start that must be inlined into every copy of a loop */
+    DPERF_ARRAY(dperf_inlined_function) inlined;
 } dperf_survey;
 
-/* Fails with Clang's first error. The survey lasts until the process ends. */
-bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *clang_flags, dperf_survey *survey,
+/* These run Clang in this process, which saves the time that it takes to start. `words` are the flags and the file that
+ * the command would get. Each fails with Clang's first error. */
+bool dperf_clang_preprocess(const dperf_strings *words, const char *output, dperf_error *error);
+bool dperf_clang_compile(const dperf_strings *words, const char *bitcode, dperf_error *error);
+/* The file holds the flat text. The survey lasts until the process ends. */
+bool dperf_survey_text(const dperf_flat_text *flat, const dperf_strings *words, dperf_survey *survey,
                        dperf_error *error);
 
 #ifdef __cplusplus

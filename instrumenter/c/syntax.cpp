@@ -1,9 +1,6 @@
 #include "instrumenter/c/syntax.hpp"
 
-extern "C" {
 #include "common/protocol/hooks.h"
-#include "instrumenter/safety/summary/effects.h"
-}
 
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
@@ -187,7 +184,7 @@ bool Syntax::is_short_loop(const Stmt *statement) const
            std::fabs(static_cast<double>(*last) - static_cast<double>(*first)) < DPERF_LEAST_INNERMOST_TRIPS;
 }
 
-static const dperf_model *model_of(const FunctionDecl *function)
+const dperf_model *model_of(const FunctionDecl *function)
 {
     return function->getIdentifier() && !isa<clang::CXXMethodDecl>(function)
                ? dperf_model_for(function->getName().str().c_str())
@@ -214,6 +211,7 @@ Effects Syntax::effects_of_call(const FunctionDecl *callee)
         found = known_effects[definition];
     } else if (const dperf_model *model = model_of(callee)) {
         found.mpi = model->kind == DPERF_MODEL_MPI || model->kind == DPERF_MODEL_MPI_UNKNOWN;
+        found.loops = model->kind == DPERF_MODEL_KERNEL;
         found.prints = model->kind == DPERF_MODEL_WRITE;
         found.stops = model->kind == DPERF_MODEL_ABORT || model->kind == DPERF_MODEL_EXIT;
     } else {

@@ -4,6 +4,10 @@
 
 #include "instrumenter/c/survey.h"
 
+extern "C" {
+#include "instrumenter/safety/summary/effects.h"
+}
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
@@ -82,7 +86,10 @@ const VarDecl *variable_of(const Expr *expression);
 // What an assignment, an increment or a decrement changes, or null.
 const Expr *target_of(const Stmt *statement);
 bool mentions(const Stmt *statement, const Variables &variables);
+const dperf_model *model_of(const FunctionDecl *function);
 
+// Fills in the header if a statement is a call of BLAS or FFTW, or assigns the result of one, and can be skipped.
+bool read_kernel_call(Syntax &syntax, const Stmt *statement, dperf_loop_header &header);
 // Fills in the header if the loop's iterations can be numbered before it starts.
 bool read_counted_loop(Syntax &syntax, const Stmt *loop, dperf_loop_header &header, Variables &inductions);
 void add_cost_keys(Syntax &syntax, const Stmt *loop, const Variables &inductions, dperf_loop_header &header);

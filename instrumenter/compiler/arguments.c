@@ -23,15 +23,16 @@ typedef struct {
 /* The first match counts. Any other option is a flag without a value. */
 // clang-format off
 static const option options[] = {
-    VALUE("-o", LINK), ALONE("-o?*", LINK), VALUE("--output", LINK), ALONE("--output=*", LINK),
+    VALUE("-o", OUTPUT), ALONE("-o?*", OUTPUT), VALUE("--output", OUTPUT), ALONE("--output=*", OUTPUT),
     VALUE("-[lLTuze]", LINK), ALONE("-[lL]?*", LINK), ALONE("-Wl,*", LINK), VALUE("-Xlinker", LINK), VALUE("-rpath", LINK),
     ALONE("-shared", LINK), ALONE("-static*", LINK), ALONE("-rdynamic", LINK), ALONE("-r", LINK), ALONE("-s", LINK),
-    VALUE("-x", LINK), ALONE("-xc", LINK), ALONE("-xc++", LINK), ALONE("-xnone", LINK),
+    VALUE("-x", LINK), ALONE("-xc", LINK), ALONE("-xc++*", LINK), ALONE("-xcpp-output", LINK), ALONE("-xnone", LINK),
 
     ALONE("-c", FIRST_ONLY), VALUE("-M[FTQJ]", FIRST_ONLY), ALONE("-M*", FIRST_ONLY), ALONE("-Wp,-M*", FIRST_ONLY),
     ALONE("-save-temps*", FIRST_ONLY), ALONE("-[vHPC]", FIRST_ONLY), ALONE("-CC", FIRST_ONLY), VALUE("-aux-info", FIRST_ONLY),
     ALONE("-fdump-*", FIRST_ONLY), ALONE("-fopt-info*", FIRST_ONLY), ALONE("-Werror*", FIRST_ONLY),
     ALONE("-pedantic-errors", FIRST_ONLY), ALONE("-fanalyzer", FIRST_ONLY), VALUE("--serialize-diagnostics", FIRST_ONLY),
+    VALUE("-include-pch", FIRST_ONLY), ALONE("-fpch-*", FIRST_ONLY),
 
     VALUE("-I", CLANG_FLAG), ALONE("-I?*", CLANG_FLAG), VALUE("-isystem", CLANG_FLAG), VALUE("-idirafter", CLANG_FLAG),
     VALUE("-iquote", CLANG_FLAG), VALUE("-isysroot", CLANG_FLAG), VALUE("--sysroot", CLANG_FLAG),
@@ -45,7 +46,7 @@ static const option options[] = {
     ALONE("-mfma", CLANG_FLAG), ALONE("-mbmi*", CLANG_FLAG), ALONE("-m32", CLANG_FLAG),
 
     VALUE("-[DUAB]", FLAG), VALUE("-include", FLAG), VALUE("-imacros", FLAG), VALUE("-iprefix", FLAG),
-    VALUE("-iwithprefix*", FLAG), VALUE("-imultilib", FLAG), VALUE("-include-pch", FLAG), VALUE("--param", FLAG),
+    VALUE("-iwithprefix*", FLAG), VALUE("-imultilib", FLAG), VALUE("--param", FLAG),
     VALUE("-X[a-z]*", FLAG), VALUE("-mllvm", FLAG), VALUE("-target", FLAG), VALUE("-specs", FLAG),
     VALUE("-dumpbase*", FLAG), VALUE("-dumpdir", FLAG), VALUE("-wrapper", FLAG)};
 // clang-format on
@@ -108,22 +109,24 @@ static void add_word(dperf_strings *words, const char *word, uint32_t depth)
 
 static dperf_word_role role_of_input(const char *path, const char *language, bool as_cxx)
 {
-    static const char *const cxx_endings[] = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".CPP"};
+    static const char *const cxx_endings[] = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".CPP", ".ii"};
     const char *const ending = strrchr(path, '.') ? strrchr(path, '.') : "";
     if (strcmp(path, "-") == 0) {
         return DPERF_WORD_LINK;
     }
     if (strcmp(language, "none") != 0) {
-        return strcmp(language, "c") == 0     ? DPERF_WORD_C_SOURCE
-               : strcmp(language, "c++") == 0 ? DPERF_WORD_CXX_SOURCE
-                                              : DPERF_WORD_LINK;
+        return strcmp(language, "c") == 0 || strcmp(language, "cpp-output") == 0         ? DPERF_WORD_C_SOURCE
+               : strcmp(language, "c++") == 0 || strcmp(language, "c++-cpp-output") == 0 ? DPERF_WORD_CXX_SOURCE
+                                                                                         : DPERF_WORD_LINK;
     }
     for (size_t i = 0; i < DPERF_COUNT(cxx_endings); i++) {
         if (strcmp(ending, cxx_endings[i]) == 0) {
             return DPERF_WORD_CXX_SOURCE;
         }
     }
-    return strcmp(ending, ".c") != 0 ? DPERF_WORD_LINK : as_cxx ? DPERF_WORD_CXX_SOURCE : DPERF_WORD_C_SOURCE;
+    return strcmp(ending, ".c") != 0 && strcmp(ending, ".i") != 0 ? DPERF_WORD_LINK
+           : as_cxx                                               ? DPERF_WORD_CXX_SOURCE
+                                                                  : DPERF_WORD_C_SOURCE;
 }
 
 static option option_for(const char *word)
@@ -143,7 +146,7 @@ static void note_option(dperf_command_line *line, const char *word, const option
     for (size_t i = 0; i < DPERF_COUNT(stopping_early); i++) {
         line->makes_no_object |= fnmatch(stopping_early[i], word, 0) == 0;
     }
-    if (kind->role == DPERF_WORD_LINK && (word[1] == 'o' || word[1] == '-')) {
+    if (kind->role == DPERF_WORD_OUTPUT) {
         line->output = value ? value : word[1] == 'o' ? word + 2 : strchr(word, '=') + 1;
     } else if (kind->role == DPERF_WORD_LINK && word[1] == 'x') {
         *language = value ? value : word + 2;
@@ -162,6 +165,7 @@ dperf_command_line dperf_command_line_parse(char *const *words, bool as_cxx)
         if (word[0] != '-' || !word[1]) {
             const dperf_word_role role = role_of_input(word, language, as_cxx);
             line.source_count += role != DPERF_WORD_LINK;
+            line.input_count++;
             /* The standard input cannot be read twice. */
             line.makes_no_object |= strcmp(word, "-") == 0;
             DPERF_PUSH(line.roles, role);
@@ -174,11 +178,13 @@ dperf_command_line dperf_command_line_parse(char *const *words, bool as_cxx)
         } else {
             note_option(&line, word, &kind, value, &language);
         }
-        DPERF_PUSH(line.roles, kind.role);
-        if (value) {
-            DPERF_PUSH(line.roles, kind.role);
-            i++;
+        /* A precompiled header hides its text. CMake names the header too. */
+        const bool is_precompiled = value && strcmp(value, "-include-pch") == 0 && i + 3 < line.words.count;
+        const size_t count = is_precompiled ? 4 : value ? 2 : 1;
+        for (size_t k = 0; k < count; k++) {
+            DPERF_PUSH(line.roles, is_precompiled ? DPERF_WORD_FIRST_ONLY : kind.role);
         }
+        i += count - 1;
     }
     return line;
 }

@@ -11,7 +11,8 @@ typedef enum {
     DPERF_WORD_CLANG_FLAG, /* a flag that Clang needs too, to read the source as the compiler does */
     DPERF_WORD_C_SOURCE,
     DPERF_WORD_CXX_SOURCE,
-    DPERF_WORD_LINK,      /* an input or flag that only the linker needs, or the output's name */
+    DPERF_WORD_LINK, /* an input or flag that only the linker needs */
+    DPERF_WORD_OUTPUT,
     DPERF_WORD_FIRST_ONLY /* dependency files and the like, which come from the user's own command */
 } dperf_word_role;
 
@@ -22,6 +23,7 @@ typedef struct {
     bool compiles_only;
     bool makes_no_object; /* -E, -S, -fsyntax-only and the like */
     size_t source_count;
+    size_t input_count;
 } dperf_command_line;
 
 /* `as_cxx` is for a driver that takes .c files for C++. */

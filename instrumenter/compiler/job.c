@@ -1,6 +1,7 @@
 #include "instrumenter/compiler/job.h"
 
 #include "common/base/files.h"
+#include "common/base/paths.h"
 #include "common/base/process.h"
 
 #include <string.h>
@@ -8,6 +9,18 @@
 bool dperf_job_is_cxx(const dperf_compile_job *job)
 {
     return job->line->roles.items[job->source] == DPERF_WORD_CXX_SOURCE;
+}
+
+const char *dperf_job_language(const dperf_compile_job *job)
+{
+    return dperf_job_is_cxx(job) ? "c++" : "c";
+}
+
+char *dperf_job_object(const dperf_compile_job *job)
+{
+    const char *const name = dperf_base_name(job->line->words.items[job->source]);
+    const int stem = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
+    return job->line->output ? dperf_copy_string(job->line->output) : dperf_format("%.*s.o", stem, name);
 }
 
 const char *dperf_job_file(const dperf_compile_job *job, const char *name)

@@ -17,6 +17,10 @@ typedef struct {
 } dperf_compile_job;
 
 bool dperf_job_is_cxx(const dperf_compile_job *job);
+/* As the compiler's -x names it. */
+const char *dperf_job_language(const dperf_compile_job *job);
+/* The file that -c makes of the source. The caller frees it. */
+char *dperf_job_object(const dperf_compile_job *job);
 bool dperf_job_has_flag(const dperf_compile_job *job, const char *prefix);
 
 /* The path of one of its working files. It holds until the eighth call after. */

@@ -2,66 +2,105 @@
 
 #include "common/base/files.h"
 #include "common/base/process.h"
+#include "instrumenter/c/dialect.h"
 #include "instrumenter/c/identities.h"
 #include "instrumenter/c/rewrite.h"
 #include "instrumenter/lower/embedded_code.h"
 #include "instrumenter/lower/lower.h"
 #include "instrumenter/placement/placement.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-/* `is_flat` is for text in which nothing is left to expand. */
-static dperf_strings clang_flags(const dperf_compile_job *job, bool is_flat)
+/* Before the text is joined, Clang expands the system headers. After that, nothing is left to expand. */
+static dperf_strings clang_flags(const dperf_compile_job *job, const dperf_flat_text *flat)
 {
     dperf_strings flags = {0};
-    dperf_command_line_select(job->line, 1U << DPERF_WORD_CLANG_FLAG, &flags);
-    dperf_add_words(&flags, (const char *[]){"-Wno-everything", "-fbracket-depth=2048", "-x",
-                                             dperf_job_is_cxx(job) ? "c++" : "c", is_flat ? "-undef" : NULL, NULL});
+    for (size_t i = 0; i < job->line->words.count; i++) {
+        const char *const word = job->line->words.items[i];
+        if (job->line->roles.items[i] == DPERF_WORD_CLANG_FLAG && strncmp(word + strspn(word, "-"), "std=", 4) != 0) {
+            dperf_strings_add(&flags, word);
+        }
+    }
+    char *const edition = dperf_edition_flag(flat, dperf_job_is_cxx(job));
+    dperf_add_words(&flags, (const char *[]){edition, "-Wno-everything", "-fbracket-depth=2048", "-x",
+                                             dperf_job_language(job), NULL});
+    free(edition);
+    if (flat->text.count > 0) {
+        dperf_strings_add(&flags, "-undef");
+        dperf_add_dialect_flags(&flags);
+        return flags;
+    }
+    DPERF_EACH (folder, flat->folders) {
+        dperf_add_words(&flags, (const char *[]){"-idirafter", *folder, NULL});
+    }
     return flags;
 }
 
-static bool run_clang(const dperf_compile_job *job, bool is_flat, const dperf_strings *folders,
-                      const char *const *words, dperf_error *error)
+/* Saves a text, and gives Clang's words for it. The caller frees them either way. */
+static bool save_for_clang(const dperf_compile_job *job, const dperf_flat_text *flat, const dperf_bytes *text,
+                           const char *const *flags, dperf_strings *words, dperf_error *error)
 {
-    dperf_strings command = {0};
-    dperf_strings flags = clang_flags(job, is_flat);
-    dperf_strings_add(&command, DPERF_CLANG);
-    dperf_add_words(&command, (const char *const *)flags.items);
-    DPERF_EACH (folder, *folders) {
-        dperf_add_words(&command, (const char *[]){"-idirafter", *folder, NULL});
-    }
-    dperf_add_words(&command, words);
-    const bool succeeded = dperf_run_quietly(&command, job->scratch, error) ||
-                           dperf_fail(error, "Clang cannot read it (%s)", error->message);
-    dperf_strings_free(&flags);
-    dperf_strings_free(&command);
-    return succeeded;
+    dperf_bytes translated = {0};
+    dperf_bytes_add(&translated, text->items, text->count);
+    dperf_translate_dialect(translated.items);
+    *words = clang_flags(job, flat);
+    dperf_add_words(words, flags);
+    dperf_strings_add(words, dperf_job_file(job, "for-clang"));
+    const bool saved = dperf_job_save(job, "for-clang", &translated, error);
+    free(translated.items);
+    return saved;
 }
 
 static bool preprocess(const dperf_compile_job *job, const char *option, dperf_bytes *text, dperf_error *error)
 {
     const char *const output = dperf_job_file(job, "preprocessed");
     const char *const words[] = {
-        "-E",  "-x", dperf_job_is_cxx(job) ? "c++" : "c", job->line->words.items[job->source], "-o", output, option,
-        "-dI", NULL};
+        "-E", "-x", dperf_job_language(job), job->line->words.items[job->source], "-o", output, option, "-dI", NULL};
     return dperf_job_run_compiler(job, words, error) && dperf_read_file(output, DPERF_LARGEST_TEXT, text, error);
+}
+
+/* CMake's precompiled header calls itself a system header, which makes one of each header that it includes. So the
+ * preprocessor gets a copy of any such forced header without that claim. */
+static void disown_system_claims(const dperf_compile_job *job, dperf_command_line *line)
+{
+    for (size_t i = 1; i < line->words.count; i++) {
+        const char *const option =
+            line->words.items[i > 1 && strcmp(line->words.items[i - 1], "-Xclang") == 0 ? i - 2 : i - 1];
+        dperf_bytes text = {0};
+        if (strcmp(option, "-include") == 0 && strstr(line->words.items[i], "cmake_pch") &&
+            dperf_read_file(line->words.items[i], DPERF_LARGEST_TEXT, &text, &(dperf_error){""})) {
+            for (char *claim = text.items; (claim = strstr(claim, " system_header"));) {
+                memset(claim, ' ', strlen(" system_header"));
+            }
+            if (dperf_job_save(job, "forced.h", &text, &(dperf_error){""})) {
+                free(line->words.items[i]);
+                line->words.items[i] = dperf_copy_string(dperf_job_file(job, "forced.h"));
+            }
+        }
+        free(text.items);
+    }
 }
 
 static bool flatten(const dperf_compile_job *job, dperf_flat_text *flat, dperf_error *error)
 {
     dperf_bytes text = {0};
-    bool done = preprocess(job, "-dD", &text, error);
+    dperf_command_line line = {.roles = job->line->roles};
+    dperf_add_words(&line.words, (const char *const *)job->line->words.items);
+    disown_system_claims(job, &line);
+    bool done = preprocess(&(dperf_compile_job){job->compiler, &line, job->source, job->scratch}, "-dD", &text, error);
+    dperf_strings_free(&line.words);
     if (done) {
         dperf_flat_split(flat, text.items);
         text.count = 0;
+        dperf_strings words = clang_flags(job, flat);
+        dperf_add_words(&words, (const char *[]){"-E", "-dD", "-I.", dperf_job_file(job, "skeleton"), NULL});
         done = dperf_job_save(job, "skeleton", &flat->skeleton, error) &&
-               run_clang(job, false, &flat->folders,
-                         (const char *[]){"-E", "-I.", dperf_job_file(job, "skeleton"), "-o",
-                                          dperf_job_file(job, "headers"), NULL},
-                         error) &&
+               dperf_clang_preprocess(&words, dperf_job_file(job, "headers"), error) &&
                dperf_read_file(dperf_job_file(job, "headers"), DPERF_LARGEST_TEXT, &text, error) &&
                dperf_flat_join(flat, text.items, error);
+        dperf_strings_free(&words);
     }
     free(text.items);
     return done;
@@ -73,21 +112,18 @@ static bool summarise(const dperf_compile_job *job, const dperf_flat_text *flat,
     dperf_bytes marked = {0};
     dperf_identify(flat, survey, summary);
     dperf_write_marked(flat, survey, summary, dperf_job_is_cxx(job), &marked);
-    const char *const words[] = {"-O1",
+    const char *const flags[] = {"-O1",
                                  "-Xclang",
                                  "-disable-llvm-passes",
                                  "-gline-tables-only",
                                  "-fdebug-compilation-dir=.",
                                  "-fno-stack-protector",
-                                 "-c",
-                                 "-emit-llvm",
-                                 dperf_job_file(job, "marked"),
-                                 "-o",
-                                 dperf_job_file(job, "bitcode"),
                                  NULL};
-    const bool done = dperf_job_save(job, "marked", &marked, error) &&
-                      run_clang(job, true, &(dperf_strings){0}, words, error) &&
+    dperf_strings words;
+    const bool done = save_for_clang(job, flat, &marked, flags, &words, error) &&
+                      dperf_clang_compile(&words, dperf_job_file(job, "bitcode"), error) &&
                       dperf_lower(dperf_job_file(job, "bitcode"), flat, summary, error);
+    dperf_strings_free(&words);
     free(marked.items);
     return done;
 }
@@ -95,11 +131,17 @@ static bool summarise(const dperf_compile_job *job, const dperf_flat_text *flat,
 /* The rewritten text and its summary, which lasts until the process ends. */
 static bool rewrite(const dperf_compile_job *job, dperf_bytes *text, dperf_file_summary *summary, dperf_error *error)
 {
-    dperf_flat_text flat = {0};
+    dperf_flat_text flat = {.optimises_at_link = dperf_job_has_flag(job, "-flto"),
+                            .reorders_nests = dperf_job_has_flag(job, "-O3") || dperf_job_has_flag(job, "-Ofast") ||
+                                              dperf_job_has_flag(job, "-floop-")};
     dperf_survey survey = {0};
-    dperf_strings flags = clang_flags(job, true);
     *summary = (dperf_file_summary){.source = job->line->words.items[job->source], .problem = ""};
-    const bool done = flatten(job, &flat, error) && dperf_survey_text(&flat, &flags, &survey, error) &&
+    if (!flatten(job, &flat, error)) {
+        return false;
+    }
+    dperf_strings flags;
+    const bool done = save_for_clang(job, &flat, &flat.text, (const char *[]){NULL}, &flags, error) &&
+                      dperf_survey_text(&flat, &flags, &survey, error) &&
                       summarise(job, &flat, &survey, summary, error);
     if (done) {
         dperf_bytes rewritten = {0};
@@ -180,15 +222,30 @@ static bool include_section(const dperf_compile_job *job, const char *name, cons
     return dperf_job_save(job, name, content, &(dperf_error){""});
 }
 
-/* Not under SMPI, whose code is compiled with other flags than the user's own command has. */
-static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *text, const dperf_bytes *summary,
+/* Not under SMPI, whose code has no plain build to resemble. Any other failure goes into the summary. */
+static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *text, dperf_bytes *summary,
                              const char *object)
 {
+    if (is_for_smpi(text)) {
+        return false;
+    }
+    dperf_error reason = {"its working files cannot be written"};
+    const char *const source[] = {"-x", dperf_job_is_cxx(job) ? "c++-cpp-output" : "cpp-output",
+                                  dperf_job_file(job, "rewritten"), NULL};
+    dperf_strings ours = {0};
+    dperf_add_words(&ours, source);
     dperf_bytes code = embedded_code(job);
     dperf_bytes sections = {0};
-    const bool done = !is_for_smpi(text) && include_section(job, DPERF_SUMMARY_SECTION, summary, &sections) &&
+    const bool done = include_section(job, DPERF_SUMMARY_SECTION, summary, &sections) &&
                       include_section(job, DPERF_CODE_SECTION, &code, &sections) &&
-                      dperf_compile_in_place(job, sections.items, object);
+                      dperf_compile_in_place(job, &ours, sections.items, object, &reason);
+    if (!done) {
+        dperf_file_summary_encode(&(dperf_file_summary){.source = job->line->words.items[job->source],
+                                                        .problem = "",
+                                                        .unplaced = reason.message},
+                                  summary);
+    }
+    dperf_strings_free(&ours);
     free(code.items);
     free(sections.items);
     return done;
@@ -232,6 +289,8 @@ bool dperf_compile(const dperf_compile_job *job, const char *object)
                dperf_fail(&problem, "the compiler refused it once rewritten (%s)", error.message);
     }
     if (!done) {
+        fprintf(stderr, "%s: %s is compiled as it is, and its loops will run in full: %s\n",
+                program_invocation_short_name, job->line->words.items[job->source], problem.message);
         text.count = summary.count = 0;
         dperf_file_summary_encode(
             &(dperf_file_summary){.source = job->line->words.items[job->source], .problem = problem.message}, &summary);

@@ -1,10 +1,11 @@
-/* dperf-cc and dperf-c++. The user's command runs first, exactly as given, so that messages, dependency files and the
- * exit status are the compiler's own. Only then is its output made again from the rewritten sources. */
+/* dperf-cc and dperf-c++. The user's command runs first, so that messages, dependency files and the exit status are the
+ * compiler's own. Only then is its output made again from the rewritten sources. */
 #include "common/base/files.h"
 #include "common/base/interruption.h"
 #include "common/base/paths.h"
 #include "common/base/process.h"
 #include "instrumenter/driver/instrument.h"
+#include "instrumenter/placement/placement.h"
 
 #include <errno.h>
 #include <string.h>
@@ -92,15 +93,17 @@ static bool is_regular_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool remake_objects(dperf_compile_job job)
+/* Until it is made again, the compiler's own output would pass for an instrumented one. */
+static bool remake_objects(dperf_compile_job job, bool were_made)
 {
     bool done = true;
     for (job.source = 0; job.source < job.line->words.count && done; job.source++) {
-        const char *const name = dperf_base_name(job.line->words.items[job.source]);
-        const int stem = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
-        char *const object =
-            job.line->output ? dperf_copy_string(job.line->output) : dperf_format("%.*s.o", stem, name);
-        done = !is_source(job.line, job.source) || !is_regular_file(object) || dperf_compile(&job, object);
+        char *const object = dperf_job_object(&job);
+        if (is_source(job.line, job.source) && (!were_made || is_regular_file(object))) {
+            dperf_note_temporary(object);
+            done = dperf_compile(&job, object);
+            dperf_forget_temporary(object);
+        }
         free(object);
     }
     return done;
@@ -108,9 +111,11 @@ static bool remake_objects(dperf_compile_job job)
 
 static bool remake_program(dperf_compile_job job)
 {
-    if (!is_regular_file(job.line->output ? job.line->output : "a.out")) {
+    const char *const program = job.line->output ? job.line->output : "a.out";
+    if (!is_regular_file(program)) {
         return true;
     }
+    dperf_note_temporary(program);
     dperf_strings link = copy_of(job.compiler);
     bool done = true;
     for (job.source = 0; job.source < job.line->words.count && done; job.source++) {
@@ -126,13 +131,23 @@ static bool remake_program(dperf_compile_job job)
     dperf_strings_add(&link, "-w");
     done = done && dperf_run_quietly(&link, job.scratch, &ignored);
     dperf_strings_free(&link);
+    dperf_forget_temporary(program);
     return done;
 }
 
 static int build(dperf_compile_job job, const dperf_strings *command)
 {
     dperf_error error;
-    const pid_t plain = dperf_spawn(command->items, NULL, NULL, &error);
+    while (!is_source(job.line, job.source)) {
+        job.source++;
+    }
+    dperf_strings to_text = dperf_plain_text_command(&job);
+    const bool runs_as_given = to_text.count == 0;
+    if (!runs_as_given && has_our_pragmas(job.line)) {
+        dperf_strings_add(&to_text, "-Wno-unknown-pragmas");
+    }
+    const pid_t plain = dperf_spawn(runs_as_given ? command->items : to_text.items, NULL, NULL, &error);
+    dperf_strings_free(&to_text);
     if (plain < 0) {
         return complain(error.message);
     }
@@ -142,12 +157,15 @@ static int build(dperf_compile_job job, const dperf_strings *command)
         }
     }
     const int status = dperf_wait(plain);
-    if (status != 0 || (job.line->compiles_only ? remake_objects(job) : remake_program(job))) {
+    if (status != 0 || (job.line->compiles_only ? remake_objects(job, runs_as_given) : remake_program(job))) {
         return status;
+    }
+    if (!dperf_run_quietly(command, job.scratch, &error)) {
+        return complain(error.message);
     }
     complain(
         "warning: the rewritten code cannot be built, so this output is the compiler's own and is not instrumented");
-    return dperf_run_quietly(command, job.scratch, &error) ? 0 : complain(error.message);
+    return 0;
 }
 
 static int show(dperf_compile_job job)

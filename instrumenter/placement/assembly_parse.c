@@ -28,7 +28,9 @@ typedef struct {
     DPERF_ARRAY(line_facts) facts;
     dperf_map section_by_name;
     dperf_map labels;
-    uint32_t section; /* DPERF_NONE outside code */
+    dperf_map callees;
+    dperf_map functions; /* that are defined */
+    uint32_t section;    /* DPERF_NONE outside code */
     uint32_t source_line;
     uint64_t function;
     bool is_in_debug;
@@ -97,10 +99,13 @@ static void enter_section(parser *state, word name, uint32_t line)
         const uint32_t fresh = (uint32_t)state->sections.count;
         state->section = dperf_map_intern(&state->section_by_name, hash_of(name), fresh);
         if (state->section == fresh) {
-            DPERF_PUSH(state->assembly->sections, (dperf_code_section){hash_of(name), line, 0, DPERF_NONE});
+            const bool is_shared = memmem(name.text, strcspn(name.text, "\n"), ",comdat", strlen(",comdat"));
+            DPERF_PUSH(state->assembly->sections,
+                       (dperf_code_section){hash_of(name), line, 0, 1, is_shared, DPERF_NONE, NULL});
             DPERF_PUSH(state->sections, (section_state){line, line});
         }
         state->sections.items[state->section].settled_line = line;
+        state->assembly->lines.items[line].enters = state->section;
     }
 }
 
@@ -116,6 +121,7 @@ static void add_loop(parser *state, uint32_t head, uint32_t last)
                                .function = state->function,
                                .head = head,
                                .last = last,
+                               .source_line = state->source_line,
                                .gap_line = state->facts.items[head].gap_line,
                                .gap_place = DPERF_NONE,
                                .head_padding = DPERF_NONE};
@@ -141,11 +147,37 @@ static void add_loop(parser *state, uint32_t head, uint32_t last)
     DPERF_PUSH(assembly->loops, loop);
 }
 
+/* The linker rewrites the calls that find thread-local variables, so those stay as they are. */
+static void note_call(parser *state, word target, uint32_t line)
+{
+    target.length = strcspn(target.text, "@ \t\n");
+    if (!(isalpha((unsigned char)*target.text) || *target.text == '_') || starts_with(target, "__tls_get_addr")) {
+        return;
+    }
+    dperf_assembly *const assembly = state->assembly;
+    const uint32_t fresh = (uint32_t)assembly->callees.count;
+    assembly->lines.items[line].calls = dperf_map_intern(&state->callees, hash_of(target), fresh);
+    if (assembly->lines.items[line].calls == fresh) {
+        DPERF_PUSH(assembly->callees, (dperf_callee){target.text, (int)target.length, hash_of(target), false, false});
+    }
+}
+
+static void note_alignment(parser *state, word directive)
+{
+    const uint32_t number = (uint32_t)strtoul(word_after(directive).text, NULL, 0);
+    const uint32_t bytes = starts_with(directive, ".p2") ? 1U << number % 32 : number;
+    uint32_t *const known = &state->assembly->sections.items[state->section].alignment;
+    *known = bytes > *known ? bytes : *known;
+}
+
 /* A jump back without a condition mostly returns from a rare path, and is no loop. */
 static void read_instruction(parser *state, word mnemonic, uint32_t line)
 {
     section_state *const section = &state->sections.items[state->section];
     state->facts.items[line].mnemonic = hash_of(mnemonic);
+    if (is_one_of(mnemonic, (const char *[]){"call", "callq", "jmp", NULL})) {
+        note_call(state, word_after(mnemonic), line);
+    }
     const bool returns = is_one_of(mnemonic, (const char *[]){"ret", "retq", NULL});
     if (returns || is_one_of(mnemonic, (const char *[]){"jmp", "jmpq", NULL})) {
         section->gap_line = line;
@@ -164,6 +196,7 @@ static void read_label(parser *state, word name, uint32_t line)
         dperf_map_put(&state->labels, hash_of(name), line);
     } else {
         state->function = hash_of(name);
+        dperf_map_put(&state->functions, state->function, 0);
         state->sections.items[state->section].settled_line = line;
     }
 }
@@ -196,6 +229,10 @@ static bool read_line(parser *state, const char *text, uint32_t line)
         read_label(state, (word){first.text, first.length - 1}, line);
     } else if (state->section != DPERF_NONE && isalpha((unsigned char)*first.text)) {
         read_instruction(state, first, line);
+    } else if (state->section != DPERF_NONE && is_alignment(first)) {
+        note_alignment(state, first);
+    } else if (is_one_of(first, (const char *[]){".set", NULL})) {
+        dperf_map_put(&state->functions, hash_of(second), 0);
     }
     return state->is_in_debug && (is_label || is_data(first));
 }
@@ -210,12 +247,18 @@ void dperf_assembly_parse(dperf_assembly *assembly)
         const uint32_t line = (uint32_t)assembly->lines.count;
         const size_t length = end ? (size_t)(end - text) : assembly->text.count - start;
         const uint32_t gap_line = state.section == DPERF_NONE ? 0 : state.sections.items[state.section].gap_line;
-        DPERF_PUSH(assembly->lines, (dperf_assembly_line){text, (uint32_t)length, false, DPERF_NONE});
+        DPERF_PUSH(assembly->lines,
+                   (dperf_assembly_line){text, (uint32_t)length, false, DPERF_NONE, DPERF_NONE, DPERF_NONE});
         DPERF_PUSH(state.facts, (line_facts){0, state.source_line, gap_line, state.is_in_users_text});
         const bool is_debug = read_line(&state, text, line);
         assembly->lines.items[line].is_debug = is_debug;
         start += length + 1;
     }
+    DPERF_EACH (callee, assembly->callees) {
+        callee->is_defined = dperf_map_find(&state.functions, callee->hash);
+    }
+    dperf_map_free(&state.callees);
+    dperf_map_free(&state.functions);
     free(state.sections.items);
     free(state.facts.items);
     dperf_map_free(&state.section_by_name);
@@ -228,5 +271,7 @@ void dperf_assembly_free(dperf_assembly *assembly)
     free(assembly->lines.items);
     free(assembly->sections.items);
     free(assembly->loops.items);
+    free(assembly->callees.items);
+    free(assembly->preamble.items);
     *assembly = (dperf_assembly){0};
 }

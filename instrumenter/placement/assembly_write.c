@@ -12,10 +12,35 @@ enum {
 
 #define PRINT(...) dperf_bytes_printf(output, __VA_ARGS__)
 
-static void write_line(const dperf_assembly_line *line, dperf_bytes *output)
+static void write_line(const dperf_assembly *assembly, const dperf_assembly_line *line, dperf_bytes *output)
 {
-    dperf_bytes_add(output, line->text, line->length);
-    dperf_bytes_add(output, "\n", 1);
+    const char *const kind = line->enters == DPERF_NONE ? NULL : assembly->sections.items[line->enters].kind;
+    if (line->calls != DPERF_NONE && assembly->callees.items[line->calls].is_indirect) {
+        PRINT("\t%s *.Ldperf_callee%" PRIu32 "(%%rip)\n", line->text[strspn(line->text, " \t")] == 'j' ? "jmp" : "call",
+              line->calls);
+    } else if (kind) {
+        const char *const rest = strstr(line->text, ".text") + strlen(".text");
+        PRINT("\t.section .text%s%.*s\n", kind, (int)(line->text + line->length - rest), rest);
+    } else {
+        dperf_bytes_add(output, line->text, line->length);
+        dperf_bytes_add(output, "\n", 1);
+    }
+}
+
+void dperf_assembly_enter(const dperf_assembly *assembly, uint32_t section, dperf_bytes *output)
+{
+    write_line(assembly, &assembly->lines.items[assembly->sections.items[section].line], output);
+}
+
+static void write_callees(const dperf_assembly *assembly, dperf_bytes *output)
+{
+    for (size_t i = 0; i < assembly->callees.count; i++) {
+        const dperf_callee *const callee = &assembly->callees.items[i];
+        if (callee->is_indirect) {
+            PRINT("\t.section .data.rel.ro.dperf,\"aw\",@progbits\n\t.p2align 3\n.Ldperf_callee%zu:\n\t.quad %.*s\n", i,
+                  callee->length, callee->name);
+        }
+    }
 }
 
 /* An alignment would also align the whole section, and so move it in the link. `name` keeps labels apart. */
@@ -61,6 +86,7 @@ void dperf_assembly_write(const dperf_assembly *assembly, dperf_assembly_form fo
             dperf_map_put(&loop_of_gap, loop->gap_line + 1, i);
         }
     }
+    dperf_bytes_add(output, assembly->preamble.items, assembly->preamble.count);
     size_t next_section = 0;
     size_t next_loop = 0;
     for (uint32_t i = 0; i < assembly->lines.count; i++) {
@@ -72,7 +98,7 @@ void dperf_assembly_write(const dperf_assembly *assembly, dperf_assembly_form fo
         const bool is_replaced =
             line->aligns != DPERF_NONE && assembly->loops.items[line->aligns].head_padding != DPERF_NONE;
         if (!is_replaced && (form == DPERF_WITH_DEBUG || !line->is_debug)) {
-            write_line(line, output);
+            write_line(assembly, line, output);
         }
         if (next_section < assembly->sections.count && assembly->sections.items[next_section].line == i) {
             PRINT(".Ldperf_start%zu:\n", next_section++);
@@ -84,10 +110,11 @@ void dperf_assembly_write(const dperf_assembly *assembly, dperf_assembly_form fo
         }
     }
     for (uint32_t i = 0; i < assembly->sections.count; i++) {
-        write_line(&assembly->lines.items[assembly->sections.items[i].line], output);
+        dperf_assembly_enter(assembly, i, output);
         pad_to(assembly->sections.items[i].end_place, i, 'e', i, output);
         PRINT(".Ldperf_end%" PRIu32 ":\n", i);
     }
+    write_callees(assembly, output);
     if (form == DPERF_FOR_MEASURING) {
         write_offsets(assembly, output);
     }

@@ -1,18 +1,21 @@
 #include "instrumenter/placement/placement.h"
 
-#include "common/base/elf_file.h"
 #include "common/base/files.h"
 #include "common/base/hash.h"
-#include "instrumenter/placement/assembly.h"
+#include "common/base/paths.h"
+#include "instrumenter/placement/layout.h"
+#include "instrumenter/safety/program/dominators.h"
 
-#include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     /* Padding can lengthen jumps, which moves loops again. */
     MOST_ROUNDS = 3,
     USUAL_ALIGNMENT = 16,
-    MOST_COMPARISONS = 100000000
+    /* Past this many pairs of loops, only those that end on the same source line are compared. */
+    MOST_COMPARISONS = 4000000
 };
 
 static const double least_likeness = 0.5;
@@ -27,23 +30,77 @@ typedef DPERF_ARRAY(target) targets;
 
 /* These make no machine code yet, name further files after the compiler's output, or count on the bytes after a return.
  */
-static bool has_hindering_flag(const dperf_compile_job *job)
+static const char *hindering_flag(const dperf_compile_job *job)
 {
     static const char *const prefixes[] = {"-flto",           "-gsplit-dwarf", "--coverage",    "-coverage",
                                            "-ftest-coverage", "-fprofile",     "-fstack-usage", "-Wa,-a",
                                            "-fcallgraph",     "-fsplit-stack", "-fxray",        "-fpatchable"};
-    bool found = false;
     for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
-        found |= dperf_job_has_flag(job, prefixes[i]);
+        if (dperf_job_has_flag(job, prefixes[i])) {
+            return prefixes[i];
+        }
     }
-    return found;
+    return NULL;
+}
+
+static bool is_x86(void)
+{
+#ifdef __x86_64__
+    return true;
+#else
+    return false;
+#endif
+}
+
+/* They speak to the assembler, or name further files after the output. */
+static bool needs_own_command(const dperf_compile_job *job)
+{
+    static const char *const prefixes[] = {
+        "-Wa,",  "-Xassembler", "-save-temps",         "-fdump", "-fsave-", "-ftime-", "-MJ", "-v",
+        "-dump", "--serialize", "-fdiagnostics-format"};
+    bool needs = !is_x86() || hindering_flag(job) || strstr(job->compiler->items[0], "smpi") ||
+                 dperf_job_has_flag(job, "-Wp,-M");
+    for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
+        needs |= dperf_job_has_flag(job, prefixes[i]);
+    }
+    return needs;
+}
+
+dperf_strings dperf_plain_text_command(const dperf_compile_job *job)
+{
+    const dperf_command_line *const line = job->line;
+    dperf_strings command = {0};
+    char *const object = dperf_job_object(job);
+    struct stat status;
+    if (!line->compiles_only || line->input_count != 1 || needs_own_command(job) ||
+        (lstat(object, &status) == 0 && !S_ISREG(status.st_mode))) {
+        free(object);
+        return command;
+    }
+    dperf_add_words(&command, (const char *const *)job->compiler->items);
+    for (size_t i = 0; i < line->words.count; i++) {
+        if (line->roles.items[i] != DPERF_WORD_OUTPUT) {
+            dperf_strings_add(&command, strcmp(line->words.items[i], "-c") == 0 ? "-S" : line->words.items[i]);
+        }
+    }
+    dperf_add_words(&command, (const char *[]){"-g1", "-o", dperf_job_file(job, "plain.s"), NULL});
+    const bool lists_headers = dperf_job_has_flag(job, "-MD") || dperf_job_has_flag(job, "-MMD");
+    if (lists_headers && !dperf_job_has_flag(job, "-MT") && !dperf_job_has_flag(job, "-MQ")) {
+        dperf_add_words(&command, (const char *[]){"-MQ", object, NULL});
+    }
+    if (lists_headers && !dperf_job_has_flag(job, "-MF")) {
+        const char *const ending = strrchr(dperf_base_name(object), '.');
+        dperf_strings_addf(&command, "-MF%.*s.d", (int)(ending ? (size_t)(ending - object) : strlen(object)), object);
+    }
+    free(object);
+    return command;
 }
 
 /* The traces of such flags, where a wrapper added them. */
 static bool has_hindering_text(const dperf_bytes *text)
 {
-    static const char *const marks[] = {".gcda",       ".dwo",           ".gnu.lto_",
-                                        "__morestack", "xray_instr_map", "__patchable_function"};
+    static const char *const marks[] = {
+        ".gcda", ".dwo", ".gnu.lto_", "__morestack", "xray_instr_map", "__patchable_function", ".intel_syntax"};
     bool found = false;
     for (size_t i = 0; i < DPERF_COUNT(marks); i++) {
         found |= memmem(text->items, text->count, marks[i], strlen(marks[i])) != NULL;
@@ -51,30 +108,43 @@ static bool has_hindering_text(const dperf_bytes *text)
     return found;
 }
 
-/* By what the user's own command made, since a wrapper may add -g. */
-static bool wants_debug(const dperf_compile_job *job, const char *object)
+/* A wrapper may add -g, which shows in what it makes of an empty file. */
+static bool wants_debug(const dperf_compile_job *job)
 {
-    dperf_elf elf;
-    const char *const output = job->line->compiles_only ? object : job->line->output ? job->line->output : "a.out";
-    if (!dperf_elf_open(&elf, output)) {
+    if (dperf_job_has_flag(job, "-g")) {
         return true;
     }
-    const bool has_debug = dperf_elf_section(&elf, ".debug_info") || dperf_elf_section(&elf, ".zdebug_info");
-    dperf_elf_close(&elf);
+    dperf_error ignored;
+    dperf_bytes text = {0};
+    dperf_strings probe = {0};
+    dperf_add_words(&probe, (const char *const *)job->compiler->items);
+    dperf_add_words(&probe, (const char *[]){"-S", "-x", "cpp-output", dperf_job_file(job, "empty"), "-o",
+                                             dperf_job_file(job, "empty.s"), NULL});
+    dperf_bytes_printf(&text, "int dperf_probe;\n");
+    const bool has_debug = dperf_job_save(job, "empty", &text, &ignored) &&
+                           dperf_run_quietly(&probe, job->scratch, &ignored) &&
+                           dperf_read_file(dperf_job_file(job, "empty.s"), DPERF_LARGEST_TEXT, &text, &ignored) &&
+                           strstr(text.items, ".debug_info");
+    dperf_strings_free(&probe);
+    free(text.items);
     return has_debug;
 }
 
-/* Line tables change no code, and tell loops of the same shape apart. */
-static bool compile_to_text(const dperf_compile_job *job, const char *source, const char *language, bool has_debug,
-                            dperf_assembly *assembly)
+/* Line tables change no code, and tell loops of the same shape apart. The file `name` may be there already. */
+static bool compile_to_text(const dperf_compile_job *job, const char *const *source, const char *name, bool adds_lines,
+                            dperf_assembly *assembly, dperf_error *reason)
 {
-    dperf_error ignored;
-    const char *const path = dperf_job_file(job, "text.s");
-    const char *const words[] = {"-S", "-x", language, source, "-o", path, has_debug ? NULL : "-g1", NULL};
-    const bool done = dperf_job_run_compiler(job, words, &ignored) &&
-                      dperf_read_file(path, DPERF_LARGEST_TEXT, &assembly->text, &ignored) &&
-                      !has_hindering_text(&assembly->text);
+    dperf_strings words = {0};
+    dperf_add_words(&words, source);
+    const char *const path = dperf_job_file(job, name);
+    dperf_add_words(&words, (const char *[]){"-S", "-o", path, adds_lines ? "-g1" : NULL, NULL});
+    const bool done =
+        (access(path, F_OK) == 0 || dperf_job_run_compiler(job, (const char *const *)words.items, reason)) &&
+        dperf_read_file(path, DPERF_LARGEST_TEXT, &assembly->text, reason) &&
+        (!has_hindering_text(&assembly->text) ||
+         dperf_fail(reason, "the compiler's wrapper adds flags that prevent it"));
     dperf_assembly_parse(assembly);
+    dperf_strings_free(&words);
     return done;
 }
 
@@ -110,29 +180,85 @@ static double likeness(const dperf_machine_loop *a, const dperf_machine_loop *b)
            0.002 * abs((int)a->instructions - (int)b->instructions);
 }
 
-static const dperf_machine_loop *plain_twin(const dperf_assembly *plain, uint64_t section,
-                                            const dperf_machine_loop *loop)
+/* The plain build's loops, in one list or in one for each source line. */
+typedef struct {
+    const dperf_assembly *plain;
+    bool goes_by_line;
+    dperf_map lists_by_line;
+    dperf_indexes *lists;
+    uint32_t list_count;
+} twin_finder;
+
+static twin_finder twin_finder_new(const dperf_assembly *plain, const dperf_assembly *ours)
+{
+    twin_finder finder = {plain,
+                          plain->loops.count * ours->loops.count > MOST_COMPARISONS,
+                          {0},
+                          dperf_alloc(plain->loops.count, sizeof *finder.lists),
+                          (uint32_t)plain->loops.count};
+    for (uint32_t i = 0; i < plain->loops.count; i++) {
+        const uint32_t list =
+            dperf_map_intern(&finder.lists_by_line, finder.goes_by_line ? plain->loops.items[i].source_line : 0, i);
+        DPERF_PUSH(finder.lists[list], i);
+    }
+    return finder;
+}
+
+/* The most alike, if it beats `*most`. `section` may be DPERF_NONE, for any. */
+static const dperf_machine_loop *plain_twin(const twin_finder *finder, uint32_t section, const dperf_machine_loop *loop,
+                                            double *most)
 {
     const dperf_machine_loop *best = NULL;
-    double most = least_likeness;
-    DPERF_EACH (other, plain->loops) {
-        const double score = plain->sections.items[other->section].name == section ? likeness(loop, other) : 0;
-        best = score > most ? other : best;
-        most = score > most ? score : most;
+    const uint32_t *const list = dperf_map_find(&finder->lists_by_line, finder->goes_by_line ? loop->source_line : 0);
+    for (size_t i = 0; list && i < finder->lists[*list].count; i++) {
+        const dperf_machine_loop *const other = &finder->plain->loops.items[finder->lists[*list].items[i]];
+        const double score = section == DPERF_NONE || other->section == section ? likeness(loop, other) : 0;
+        best = score > *most ? other : best;
+        *most = score > *most ? score : *most;
     }
     return best;
 }
 
-static targets choose_targets(const dperf_assembly *plain, dperf_assembly *ours)
+/* A function that only the plain build has inlined goes after the section that has its loops there. */
+static dperf_anchor *choose_anchors(const twin_finder *finder, const dperf_assembly *ours)
+{
+    dperf_anchor *const anchors = dperf_alloc(ours->sections.count, sizeof *anchors);
+    double *const scores = dperf_alloc(ours->sections.count, sizeof *scores);
+    dperf_map by_name = {0};
+    for (uint32_t i = 0; i < finder->plain->sections.count; i++) {
+        dperf_map_put(&by_name, finder->plain->sections.items[i].name, i);
+    }
+    for (uint32_t i = 0; i < ours->sections.count; i++) {
+        const uint32_t *const same = dperf_map_find(&by_name, ours->sections.items[i].name);
+        anchors[i] = (dperf_anchor){same ? *same : DPERF_NONE, false};
+        scores[i] = least_likeness;
+    }
+    DPERF_EACH (loop, ours->loops) {
+        dperf_anchor *const anchor = &anchors[loop->section];
+        const bool is_free = anchor->follows || anchor->section == DPERF_NONE;
+        const dperf_machine_loop *const twin =
+            is_free ? plain_twin(finder, DPERF_NONE, loop, &scores[loop->section]) : NULL;
+        *anchor = twin ? (dperf_anchor){twin->section, true} : *anchor;
+    }
+    dperf_map_free(&by_name);
+    free(scores);
+    return anchors;
+}
+
+static targets choose_targets(const twin_finder *finder, const dperf_anchor *anchors, dperf_assembly *ours)
 {
     targets chosen = {0};
     uint32_t *const placed_until = dperf_alloc(ours->sections.count, sizeof *placed_until);
     for (uint32_t i = 0; i < ours->loops.count; i++) {
         dperf_machine_loop *const loop = &ours->loops.items[i];
-        const dperf_machine_loop *const twin = plain_twin(plain, ours->sections.items[loop->section].name, loop);
+        const dperf_anchor anchor = anchors[loop->section];
+        const dperf_machine_loop *const twin =
+            anchor.section == DPERF_NONE ? NULL : plain_twin(finder, anchor.section, loop, &(double){least_likeness});
         if (twin) {
+            const uint32_t place =
+                twin->lead - dperf_anchor_offset(finder->plain, &ours->sections.items[loop->section], anchor);
             DPERF_PUSH(chosen,
-                       (target){i, twin->lead % DPERF_CODE_LINE_BYTES, loop->gap_line >= placed_until[loop->section]});
+                       (target){i, place % DPERF_CODE_LINE_BYTES, loop->gap_line >= placed_until[loop->section]});
             placed_until[loop->section] = loop->last;
             loop->head_padding = 0;
         }
@@ -161,33 +287,15 @@ static bool move_into_place(dperf_assembly *ours, const targets *chosen)
     return were_in_place;
 }
 
-/* A section that only the plain build has is made of padding, unless it belongs to a function that other files share.
- */
-static void keep_sizes(const dperf_assembly *plain, dperf_assembly *ours, dperf_bytes *appendix)
-{
-    dperf_map own = {0};
-    for (uint32_t i = 0; i < ours->sections.count; i++) {
-        ours->sections.items[i].end_place = 0;
-        dperf_map_put(&own, ours->sections.items[i].name, i);
-    }
-    DPERF_EACH (section, plain->sections) {
-        const uint32_t *const index = dperf_map_find(&own, section->name);
-        const dperf_assembly_line *const directive = &plain->lines.items[section->line];
-        const uint32_t place = section->size % DPERF_CODE_LINE_BYTES;
-        if (index) {
-            ours->sections.items[*index].end_place = place;
-        } else if (!memmem(directive->text, directive->length, "comdat", strlen("comdat"))) {
-            dperf_bytes_printf(appendix, "%.*s\n\t.skip %" PRIu32 ", 0xcc\n", (int)directive->length, directive->text,
-                               place);
-        }
-    }
-    dperf_map_free(&own);
-}
-
 static bool place_loops(const dperf_compile_job *job, const dperf_assembly *plain, dperf_assembly *ours)
 {
-    const bool is_affordable = plain->loops.count * ours->loops.count < MOST_COMPARISONS;
-    const targets chosen = is_affordable ? choose_targets(plain, ours) : (targets){0};
+    twin_finder finder = twin_finder_new(plain, ours);
+    dperf_anchor *const anchors = choose_anchors(&finder, ours);
+    const targets chosen = choose_targets(&finder, anchors, ours);
+    dperf_copy_layout(plain, ours, anchors);
+    free(anchors);
+    dperf_free_lists(finder.lists, finder.list_count);
+    dperf_map_free(&finder.lists_by_line);
     bool works = true;
     for (int round = 0; works && chosen.count > 0 && round < MOST_ROUNDS; round++) {
         works = measure(job, ours);
@@ -199,30 +307,25 @@ static bool place_loops(const dperf_compile_job *job, const dperf_assembly *plai
     return works;
 }
 
-bool dperf_compile_in_place(const dperf_compile_job *job, const char *appendix, const char *object)
+bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *rewritten, const char *appendix,
+                            const char *object, dperf_error *reason)
 {
-#ifdef __x86_64__
-    const bool is_possible = !has_hindering_flag(job);
-#else
-    const bool is_possible = false;
-#endif
-    const bool is_cxx = dperf_job_is_cxx(job);
-    const bool has_debug = wants_debug(job, object);
+    if (!is_x86()) {
+        return dperf_fail(reason, "they are placed only on x86-64");
+    }
+    if (hindering_flag(job)) {
+        return dperf_fail(reason, "it was built with %s", hindering_flag(job));
+    }
+    const char *const source[] = {"-x", dperf_job_language(job), job->line->words.items[job->source], NULL};
+    const bool has_debug = wants_debug(job);
     dperf_assembly plain = {0};
     dperf_assembly ours = {0};
-    dperf_bytes ending = {0};
-    bool done = is_possible &&
-                compile_to_text(job, job->line->words.items[job->source], is_cxx ? "c++" : "c", has_debug, &plain) &&
-                measure(job, &plain) &&
-                compile_to_text(job, dperf_job_file(job, "rewritten"), is_cxx ? "c++-cpp-output" : "cpp-output",
-                                has_debug, &ours) &&
-                place_loops(job, &plain, &ours);
-    if (done) {
-        keep_sizes(&plain, &ours, &ending);
-        dperf_bytes_add(&ending, appendix, strlen(appendix));
-        done = assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, ending.items, object);
-    }
-    free(ending.items);
+    const bool done =
+        compile_to_text(job, source, "plain.s", true, &plain, reason) &&
+        compile_to_text(job, (const char *const *)rewritten->items, "ours.s", !has_debug, &ours, reason) &&
+        ((measure(job, &plain) && place_loops(job, &plain, &ours) &&
+          assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, appendix, object)) ||
+         dperf_fail(reason, "the assembler refused the padding"));
     dperf_assembly_free(&plain);
     dperf_assembly_free(&ours);
     return done;

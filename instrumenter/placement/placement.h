@@ -1,16 +1,21 @@
 /* Puts the machine code of every copy of an inner loop where the plain build has that loop, modulo 64 bytes.
  *
  * A short loop that crosses a line of code runs up to 30% slower, and whether it does is chance. So both sources are
- * compiled to assembly, their loops are paired by instructions and source lines, and ours are padded into place. Each
- * section also keeps its plain size modulo 64, so any link moves both builds alike. */
+ * compiled to assembly, their loops are paired by instructions and source lines, and ours are padded into place. The
+ * sections keep their plain order and sizes too (layout.h), so any link moves both builds alike. */
 #ifndef DPERF_INSTRUMENTER_PLACEMENT_PLACEMENT_H
 #define DPERF_INSTRUMENTER_PLACEMENT_PLACEMENT_H
 
 #include "common/base/bytes.h"
 #include "instrumenter/compiler/job.h"
 
-/* Compiles the job's file "rewritten" so, with more assembly in `appendix`. Returns false where that cannot be done,
- * as for another processor or -flto. */
-bool dperf_compile_in_place(const dperf_compile_job *job, const char *appendix, const char *object);
+/* The command that can run in place of the user's own, with the same messages and dependency file, and leave the plain
+ * build's assembly for dperf_compile_in_place. Empty where theirs must run. */
+dperf_strings dperf_plain_text_command(const dperf_compile_job *job);
+
+/* Compiles so what the words `rewritten` name, with more assembly in `appendix`. Fails where that cannot be done, as
+ * for another processor or -flto, with a reason that can follow "as". */
+bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *rewritten, const char *appendix,
+                            const char *object, dperf_error *reason);
 
 #endif

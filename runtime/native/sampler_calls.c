@@ -31,6 +31,8 @@ enum {
 
 /* A shorter call is not worth asking about. */
 static const double TINY_CALL_NS = 700;
+/* The same where asking makes a team of threads wait at barriers. */
+static const double TINY_TEAM_CALL_NS = 50e3;
 /* A shorter one is not worth a system call to look for page faults. */
 static const double SHORT_CALL_NS = 50e3;
 static const double SURELY_WHOLE_NS = 2e6;
@@ -38,12 +40,16 @@ static const double LEAST_WEIGHED_NS = 100e6;
 static const double EARLY_WEIGHING_NS = 40e6;
 /* A longer one makes up for cold caches by itself. */
 static const double SELF_WARMING_NS = 1e6;
+/* One iteration may take this many times the mean, and this much more for its cold caches. */
+static const double SURPRISING_PROBE = 4;
+static const double COLD_PROBE_NS = 5e3;
 
 typedef enum {
     TIMED,  /* in full, because it may not be shortened */
     PRICED, /* the same, but the cost model gives its time */
     WHOLE,
-    CHUNKED
+    CHUNKED,
+    PROBED /* one iteration shows whether the others may be priced from calls with other keys */
 } frame_mode;
 
 typedef struct {
@@ -84,6 +90,7 @@ static struct {
     double clock_ns;    /* that a reading takes */
     double weighing_ns; /* all so far */
     int (*in_parallel)(void);
+    int (*parallel_level)(void);
     DPERF_ARRAY(muted_loop) muted;         /* until the piece around them ends */
     DPERF_ARRAY(struct dperf_loop *) tiny; /* until the next window */
 } calls;
@@ -200,13 +207,14 @@ static dperf_piece_cost end_piece(frame *top, uint64_t now)
 static void note_length(struct dperf_loop *record, uint64_t trips, double ns)
 {
     dperf_loop_cost *const loop = record->state;
-    loop->tiny_calls = ns < TINY_CALL_NS ? loop->tiny_calls + 1 : 0;
+    const double tiny_ns = loop->flags & DPERF_PLAN_OF_TEAM ? TINY_TEAM_CALL_NS : TINY_CALL_NS;
+    loop->tiny_calls = ns < tiny_ns ? loop->tiny_calls + 1 : 0;
     if (loop->tiny_calls >= TINY_EVIDENCE) {
         if (record->least_trips == 1) {
             DPERF_PUSH(calls.tiny, record);
         }
         record->least_trips =
-            (loop->flags & DPERF_PLAN_HAS_INSIDE) ? trips + 1 : (unsigned long)((double)trips * TINY_CALL_NS / ns) + 1;
+            (loop->flags & DPERF_PLAN_HAS_INSIDE) ? trips + 1 : (unsigned long)((double)trips * tiny_ns / ns) + 1;
         loop->tiny_calls = 0;
     }
 }
@@ -270,13 +278,56 @@ static dperf_way skip_to_end(struct dperf_loop *record, uint64_t trips)
 }
 
 /* All the time that it took counts as the sampler's own. */
-static int end_priced_call(const frame *top, uint64_t now)
+static int end_priced_call(frame *top, uint64_t now)
 {
     unmute(top);
     calls.depth--;
     note_length(top->record, top->trips, (double)(now - top->start_ns));
     dperf_sampling_state.own_ns = top->own_ns + (double)(dperf_compute_ns() - top->start_ns) + calls.clock_ns;
     return DPERF_WAY_PLAIN;
+}
+
+/* Far more work than expected makes the rest of the call run, and its time count as it is. */
+static int end_probe(frame *top, uint64_t now)
+{
+    dperf_sampling *const state = &dperf_sampling_state;
+    dperf_loop_cost *const loop = top->record->state;
+    const double ns = (double)(now - top->start_ns);
+    if (top->record->to == 1 && ns > SURPRISING_PROBE * top->kind->rate + COLD_PROBE_NS) {
+        top->record->from = 1;
+        top->record->to = top->trips;
+        return DPERF_WAY_CHUNK;
+    }
+    unmute(top);
+    calls.depth--;
+    double call_ns = ns;
+    if (top->record->to == 1) {
+        call_ns = dperf_skip_call(&state->ledger, loop, top->kind, top->trips);
+        count_skipped(call_ns);
+        state->own_ns = top->own_ns + (double)(dperf_compute_ns() - top->start_ns) + calls.clock_ns;
+    } else {
+        loop->block.iterations_run += top->trips;
+        loop->block.run_ns += (uint64_t)ns;
+    }
+    state->windows.now += call_ns;
+    credit_outer_loop(call_ns);
+    return (int)skip_to_end(top->record, top->trips);
+}
+
+static int start_probe(struct dperf_loop *record, dperf_kind_cost *kind, uint64_t trips)
+{
+    frame *const top = &calls.frames[calls.depth++];
+    top->record = record;
+    top->kind = kind;
+    top->trips = trips;
+    top->mode = PROBED;
+    top->is_plain = true;
+    top->first_muted = calls.muted.count;
+    top->own_ns = dperf_sampling_state.own_ns;
+    record->from = 0;
+    record->to = 1;
+    top->start_ns = dperf_compute_ns();
+    return DPERF_WAY_CHUNK;
 }
 
 static int leave(struct dperf_loop *record)
@@ -295,8 +346,8 @@ static int leave(struct dperf_loop *record)
     const uint64_t now = dperf_compute_ns();
     frame *const top = &calls.frames[calls.depth - 1];
     dperf_loop_cost *const loop = record->state;
-    if (top->mode == PRICED) {
-        return end_priced_call(top, now);
+    if (top->mode == PRICED || top->mode == PROBED) {
+        return (top->mode == PRICED ? end_priced_call : end_probe)(top, now);
     }
     const dperf_piece_cost cost = end_piece(top, now);
     if (!dperf_calls_may_overlap) {
@@ -348,6 +399,7 @@ static int start_call(struct dperf_loop *record, dperf_kind_cost *kind, uint64_t
         top->mode = (kind->rate > 0 ? expected < DPERF_WHOLE_CALL_NS : is_like_last) ? WHOLE : CHUNKED;
         top->is_typical = kind->rate > 0 && !dperf_window_is_cold(&state->windows);
         top->counts_pages = top->mode == CHUNKED || expected > SHORT_CALL_NS || (!kind->is_known && kind->rate > 0);
+        top->mode = loop->flags & DPERF_PLAN_INDIVISIBLE ? WHOLE : top->mode;
     }
     if (top->mode == CHUNKED) {
         dperf_chunks_start(&top->chunks, (dperf_chunk_settings){trips, state->ledger.epsilon, state->windows.share,
@@ -370,7 +422,9 @@ static bool may_skip(dperf_loop_cost *loop, const dperf_kind_cost *kind, uint64_
         return false;
     }
     /* A call long enough to pay for its own sampling is always sampled. */
-    return dperf_kind_covers(kind, trips) && kind->rate * (double)trips * windows->share < DPERF_LEAST_SAMPLING_NS &&
+    return !(loop->flags & DPERF_PLAN_VARIES) && dperf_kind_covers(kind, trips) &&
+           ((loop->flags & DPERF_PLAN_INDIVISIBLE) ||
+            kind->rate * (double)trips * windows->share < DPERF_LEAST_SAMPLING_NS) &&
            (windows->now - kind->timed_at < MOST_MISSED_GAPS * windows->gap ||
             (double)kind->skipped_iterations < (double)trips / windows->share);
 }
@@ -416,7 +470,7 @@ static bool is_running(const dperf_loop_cost *loop)
 static int enter(struct dperf_loop *record, unsigned long trips, unsigned long key)
 {
     dperf_loop_cost *const loop = record->state;
-    if (!is_sampled_thread || (calls.in_parallel && calls.in_parallel())) {
+    if (!is_sampled_thread || (calls.in_parallel && calls.in_parallel() && !(loop->flags & DPERF_PLAN_OF_TEAM))) {
         /* A loop that threads run side by side is left alone from now on. */
         __atomic_store_n(&record->least_trips, ~0UL, __ATOMIC_RELAXED);
         return DPERF_WAY_PLAIN;
@@ -443,6 +497,9 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
     if (!may_skip(loop, kind, trips)) {
         return start_call(record, kind, trips);
     }
+    if (kind->drifts && trips > 1 && !(loop->flags & DPERF_PLAN_INDIVISIBLE)) {
+        return start_probe(record, kind, trips);
+    }
     const double ns = dperf_skip_call(&state->ledger, loop, kind, trips);
     state->windows.now += ns;
     count_skipped(ns);
@@ -454,6 +511,7 @@ void dperf_sampling_begin(void)
 {
     is_sampled_thread = true;
     *(void **)&calls.in_parallel = dlsym(RTLD_DEFAULT, "omp_in_parallel");
+    *(void **)&calls.parallel_level = dlsym(RTLD_DEFAULT, "omp_get_level");
     calls.clock_ns = INFINITY;
     for (uint32_t i = 0; i < CLOCK_TRIALS; i++) {
         const uint64_t start = dperf_compute_ns();
@@ -463,12 +521,47 @@ void dperf_sampling_begin(void)
     }
 }
 
+/* Only the team's first thread changes `team_trips`, and only between barriers, so all its threads read the same. */
+static int team_asks(struct dperf_loop *record, unsigned long trips)
+{
+    return trips >= record->team_trips && calls.parallel_level() <= 1;
+}
+
+/* A skipped call, and the empty chunk after the last, need not cost the team two more barriers. */
+static int answer_team(struct dperf_loop *record, int way, dperf_way if_skipped)
+{
+    const unsigned long least_trips = __atomic_load_n(&record->least_trips, __ATOMIC_RELAXED);
+    record->team_trips = least_trips == ~0UL ? record->team_trips : least_trips;
+    if (way == DPERF_WAY_CHUNK && calls.is_skipping) {
+        calls.is_skipping = false;
+        return (int)if_skipped;
+    }
+    return way;
+}
+
+static int enter_team(struct dperf_loop *record, unsigned long trips, unsigned long key)
+{
+    const bool is_muted = __atomic_load_n(&record->least_trips, __ATOMIC_RELAXED) == ~0UL;
+    return is_muted ? DPERF_WAY_PLAIN : answer_team(record, enter(record, trips, key), DPERF_WAY_SKIPPED);
+}
+
+static int leave_team(struct dperf_loop *record)
+{
+    return answer_team(record, leave(record), DPERF_WAY_PLAIN);
+}
+
 void dperf_attach_loop(struct dperf_loop *record, dperf_loop_cost *loop)
 {
     record->state = loop;
     record->enter = enter;
     record->next = leave;
     record->least_trips = 1;
+    if ((loop->flags & DPERF_PLAN_OF_TEAM) && (loop->flags & DPERF_PLAN_SHORTEN) && calls.parallel_level) {
+        record->enter = enter_team;
+        record->next = leave_team;
+        record->team_trips = 1;
+        record->team_asks = team_asks;
+    }
 }
 
 void dperf_sampling_interrupt(void)

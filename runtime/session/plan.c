@@ -42,6 +42,17 @@ static void put_files(dperf_bytes *plan, const dperf_program *program)
     }
 }
 
+static uint32_t flags_of(const dperf_verdict *verdict, bool holds_shortened)
+{
+    const uint32_t traits = verdict->loop->traits;
+    return (verdict->shortened ? DPERF_PLAN_SHORTEN : 0U) | (verdict->irregular ? DPERF_PLAN_IRREGULAR : 0U) |
+           (verdict->varies ? DPERF_PLAN_VARIES : 0U) | (traits & DPERF_LOOP_HAS_INSIDE ? DPERF_PLAN_HAS_INSIDE : 0U) |
+           ((traits & DPERF_LOOP_HAS_INSIDE) && holds_shortened ? DPERF_PLAN_SHORTEN_INSIDE : 0U) |
+           (traits & DPERF_LOOP_THREADED ? DPERF_PLAN_THREADED : 0U) |
+           (traits & DPERF_LOOP_OF_TEAM ? DPERF_PLAN_OF_TEAM : 0U) |
+           (traits & DPERF_LOOP_INDIVISIBLE ? DPERF_PLAN_INDIVISIBLE : 0U);
+}
+
 /* Loops that may not be shortened are in the plan too, to be timed. Returns how many may. */
 static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
 {
@@ -67,11 +78,7 @@ static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
         const dperf_source_loop *const loop = verdict->loop;
         if (loop->refusal == DPERF_REASON_NONE) {
             dperf_put_unsigned(plan, loop->id);
-            dperf_put_unsigned(
-                plan, (verdict->shortened ? DPERF_PLAN_SHORTEN : 0U) | (loop->has_inside ? DPERF_PLAN_HAS_INSIDE : 0U) |
-                          (loop->has_inside && dperf_map_find(&around_shortened, i) ? DPERF_PLAN_SHORTEN_INSIDE : 0U) |
-                          (verdict->irregular ? DPERF_PLAN_IRREGULAR : 0U) |
-                          (loop->threaded ? DPERF_PLAN_THREADED : 0U));
+            dperf_put_unsigned(plan, flags_of(verdict, dperf_map_find(&around_shortened, i)));
             dperf_put_string(plan, loop->place.file);
             dperf_put_unsigned(plan, loop->place.line);
             dperf_put_string(plan, verdict->shortened ? "" : verdict->explanation);
@@ -104,6 +111,11 @@ static bool write_plan(const dperf_record_request *request, const dperf_analysis
     }
     DPERF_EACH (problem, analysis->verdicts.problems) {
         dperf_strings_add(&run->notes, *problem);
+    }
+    if (analysis->verdicts.unplaced.count > 0) {
+        dperf_strings_addf(&run->warnings,
+                           "%s. A short loop can then be 30%% off, unless both builds have -falign-loops=64",
+                           analysis->verdicts.unplaced.items[0]);
     }
     char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
     const bool written = dperf_write_file(path, plan.items, plan.count, error);

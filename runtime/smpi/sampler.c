@@ -147,8 +147,10 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
         DPERF_PUSH(common.muted, (muted_loop){record, record->least_trips});
         record->least_trips = ~0UL;
     } else {
-        way = loop->planned->flags & DPERF_PLAN_SHORTEN ? enter_shortened(record, trips, key)
-                                                        : enter_whole(record, trips);
+        /* A price here stands for many calls, so a loop whose work varies unseen gets none. */
+        way = (loop->planned->flags & (DPERF_PLAN_SHORTEN | DPERF_PLAN_VARIES)) == DPERF_PLAN_SHORTEN
+                  ? enter_shortened(record, trips, key)
+                  : enter_whole(record, trips);
         dperf_stretch_exclude(since_ns);
     }
     if (common.is_timing && way != DPERF_WAY_PLAIN) {

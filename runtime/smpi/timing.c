@@ -115,6 +115,10 @@ dperf_way dperf_timing_begin(struct dperf_loop *record, const dperf_priced_call 
         dperf_caches_prepare(call->expected_ns, false);
     }
     timing.way = first == WHOLE && !is_worth_weighing(call->expected_ns) ? DPERF_WAY_WHOLE : DPERF_WAY_CHUNK;
+    if (flags & DPERF_PLAN_INDIVISIBLE) {
+        first = WHOLE;
+        timing.way = DPERF_WAY_WHOLE;
+    }
     return begin_pass(record, first);
 }
 

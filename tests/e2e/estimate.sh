@@ -29,10 +29,10 @@ expect_loop "$counts" tiles iterations $((n * n))
 expect_loop "$counts" tiles stores $((n * n))
 dperf estimate "$counts" -O3 --param SWEEPS=75 --param order=$n --param step=11 --json >again.json
 expect_near "parameters for arguments" "$(jq .predicted_seconds again.json)" "$(jq .predicted_seconds out.json)" 1e-3
-dperf estimate "$counts" --param order=200000 --param step=11 --json >out.json
+expect_failure 1 incomplete dperf estimate "$counts" --param order=200000 --json
+mv failure.out out.json
 expect_near "a run of days" "$(jq ".loops[] | select(.line == $(line_of "$counts" pyramid)) | .iterations" out.json)" '8e15 / 6' 1e-6
-expect_failure 1 incomplete dperf estimate "$counts"
-mv failure.out out.txt
+dperf estimate "$counts" >out.txt
 expect_text out.txt 'iterations = 0.5\*order\^2 \+ 0.5\*order'
 
 expect_failure 1 'does not use a parameter size; it has .*order' dperf estimate "$counts" --param size=5

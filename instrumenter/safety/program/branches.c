@@ -78,7 +78,7 @@ static dperf_cost cost_of_call(dperf_controls *controls, const dperf_control *co
         const bool has_length = (kind == DPERF_MODEL_COPY || kind == DPERF_MODEL_FILL) && call->operand_count > 3;
         const dperf_summary_value *const length =
             has_length ? &code->values.items[dperf_summary_operand(code, call, 3)] : NULL;
-        const bool is_long = kind == DPERF_MODEL_SORT || kind == DPERF_MODEL_SEARCH ||
+        const bool is_long = kind == DPERF_MODEL_SORT || kind == DPERF_MODEL_KERNEL || kind == DPERF_MODEL_SEARCH ||
                              (length && (length->op != DPERF_OP_CONSTANT || length->number > 1024));
         const float weight = length && !is_long ? (float)length->number / 4 : (float)global->model->weight;
         cost = (dperf_cost){weight, weight, is_long, is_long,

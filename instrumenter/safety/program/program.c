@@ -120,6 +120,8 @@ static void classify_globals(dperf_program *program)
         if ((symbol->flags & DPERF_SYMBOL_FUNCTION) && !has_code) {
             global->model = dperf_model_for(symbol->name);
         }
+        program->starts_threads |= strcmp(symbol->name, "pthread_create") == 0 ||
+                                   strcmp(symbol->name, "thrd_create") == 0 || strstr(symbol->name, "_M_start_thread");
         if (has_code && !(symbol->flags & DPERF_SYMBOL_LOCAL) && strcmp(symbol->name, "main") == 0) {
             program->main = (uint32_t)(global - program->globals.items);
         }

@@ -38,6 +38,7 @@ typedef struct {
     uint32_t main;           /* or DPERF_NONE */
     uint32_t unseen_effects; /* of code that may run although no summary calls it */
     bool catches_exceptions; /* and may then end well */
+    bool starts_threads;     /* other than through OpenMP */
 } dperf_program;
 
 /* Whether dperf-cc built any part of the program at `path`. */

@@ -66,6 +66,7 @@ static void describe_outside(dperf_graph *graph)
     graph->random = dperf_new_node(graph, DPERF_NO_SITE);
     graph->outside = dperf_new_node(graph, DPERF_NO_SITE);
     graph->unknown = dperf_new_node(graph, DPERF_NO_SITE);
+    graph->nodes.items[graph->unknown].is_timeless = true;
     dperf_new_object(graph, DPERF_NO_SITE, false);
     dperf_new_object(graph, DPERF_NO_SITE, false);
     dperf_expose(graph, graph->outside, DPERF_NO_SITE);
@@ -158,6 +159,8 @@ void dperf_graph_build(dperf_graph *graph, const dperf_program *program)
     dperf_settle(graph);
     complete_pointers(graph);
     if (!dperf_graph_is_exhausted(graph)) {
+        dperf_check_plans(graph);
+        dperf_settle(graph);
         dperf_connect_messages(graph);
         dperf_connect_streams(graph);
         dperf_settle(graph);

@@ -103,6 +103,7 @@ typedef struct {
     uint32_t settled;      /* how many of them its uses have seen */
     uint32_t first_use;
     bool holds_no_address;
+    bool is_timeless; /* what reaches it may come from another rank, or long after its site */
 } dperf_graph_node;
 
 typedef struct {
@@ -245,8 +246,9 @@ uint32_t dperf_callee_of(const dperf_graph *graph, dperf_graph_site call, uint32
 /* values.c */
 void dperf_describe_instance(dperf_graph *graph, uint32_t instance);
 
-/* library.c, messages.c, streams.c: calls that have models. The last two need settled pointers. */
+/* library.c, messages.c, streams.c: calls that have models. All but the first need settled pointers. */
 void dperf_describe_library_call(dperf_graph *graph, dperf_graph_site site, uint32_t global);
+void dperf_check_plans(dperf_graph *graph);
 void dperf_connect_messages(dperf_graph *graph);
 void dperf_connect_streams(dperf_graph *graph);
 

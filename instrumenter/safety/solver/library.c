@@ -10,7 +10,8 @@
 enum {
     LINK_BYTES = 32, /* of a node of std::map; those of std::list have fewer */
     VA_LIST_BYTES = 24,
-    ADDRESS_BYTES = 8
+    ADDRESS_BYTES = 8,
+    INTEGER_BYTES = 4
 };
 
 typedef struct {
@@ -149,6 +150,28 @@ static void write_file_status(const call *at, uint32_t position)
                               .size = (int64_t)sizeof(struct stat) - first, .site = at->site});
 }
 
+/* A size, or in Fortran's interface its address. */
+static void require_fresh_size(const call *at, uint32_t position, uint32_t pointer, int64_t offset)
+{
+    const uint32_t size = dperf_new_node(at->graph, at->site);
+    must_be_fresh(at, position);
+    dperf_add_use(at->graph, pointer,
+                  (dperf_use){DPERF_USE_READ, DPERF_DATA_HANDLE, size, offset, .size = INTEGER_BYTES});
+    dperf_add_sink(at->graph, size, DPERF_REASON_SIZE, at->site);
+}
+
+/* A plan holds the addresses of its arrays, and then something that stands for its sizes. */
+static void use_plan(const call *at, uint32_t position, bool uses_its_arrays)
+{
+    require_fresh_size(at, position, argument(at, position), ADDRESS_BYTES);
+    if (uses_its_arrays) {
+        const uint32_t arrays = dperf_new_node(at->graph, at->site);
+        dperf_read_memory(at->graph, argument(at, position), ADDRESS_BYTES, DPERF_DATA_INTEGER, arrays);
+        dperf_read_memory(at->graph, arrays, DPERF_REST, DPERF_DATA_ANY, at->mix);
+        dperf_write_memory(at->graph, arrays, DPERF_REST, DPERF_DATA_ANY, at->mix, at->site);
+    }
+}
+
 static void describe_argument(const call *at, uint32_t position)
 {
     const bool is_pointer = argument_value(at, position)->type == DPERF_TYPE_POINTER;
@@ -163,6 +186,9 @@ static void describe_argument(const call *at, uint32_t position)
     if (is_pointer && at->model->kind == DPERF_MODEL_PURE && strcmp(at->model->arguments, "v") == 0) {
         letter = 'r';
     }
+    if (is_pointer && at->model->kind == DPERF_MODEL_KERNEL && strchr("dksv", letter)) {
+        letter = letter == 'v' ? 'r' : 'd';
+    }
     if (strchr("rmpo", letter)) {
         read_input(at, position);
     }
@@ -174,6 +200,13 @@ static void describe_argument(const call *at, uint32_t position)
         dperf_add_edge(at->graph, argument(at, position), at->mix);
     } else if (letter == 'R' || letter == '.') {
         require_fresh_content(at, position, letter == 'R' ? DPERF_DATA_ANY : DPERF_DATA_HANDLE);
+    } else if (letter == 'd') {
+        require_fresh_size(at, position, argument(at, position), 0);
+    } else if (letter == 'P' || letter == 'Q') {
+        use_plan(at, position, letter == 'P');
+    } else if (letter == 'i') {
+        must_be_fresh(at, position);
+        dperf_write_memory(at->graph, at->result, ADDRESS_BYTES, DPERF_DATA_INTEGER, argument(at, position), at->site);
     } else if (letter == 'A') {
         write_output(at, position, ADDRESS_BYTES, new_memory(at));
     } else if (letter == 'b') {
@@ -347,6 +380,11 @@ static void describe_kind(const call *at)
         dperf_write_memory(graph, at->result, size, DPERF_DATA_ANY, at->mix, at->site);
         break;
     }
+    case DPERF_MODEL_PLAN:
+        dperf_add_use(
+            graph, at->result,
+            (dperf_use){DPERF_USE_WRITE, DPERF_DATA_INTEGER, at->mix, ADDRESS_BYTES, INTEGER_BYTES, .site = at->site});
+        break;
     case DPERF_MODEL_SORT:
         describe_sort(at);
         break;
@@ -381,9 +419,30 @@ static dperf_reason reason_to_run_always(dperf_model_kind kind)
     case DPERF_MODEL_RENAME:
     case DPERF_MODEL_STATUS:
     case DPERF_MODEL_READ:
+    case DPERF_MODEL_PLAN:
         return DPERF_REASON_SIDE_EFFECT;
     default:
         return DPERF_REASON_NONE;
+    }
+}
+
+/* A plan from unseen code, as from FFTW's MPI interface, may do anything. */
+void dperf_check_plans(dperf_graph *graph)
+{
+    for (size_t i = 0; i < graph->library_calls.count; i++) {
+        const dperf_library_call each = graph->library_calls.items[i];
+        const dperf_model *const model = graph->program->globals.items[each.global].model;
+        if (model->kind != DPERF_MODEL_KERNEL || !strchr("PQ", *model->arguments) ||
+            dperf_value_at(graph, each.site)->operand_count < 2) {
+            continue;
+        }
+        bool is_unseen = false;
+        DPERF_EACH (target, graph->nodes.items[dperf_operand_node(graph, each.site, 1)].targets) {
+            is_unseen |= dperf_object_at(graph, *target) == DPERF_OBJECT_OUTSIDE;
+        }
+        if (is_unseen) {
+            dperf_call_unseen(graph, each.site, 0);
+        }
     }
 }
 

@@ -97,17 +97,21 @@ static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal,
     if (index == fresh) {
         const channel made = {key, ordinal, sends, dperf_new_node(state->graph, DPERF_NO_SITE),
                               dperf_new_node(state->graph, DPERF_NO_SITE)};
+        state->graph->nodes.items[made.all].is_timeless = state->graph->nodes.items[made.unpacked].is_timeless = true;
         DPERF_PUSH(state->channels, made);
     }
     return state->channels.items[index];
 }
 
-static void connect_buffer(dperf_graph *graph, dperf_graph_site site, uint32_t buffer, int64_t size, const channel *way,
-                           bool packed)
+static void connect_buffer(dperf_graph *graph, const dperf_library_call *call, uint32_t buffer, int64_t size,
+                           const channel *way, bool packed)
 {
+    const dperf_graph_site site = call->site;
+    const char *const name = graph->program->globals.items[call->global].symbol->name;
     const uint32_t content = dperf_new_node(graph, site);
     const uint32_t carried = packed ? way->all : way->unpacked;
     graph->nodes.items[content].holds_no_address = true;
+    graph->nodes.items[content].is_timeless = strstr(name, "_init") || strstr(name, "MPI_Win_");
     if (way->sends) {
         dperf_read_memory(graph, buffer, size, packed ? DPERF_DATA_ANY : DPERF_DATA_UNPACKED, content);
         dperf_add_edge(graph, content, carried);
@@ -165,8 +169,8 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
         dperf_add_use(graph, state->addressed, (dperf_use){DPERF_USE_ANYWHERE, .node = reach});
         buffer = reach;
     }
-    connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, false);
-    connect_buffer(graph, call->site, buffer, bytes ? bytes : DPERF_REST, &way, true);
+    connect_buffer(graph, call, buffer, bytes ? bytes : DPERF_REST, &way, false);
+    connect_buffer(graph, call, buffer, bytes ? bytes : DPERF_REST, &way, true);
     /* A reduction of pairs, such as MPI_MAXLOC, derives their integers from their floats. */
     if (sends && type.size == 0 && strchr(model->arguments, 'O')) {
         dperf_add_edge(graph, way.all, way.unpacked);

@@ -1,5 +1,6 @@
 #include "instrumenter/safety/solver/paths.h"
 
+#include "common/base/heap.h"
 #include "common/base/paths.h"
 
 #include <inttypes.h>
@@ -46,6 +47,41 @@ uint32_t *dperf_search(const dperf_graph *graph, const dperf_adjacency *adjacenc
             if (before[next] == DPERF_NONE) {
                 before[next] = node;
                 DPERF_PUSH(queue, next);
+            }
+        }
+    }
+    free(queue.items);
+    return before;
+}
+
+/* Latest first, and among equals nearest first. A path to another rank starts afresh, so a node can be met again. */
+uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_span *moments,
+                            const dperf_indexes *starts, const bool *blocked, uint32_t *until)
+{
+    uint32_t *const before =
+        memset(dperf_alloc(graph->nodes.count, sizeof *before), 0xff, graph->nodes.count * sizeof *before);
+    dperf_heap queue = {0};
+    uint64_t serial = 0;
+    DPERF_EACH (start, *starts) {
+        before[*start] = *start;
+        until[*start] = moments[*start].last;
+        dperf_heap_push(&queue, (dperf_keyed){~until[*start], serial++, *start});
+    }
+    while (queue.count) {
+        const dperf_keyed entry = dperf_heap_pop(&queue);
+        const uint32_t node = (uint32_t)entry.value;
+        for (uint32_t edge = backward->first[node];
+             !blocked[node] && entry.major == ~until[node] && edge < backward->first[node + 1]; edge++) {
+            const uint32_t next = backward->other_end[edge];
+            const uint32_t last = graph->nodes.items[next].is_timeless || moments[next].last < until[node]
+                                      ? moments[next].last
+                                      : until[node];
+            if (moments[next].first <= until[node] && (before[next] == DPERF_NONE || last > until[next])) {
+                /* A path through another rank may lead back to where it came from, so the first one is kept for
+                 * telling. */
+                before[next] = before[next] == DPERF_NONE ? node : before[next];
+                until[next] = last;
+                dperf_heap_push(&queue, (dperf_keyed){~last, serial++, next});
             }
         }
     }

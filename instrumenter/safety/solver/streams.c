@@ -16,6 +16,7 @@ static uint32_t hidden_node(dperf_graph *graph, uint32_t object, bool is_status)
     uint32_t node = is_status ? graph->objects.items[object].status : graph->objects.items[object].text;
     if (node == DPERF_NONE) {
         node = dperf_new_node(graph, DPERF_NO_SITE);
+        graph->nodes.items[node].is_timeless = true;
         *(is_status ? &graph->objects.items[object].status : &graph->objects.items[object].text) = node;
     }
     return node;

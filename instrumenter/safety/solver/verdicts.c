@@ -2,7 +2,7 @@
 
 #include "common/base/paths.h"
 #include "instrumenter/safety/solver/inert_arrays.h"
-#include "instrumenter/safety/solver/paths.h"
+#include "instrumenter/safety/solver/steadiness.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,6 +28,9 @@ typedef struct {
     dperf_map loop_by_id;
     dperf_map condition_by_id;
     dperf_adjacency forward;
+    dperf_adjacency backward;
+    dperf_span *moments;
+    uint32_t *until;
     bool *blocked;
 } solver;
 
@@ -63,6 +66,10 @@ static void list_loops(solver *state, const dperf_program *program)
         }
         if (*summary->problem) {
             dperf_strings_addf(&verdicts->problems, "%s was compiled as it is: %s", summary->source, summary->problem);
+        }
+        if (*summary->unplaced) {
+            dperf_strings_addf(&verdicts->unplaced, "the loops of %s do not lie where the plain build has them, as %s",
+                               summary->source, summary->unplaced);
         }
     }
     if (verdicts->loops.count) {
@@ -282,10 +289,18 @@ static void judge_loop(solver *state, size_t index, const uint32_t *toward_sink,
     DPERF_EACH (marker, loop->markers) {
         start = start == DPERF_NONE && toward_sink[*marker] != DPERF_NONE ? *marker : start;
     }
-    start = start == DPERF_NONE && toward_sink[state->graph.clock] != DPERF_NONE ? state->graph.clock : start;
+    const uint32_t clock = state->graph.clock;
+    DPERF_EACH (marker, loop->markers) {
+        const bool is_in_time =
+            toward_sink[clock] != DPERF_NONE && state->moments[*marker].first <= state->until[clock];
+        start = start == DPERF_NONE && is_in_time ? clock : start;
+    }
     verdict->reason = verdict->loop->refusal;
     if (verdict->reason == DPERF_REASON_NONE && loop->markers.count == 0) {
         verdict->reason = DPERF_REASON_NOT_REACHED;
+    } else if (verdict->reason == DPERF_REASON_NONE && (verdict->loop->traits & DPERF_LOOP_OF_TEAM) &&
+               state->graph.program->starts_threads) {
+        verdict->reason = DPERF_REASON_DIRECTIVE; /* two teams could be in it at once */
     } else if (verdict->reason == DPERF_REASON_NONE && start != DPERF_NONE) {
         uint32_t end = start;
         while (toward_sink[end] != end) {
@@ -317,13 +332,12 @@ static void judge_loops(solver *state)
             DPERF_PUSH(starts, node);
         }
     }
-    dperf_adjacency backward = dperf_adjacency_new(&state->graph, true);
-    uint32_t *const toward_sink = dperf_search(&state->graph, &backward, &starts, state->blocked);
+    uint32_t *const toward_sink =
+        dperf_search_back(&state->graph, &state->backward, state->moments, &starts, state->blocked, state->until);
     for (size_t i = 0; i < state->verdicts->loops.count; i++) {
         judge_loop(state, i, toward_sink, &sink_at);
     }
     free(toward_sink);
-    dperf_adjacency_free(&backward);
     free(starts.items);
     dperf_map_free(&sink_at);
 }
@@ -346,6 +360,17 @@ static void keep_outer_loops_whole(solver *state)
             index = dperf_map_find(&state->loop_by_id, outer->loop->parent);
         }
     }
+}
+
+static void find_varying_work(solver *state)
+{
+    dperf_steadiness steadiness = dperf_steadiness_new(&state->graph, &state->backward, state->moments);
+    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
+        dperf_verdict *const verdict = &state->verdicts->loops.items[i];
+        verdict->varies = verdict->reason == DPERF_REASON_NONE && (verdict->loop->traits & DPERF_LOOP_HIDES_WORK) &&
+                          dperf_work_may_vary(&steadiness, &state->loops[i].markers);
+    }
+    dperf_steadiness_free(&steadiness);
 }
 
 static void note_hint(dperf_verdicts *verdicts, const dperf_hint *hint)
@@ -395,11 +420,9 @@ static void list_inert_arrays(solver *state)
             is_forced[*node] = true;
         }
     }
-    dperf_adjacency backward = dperf_adjacency_new(&state->graph, true);
-    uint32_t *const toward_sink = dperf_search(&state->graph, &backward, &starts, is_forced);
+    uint32_t *const toward_sink = dperf_search(&state->graph, &state->backward, &starts, is_forced);
     dperf_find_inert_arrays(&state->graph, toward_sink, state->verdicts);
     free(toward_sink);
-    dperf_adjacency_free(&backward);
     free(is_forced);
     free(starts.items);
 }
@@ -425,14 +448,21 @@ static void solve(solver *state, const dperf_program *program)
     }
     state->forward = dperf_adjacency_new(&state->graph, false);
     state->blocked = dperf_alloc(state->graph.nodes.count, sizeof *state->blocked);
+    state->backward = dperf_adjacency_new(&state->graph, true);
+    state->moments = dperf_find_moments(&state->graph);
+    state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
     find_markers(state);
     cut_conditions(state);
     judge_loops(state);
     keep_outer_loops_whole(state);
+    find_varying_work(state);
     list_forced(state);
     list_inert_arrays(state);
     free(state->blocked);
     dperf_adjacency_free(&state->forward);
+    dperf_adjacency_free(&state->backward);
+    free(state->moments);
+    free(state->until);
     dperf_graph_free(&state->graph);
 }
 
@@ -482,5 +512,6 @@ void dperf_verdicts_free(dperf_verdicts *verdicts)
     free(verdicts->allocating_lines.items);
     dperf_strings_free(&verdicts->hints);
     dperf_strings_free(&verdicts->problems);
+    dperf_strings_free(&verdicts->unplaced);
     *verdicts = (dperf_verdicts){0};
 }

@@ -14,6 +14,7 @@ typedef struct {
     const dperf_source_loop *loop;
     bool shortened;
     bool irregular; /* branches decide how much work its iterations do */
+    bool varies;    /* what sets its work may change between its calls, unseen by its keys */
     dperf_reason reason;
     DPERF_ARRAY(dperf_link) chain; /* from the loop to the place that it would steer */
     char *explanation;
@@ -43,6 +44,7 @@ typedef struct {
     DPERF_ARRAY(dperf_allocating_line) allocating_lines;
     dperf_strings hints;    /* those that the verdicts rest on */
     dperf_strings problems; /* files that were compiled as they are */
+    dperf_strings unplaced; /* files whose loops may run at another speed than in the plain build */
 } dperf_verdicts;
 
 /* Adds the program's own pragmas to `hints`. Fails on a hint that names nothing; `verdicts` must be freed either way.

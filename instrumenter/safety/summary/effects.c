@@ -17,9 +17,14 @@ enum {
 #define MODEL(kind, arguments, result, weight, names) {names, DPERF_MODEL_##kind, arguments, result, weight, NULL},
 #define MESSAGES(family, arguments, names) {names, DPERF_MODEL_MPI, arguments, 'c', MESSAGE, family},
 
+#define KERNEL(arguments, names) MODEL(KERNEL, arguments, 'v', MESSAGE, names)
+#define BLAS(leading, arguments, name)                                                                                 \
+    KERNEL(leading arguments, "cblas_[sdcz]" #name) KERNEL(arguments "-", "[sdcz]" #name "_")
+
 static const dperf_model models[] = {
 #include "instrumenter/safety/summary/effects_c.def"
 #include "instrumenter/safety/summary/effects_cxx.def"
+#include "instrumenter/safety/summary/effects_kernels.def"
 #include "instrumenter/safety/summary/effects_mpi.def"
 };
 

@@ -1,4 +1,4 @@
-/* What library functions do to data: libc, libm, libstdc++, OpenMP and MPI. */
+/* What library functions do to data: libc, libm, libstdc++, OpenMP, BLAS, FFTW and MPI. */
 #ifndef DPERF_INSTRUMENTER_SAFETY_SUMMARY_EFFECTS_H
 #define DPERF_INSTRUMENTER_SAFETY_SUMMARY_EFFECTS_H
 
@@ -34,6 +34,8 @@ typedef enum {
     DPERF_MODEL_ABORT,
     DPERF_MODEL_THROW,
     DPERF_MODEL_CATCH,
+    DPERF_MODEL_KERNEL,     /* only what its arguments say, and worth skipping */
+    DPERF_MODEL_PLAN,       /* of a kernel */
     DPERF_MODEL_MPI,        /* involves other ranks */
     DPERF_MODEL_MPI_UNKNOWN /* the same, and may do anything with its arguments */
 } dperf_model_kind;
@@ -55,6 +57,9 @@ typedef enum {
  *   g G  its tag, sent and received  O  its reduction
  *   A  points to where the address of a new buffer goes, that is both sent and received
  *   K  points to where the address of a window's attribute goes, whose key comes before
+ *   d  a kernel's size, or its address: the work is about the product of these
+ *   k  the same for an integer or letter that bears on the work in another way
+ *   P  a plan, whose arrays are input and output    Q  a plan alone        i  an array that a plan is made for
  *
  * `result` is v (the mix), c (never stale), 0 (the first argument), i (points into it, where the mix says), j (the
  * same, never stale), x (the library's own memory) or

@@ -18,6 +18,7 @@
     ROW(DIRECTIVE, "directive", "a directive ties it to the code around it")                                           \
     ROW(CONTEXT, "context", "it is in a constexpr function, or differs between a template's instances")                \
     ROW(TOO_LARGE, "too_large", "its body is too long to be copied")                                                   \
+    ROW(LINK_TIME, "link_time", "-flto may merge it with code of another file, which a hook would prevent")            \
     /* Found in the whole program. */                                                                                  \
     ROW(NOT_REACHED, "not_reached", "no path of a successful run is known to reach it")                                \
     ROW(HINT_WHOLE, "hint_whole", "a hint keeps it whole")                                                             \

@@ -7,7 +7,7 @@
 
 #define MAGIC "dperf summary"
 enum {
-    VERSION = 1
+    VERSION = 2
 };
 
 typedef struct {
@@ -77,8 +77,7 @@ static void put_hooks(encoder *out, const dperf_file_summary *summary)
         put_place(out, loop->place);
         dperf_put_unsigned(&out->body, loop->column);
         dperf_put_unsigned(&out->body, loop->refusal);
-        dperf_put_unsigned(&out->body, loop->threaded);
-        dperf_put_unsigned(&out->body, loop->has_inside);
+        dperf_put_unsigned(&out->body, loop->traits);
     }
     dperf_put_unsigned(&out->body, summary->conditions.count);
     DPERF_EACH (condition, summary->conditions) {
@@ -99,6 +98,8 @@ void dperf_file_summary_encode(const dperf_file_summary *summary, dperf_bytes *b
     encoder out = {0};
     dperf_put_string(&out.body, summary->source);
     dperf_put_string(&out.body, summary->problem);
+    dperf_put_string(&out.body, summary->unplaced);
+    dperf_put_unsigned(&out.body, summary->has_thread_roles);
     put_symbols(&out, summary);
     put_hooks(&out, summary);
 
@@ -209,8 +210,7 @@ static void get_hooks(decoder *in, dperf_file_summary *summary)
         loop.place = get_place(in);
         loop.column = get_word(input);
         loop.refusal = dperf_get_index(input, DPERF_REASON_COUNT);
-        loop.threaded = get_word(input);
-        loop.has_inside = get_word(input);
+        loop.traits = get_word(input);
         input->failed |= !loop.place.file;
         DPERF_PUSH(summary->loops, loop);
     }
@@ -248,6 +248,8 @@ bool dperf_file_summary_decode(dperf_input *input, dperf_file_summary *summary, 
     }
     summary->source = dperf_get_string(&in.input);
     summary->problem = dperf_get_string(&in.input);
+    summary->unplaced = dperf_get_string(&in.input);
+    summary->has_thread_roles = dperf_get_index(&in.input, 2);
     get_symbols(&in, summary);
     get_hooks(&in, summary);
     free(in.files.items);

@@ -123,14 +123,21 @@ typedef struct {
     DPERF_ARRAY(dperf_initial_pointer) pointers;
 } dperf_summary_symbol;
 
+enum {
+    DPERF_LOOP_HAS_INSIDE = 1 << 0, /* it can run with the loops in and under its body handed out */
+    DPERF_LOOP_THREADED = 1 << 1,
+    DPERF_LOOP_OF_TEAM = 1 << 2,    /* threads that are already running share it out */
+    DPERF_LOOP_HIDES_WORK = 1 << 3, /* two calls with the same keys may do different work */
+    DPERF_LOOP_INDIVISIBLE = 1 << 4 /* a call runs whole or not at all */
+};
+
 typedef struct {
     uint64_t id;
     uint64_t parent; /* the nearest rewritten loop around it in the source, or 0 */
     dperf_place place;
     uint32_t column;
     uint32_t refusal; /* dperf_reason; DPERF_REASON_NONE for a loop that was rewritten */
-    uint32_t threaded;
-    uint32_t has_inside; /* it can run with the loops in and under its body handed out */
+    uint32_t traits;
 } dperf_source_loop;
 
 typedef struct {
@@ -144,7 +151,9 @@ typedef struct {
 /* Strings are borrowed: from the bytes that were decoded, or from whoever built the summary. */
 typedef struct {
     const char *source;
-    const char *problem; /* why the file was compiled as it is, or "" */
+    const char *problem;   /* why the file was compiled as it is, or "" */
+    const char *unplaced;  /* why its loops do not lie where the plain build has them; NULL or "" if they do */
+    bool has_thread_roles; /* OpenMP threads may run different parts of its code at once */
     DPERF_ARRAY(dperf_summary_symbol) symbols;
     DPERF_ARRAY(dperf_source_loop) loops;
     DPERF_ARRAY(dperf_source_condition) conditions;

@@ -73,6 +73,7 @@ int main(int argc, char **argv)
 #elif defined BY_DURATION
     const time_t start = time(NULL);
     srand((unsigned)(time(NULL) - start));
+    steer(rand() % 9);
 #endif
     steer(n);
     munmap(values, bytes);

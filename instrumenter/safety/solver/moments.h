@@ -1,0 +1,30 @@
+/* When things happen on a rank. A value cannot be made stale by what only runs later, so what set-up reads is safe from
+ * what the time steps write. */
+#ifndef DPERF_INSTRUMENTER_SAFETY_SOLVER_MOMENTS_H
+#define DPERF_INSTRUMENTER_SAFETY_SOLVER_MOMENTS_H
+
+#include "instrumenter/safety/solver/graph.h"
+
+/* Moments are numbered so that whatever can run before something else has no higher number. All that an outermost loop
+ * runs shares one. */
+typedef struct {
+    uint32_t first;
+    uint32_t last;
+} dperf_span;
+
+#define DPERF_ANY_TIME ((dperf_span){0, UINT32_MAX})
+
+static inline bool dperf_spans_meet(dperf_span a, dperf_span b)
+{
+    return a.first <= b.last && b.first <= a.last;
+}
+
+static inline dperf_span dperf_spans_joined(dperf_span a, dperf_span b)
+{
+    return (dperf_span){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
+}
+
+/* A span for each node. The caller frees them. */
+dperf_span *dperf_find_moments(const dperf_graph *graph);
+
+#endif
