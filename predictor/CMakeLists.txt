@@ -14,6 +14,9 @@ add_library(dperf_predictor STATIC ${sources})
 dperf_product(dperf_predictor)
 target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::LIBXML2)
 
+file(GLOB sources CONFIGURE_DEPENDS replay/mpi/*.c)
+target_sources(dperf_predictor PRIVATE ${sources})
+
 add_subdirectory(calibration/probe)
 add_subdirectory(report)
 add_subdirectory(extrapolation)

@@ -4,13 +4,11 @@
 #include "common/base/hash.h"
 
 enum {
-    MAX_RANK_WARNINGS = 20,
-    MANY_RANKS = 32 /* beyond which direct messages between all ranks cost far more than a real library's tree */
+    MAX_RANK_WARNINGS = 20
 };
 
 typedef struct {
     uint64_t unmodelled[DPERF_CALL_COUNT];
-    uint64_t direct[DPERF_CALL_COUNT];
     uint64_t file_calls;
     uint64_t exclusive_locks;
     uint64_t chosen_by_arrival;
@@ -25,20 +23,10 @@ static bool is_chosen_by_arrival(const dperf_event *event)
            call == DPERF_MPI_Testsome;
 }
 
-/* Whether a real library would use a tree where SMPI's model has direct messages. */
-static bool lacks_tree(const dperf_event *event)
-{
-    const dperf_call_kind kind = dperf_event_kind(event);
-    return kind == DPERF_KIND_SCAN || kind == DPERF_KIND_EXSCAN ||
-           (dperf_calls[event->call].mode == DPERF_CALL_NONBLOCKING &&
-            (kind == DPERF_KIND_BCAST || kind == DPERF_KIND_REDUCE || kind == DPERF_KIND_ALLREDUCE));
-}
-
 static void count_calls(void *context, const dperf_event *event, uint64_t count)
 {
     call_counts *const counts = context;
     counts->unmodelled[event->call] += dperf_event_kind(event) == DPERF_KIND_UNMODELLED ? count : 0;
-    counts->direct[event->call] += lacks_tree(event) ? count : 0;
     counts->file_calls += dperf_event_kind(event) == DPERF_KIND_IO ? count : 0;
     counts->exclusive_locks += event->flags & DPERF_EXCLUSIVE ? count : 0;
     counts->chosen_by_arrival += is_chosen_by_arrival(event) ? count : 0;
@@ -95,10 +83,6 @@ void dperf_add_caveats(const dperf_trace *trace, dperf_strings *warnings)
     }
     warn_of_calls(warnings, counts.unmodelled,
                   "these calls are not modelled, and keep the time that they took when recorded");
-    if (ranks > MANY_RANKS) {
-        warn_of_calls(warnings, counts.direct,
-                      "these collectives are modelled as direct messages, and may be faster on a large communicator");
-    }
     if (counts.file_calls) {
         dperf_strings_add(warnings, "MPI-IO keeps the time that was measured on the recording machine's file system");
     }

@@ -1,5 +1,6 @@
 #include "predictor/platform/config.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* SMPI's own defaults are linear, and take seconds to simulate on a few hundred ranks. */
@@ -135,15 +136,42 @@ bool dperf_config_tunes_network(const dperf_config *config)
     return tunes;
 }
 
-bool dperf_config_picks_collectives(const dperf_config *config)
+uint32_t dperf_config_picks_collectives(const dperf_config *config)
 {
-    bool picks = find(config, "smpi/coll-selector");
-    for (const dperf_collective_choice *choice = dperf_collective_choices; choice->name; choice++) {
-        char *const key = dperf_format("smpi/%s", choice->name);
-        picks = picks || find(config, key);
+    uint32_t picks = 0;
+    for (uint32_t i = 0; dperf_collective_choices[i].name; i++) {
+        char *const key = dperf_format("smpi/%s", dperf_collective_choices[i].name);
+        picks |= find(config, key) || find(config, "smpi/coll-selector") ? 1U << i : 0;
         free(key);
     }
     return picks;
+}
+
+static bool model_reads_tables(const char *model)
+{
+    return strcmp(model, "SMPI") == 0 || strcmp(model, "IB") == 0;
+}
+
+const char *dperf_config_size_option(const dperf_config *config, dperf_size_option which)
+{
+    /* SimGrid's own factors, in its model LV08 and in those that read tables. Its C interface does not tell them. */
+    static const option built_in[] = {
+        {"13.01", "65472:11.6436;15424:3.48845;9376:2.59299;5776:2.18796;3484:1.88101;1426:1.61075;732:1.9503;"
+                  "257:1.95341;0:2.01467"},
+        {"0.97", "65472:0.940694;15424:0.697866;9376:0.58729;5776:1.08739;3484:0.77493;1426:0.608902;732:0.341987;"
+                 "257:0.338112;0:0.812084"}};
+    if (which >= DPERF_SEND_OVERHEADS) {
+        const char *const stated = dperf_config_get(config, which == DPERF_SEND_OVERHEADS ? "smpi/os" : "smpi/or");
+        return stated ? stated : "";
+    }
+    const char *const model = dperf_config_get(config, "network/model");
+    const bool reads_tables = model_reads_tables(model);
+    const char *const stated =
+        dperf_config_get(config, reads_tables ? factor_keys[which].key : factor_keys[which].value);
+    return stated                       ? stated
+           : reads_tables               ? built_in[which].value
+           : strcmp(model, "LV08") == 0 ? built_in[which].key
+                                        : "";
 }
 
 static void complete_network_model(dperf_config *config, dperf_strings *warnings)
@@ -155,7 +183,7 @@ static void complete_network_model(dperf_config *config, dperf_strings *warnings
         set_default(config, "network/weight-S", "0");
     }
     const char *const model = dperf_config_get(config, "network/model");
-    const bool reads_tables = strcmp(model, "SMPI") == 0 || strcmp(model, "IB") == 0;
+    const bool reads_tables = model_reads_tables(model);
     for (size_t i = 0; i < DPERF_COUNT(factor_keys); i++) {
         const char *const constant = dperf_config_get(config, factor_keys[i].value);
         if (reads_tables && (constant || !named)) {
@@ -170,19 +198,20 @@ static void complete_network_model(dperf_config *config, dperf_strings *warnings
 }
 
 /* As in real MPI libraries, a small message leaves at once, and its send returns without waiting for the receiver. */
-static void complete_eager_limits(dperf_config *config)
+static void complete_eager_limits(dperf_config *config, double eager_bytes)
 {
-    static const char usual[] = "65536";
+    char usual[32];
+    snprintf(usual, sizeof usual, "%.0f", eager_bytes > 0 ? eager_bytes : DPERF_USUAL_EAGER_BYTES);
     const char *const leaves = dperf_config_get(config, "smpi/async-small-thresh");
     const bool is_higher = leaves && strtod(leaves, NULL) > strtod(usual, NULL);
     set_default(config, "smpi/send-is-detached-thresh", is_higher ? leaves : usual);
     set_default(config, "smpi/async-small-thresh", dperf_config_get(config, "smpi/send-is-detached-thresh"));
 }
 
-void dperf_config_complete(dperf_config *config, dperf_strings *warnings)
+void dperf_config_complete(dperf_config *config, double eager_bytes, dperf_strings *warnings)
 {
     complete_network_model(config, warnings);
-    complete_eager_limits(config);
+    complete_eager_limits(config, eager_bytes);
     for (size_t i = 0; i < DPERF_COUNT(defaults); i++) {
         set_default(config, defaults[i].key, defaults[i].value);
     }

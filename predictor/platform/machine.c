@@ -82,6 +82,29 @@ static bool read_link_effects(dperf_machine *machine, const dperf_scenario *scen
     return scenario->ideal_network || dperf_transport_read(&machine->link_effects.transport, platform, error);
 }
 
+/* What the options state of eager limits wins. A change of latency carries the times that are a part of it. */
+static bool read_messaging(dperf_machine *machine, const dperf_scenario *scenario, dperf_error *error)
+{
+    dperf_messaging *const messaging = &machine->messaging;
+    if (!dperf_messaging_read(messaging, &machine->platform, error)) {
+        return false;
+    }
+    if (dperf_config_get(&machine->platform.config, "smpi/send-is-detached-thresh")) {
+        messaging->eager_bytes = 0;
+    }
+    const dperf_change latency = scenario->changes[DPERF_LATENCY];
+    messaging->hop_latency = latency.value < 0 ? messaging->hop_latency * latency.factor : 0;
+    messaging->overhead = latency.value < 0 ? messaging->overhead * fmin(1, latency.factor)
+                                            : fmin(messaging->overhead, latency.value * latency.factor / 2);
+    const dperf_change memory = scenario->memory_bandwidth;
+    messaging->memory_bandwidth = (memory.value < 0 ? messaging->memory_bandwidth : memory.value) * memory.factor;
+    if (scenario->ideal_network) {
+        *messaging =
+            (dperf_messaging){.library = messaging->library, .eager_bytes = messaging->eager_bytes, .progresses = true};
+    }
+    return true;
+}
+
 bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
 {
     *machine = (dperf_machine){0};
@@ -100,7 +123,10 @@ bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario,
     machine->picked_collectives = dperf_config_picks_collectives(&platform->config);
     machine->states_early_messages = dperf_config_get(&platform->config, "smpi/async-small-thresh");
     machine->varies = varies_over_time(platform);
-    dperf_config_complete(&platform->config, &machine->warnings);
+    if (!read_messaging(machine, scenario, error)) {
+        return false;
+    }
+    dperf_config_complete(&platform->config, machine->messaging.eager_bytes, &machine->warnings);
     if (scenario->ideal_network) {
         dperf_idealise_network(platform);
     }

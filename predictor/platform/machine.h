@@ -11,10 +11,11 @@ typedef struct {
     dperf_placement placement;
     double written_speed; /* of the first rank's host, before any change */
     bool tuned_network;
-    bool picked_collectives;
+    uint32_t picked_collectives;
     bool states_early_messages; /* the options say which messages leave before their receive is posted */
     bool varies;                /* speeds or links change over time, or a plugin watches them */
     dperf_link_effects link_effects;
+    dperf_messaging messaging;
     dperf_strings warnings;
 } dperf_machine;
 

@@ -4,6 +4,8 @@
 
 #include "predictor/platform/platform.h"
 
+#define DPERF_USUAL_CORE_BANDWIDTH 12e9
+
 typedef enum {
     DPERF_LIBRARY_RECORDED,
     DPERF_LIBRARY_OPEN_MPI, /* from version 5, which has collectives in two levels */
@@ -24,6 +26,10 @@ typedef struct {
     double eager_bytes;  /* a message between nodes of this size waits for its receiver and a handshake; 0 for SMPI's */
     bool progresses;     /* such a message moves while its ranks compute */
     bool routes_collide; /* routes are fixed, so traffic between all nodes gets only a part of the links' rate */
+
+    double memory_bandwidth; /* of a node, which copies inside it share; 0 if they do not */
+    double core_bandwidth;   /* which sets the pace of a reduction; 0 if that is free */
+    double cache_bytes;      /* of one core, with its part of those that it shares */
 } dperf_messaging;
 
 bool dperf_parse_library(const char *name, dperf_library *library, dperf_error *error);

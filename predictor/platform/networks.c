@@ -61,7 +61,6 @@ static const char usual_network[] = "infiniband-hdr";
 
 /* In the published ping-pongs inside a node, a copy reaches this much of one core's STREAM Triad. */
 static const double copy_share_of_triad = 0.85;
-static const double usual_core_bandwidth = 12e9;
 static const double node_latency = 0.45e-6;
 
 /* Relative standard errors of transfer time. The first is that of the published collectives (docs/results.md). */
@@ -118,7 +117,7 @@ bool dperf_describe_network(const dperf_network_choice *choice, dperf_network_te
     const double pair = choice->bandwidth > 0 ? choice->bandwidth : kind->pair_gigabytes * 1e9;
     const double node = choice->network ? fmax(pair, kind->node_gigabytes * 1e9) : pair;
     const double latency = choice->latency > 0 ? choice->latency : kind->latency_us * 1e-6;
-    const double core = choice->core_memory_bandwidth > 0 ? choice->core_memory_bandwidth : usual_core_bandwidth;
+    const double core = choice->core_memory_bandwidth > 0 ? choice->core_memory_bandwidth : DPERF_USUAL_CORE_BANDWIDTH;
     dperf_bytes_printf(&text->attributes,
                        "bw=\"%.0fBps\" lat=\"%.0fps\" sharing_policy=\"SPLITDUPLEX\" loopback_bw=\"%.0fBps\" "
                        "loopback_lat=\"%.0fps\"",

@@ -1,6 +1,7 @@
 #include "predictor/replay/engine.h"
 
 #include "common/base/files.h"
+#include "common/base/hash.h"
 #include "common/base/paths.h"
 #include "common/base/process.h"
 #include "common/base/progress.h"
@@ -182,11 +183,36 @@ static bool run(const dperf_machine *machine, const memory_file *files, bool sho
     return done;
 }
 
-static bool run_job(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
-                    dperf_outcome *outcome, dperf_error *error)
+/* Hosts are numbered in the order of their first ranks. */
+static void encode_job(const dperf_machine *machine, dperf_replay_job job, dperf_bytes *bytes)
+{
+    job.messaging = machine->messaging;
+    for (size_t i = 0; i < DPERF_SIZE_OPTION_COUNT; i++) {
+        job.size_options[i] = dperf_config_size_option(&machine->platform.config, (dperf_size_option)i);
+    }
+    job.varies = machine->varies;
+    job.is_one_cluster = true;
+    job.host_names = dperf_alloc(job.ranks, sizeof *job.host_names);
+    job.host_of = dperf_alloc(job.ranks, sizeof *job.host_of);
+    dperf_map numbers = {0};
+    for (uint32_t rank = 0; rank < job.ranks; rank++) {
+        const dperf_host *const host = dperf_machine_host(machine, rank);
+        job.host_of[rank] = dperf_map_intern(&numbers, machine->placement.host_of[rank], (uint32_t)numbers.count);
+        job.host_names[job.host_of[rank]] = host->name;
+        job.is_one_cluster = job.is_one_cluster && host->element == dperf_machine_host(machine, 0)->element;
+    }
+    job.hosts = (uint32_t)numbers.count;
+    dperf_job_encode(&job, bytes);
+    dperf_map_free(&numbers);
+    free(job.host_names);
+    free(job.host_of);
+}
+
+static bool run_once(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
+                     dperf_outcome *outcome, dperf_error *error)
 {
     dperf_bytes contents[FILE_COUNT] = {0};
-    dperf_job_encode(job, &contents[JOB_FILE]);
+    encode_job(machine, *job, &contents[JOB_FILE]);
     dperf_xml_write(machine->platform.document, &contents[PLATFORM_FILE]);
     write_deployment(machine, &contents[DEPLOYMENT_FILE]);
 
@@ -203,6 +229,26 @@ static bool run_job(const dperf_machine *machine, const dperf_replay_job *job, b
         }
     }
     return done;
+}
+
+/* A program that relies on MPI to buffer its sends runs on a real cluster once the user has raised the limit. */
+static bool run_job(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,
+                    dperf_outcome *outcome, dperf_error *error)
+{
+    const bool done = run_once(machine, job, shows_progress, outcome, error);
+    if (!done || !outcome->failure || !strstr(outcome->failure, "relies on MPI to buffer") ||
+        machine->messaging.eager_bytes == 0 || outcome->jumped_steps > 0) {
+        return done;
+    }
+    dperf_replay_job lenient = *job;
+    lenient.least_eager_bytes = DPERF_USUAL_EAGER_BYTES;
+    dperf_outcome_free(outcome);
+    if (!run_once(machine, &lenient, shows_progress, outcome, error)) {
+        return false;
+    }
+    dperf_strings_add(&outcome->warnings, "the program hangs with this network's usual eager limit, since it relies on "
+                                          "MPI to buffer its sends; the prediction is for a limit raised to 64 KiB");
+    return true;
 }
 
 bool dperf_run_replayer(const dperf_machine *machine, const dperf_replay_job *job, bool shows_progress,

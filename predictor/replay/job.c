@@ -1,6 +1,7 @@
 #include "predictor/replay/job.h"
 
 #include <math.h>
+#include <string.h>
 
 void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes)
 {
@@ -20,6 +21,43 @@ void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes)
     dperf_put_unsigned(bytes, job->tuned_network);
     dperf_put_unsigned(bytes, job->picked_collectives);
     dperf_link_effects_encode(&job->link_effects, bytes);
+    dperf_bytes_add(bytes, &job->messaging, sizeof job->messaging); /* the replayer is of the same build */
+    dperf_put_double(bytes, job->least_eager_bytes);
+    for (size_t i = 0; i < DPERF_SIZE_OPTION_COUNT; i++) {
+        dperf_put_string(bytes, job->size_options[i]);
+    }
+    dperf_put_unsigned(bytes, job->varies);
+    dperf_put_unsigned(bytes, job->is_one_cluster);
+    dperf_put_unsigned(bytes, job->hosts);
+    for (uint32_t host = 0; host < job->hosts; host++) {
+        dperf_put_string(bytes, job->host_names[host]);
+    }
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        dperf_put_unsigned(bytes, job->host_of[rank]);
+    }
+}
+
+static void decode_machine(dperf_replay_job *job, dperf_input *input)
+{
+    const void *const messaging = dperf_get_bytes(input, sizeof job->messaging);
+    if (messaging) {
+        memcpy(&job->messaging, messaging, sizeof job->messaging);
+    }
+    job->least_eager_bytes = dperf_get_double(input);
+    for (size_t i = 0; i < DPERF_SIZE_OPTION_COUNT; i++) {
+        job->size_options[i] = dperf_get_string(input);
+    }
+    job->varies = dperf_get_unsigned(input);
+    job->is_one_cluster = dperf_get_unsigned(input);
+    job->hosts = dperf_get_count(input);
+    job->host_names = dperf_alloc(job->hosts, sizeof *job->host_names);
+    job->host_of = dperf_alloc(job->ranks, sizeof *job->host_of);
+    for (uint32_t host = 0; host < job->hosts; host++) {
+        job->host_names[host] = dperf_get_string(input);
+    }
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        job->host_of[rank] = dperf_get_index(input, job->hosts);
+    }
 }
 
 bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes)
@@ -41,8 +79,9 @@ bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes)
     }
     job->may_jump = dperf_get_unsigned(&input);
     job->tuned_network = dperf_get_unsigned(&input);
-    job->picked_collectives = dperf_get_unsigned(&input);
+    job->picked_collectives = (uint32_t)dperf_get_unsigned(&input);
     job->link_effects = dperf_link_effects_decode(&input);
+    decode_machine(job, &input);
     return !input.failed;
 }
 

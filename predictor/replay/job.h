@@ -5,6 +5,7 @@
 #include "common/trace/store/reader.h"
 #include "predictor/compute/cores.h"
 #include "predictor/platform/link_effects.h"
+#include "predictor/platform/messaging.h"
 
 /* The name of the ranks' function and of their SMPI instance, in the deployment. */
 #define DPERF_RANK_FUNCTION "rank"
@@ -14,11 +15,21 @@ typedef struct {
     const dperf_trace *imported; /* or NULL: the replayer gets it as a .dperf file, and need not convert it again */
     const char *timeline;        /* where to write it, or "" */
     uint32_t ranks;
-    const dperf_core *cores; /* for each rank */
-    bool may_jump;           /* see jump/jumps.h */
-    bool tuned_network;      /* see dperf_config_tunes_network */
-    bool picked_collectives; /* see dperf_config_picks_collectives */
+    const dperf_core *cores;     /* for each rank */
+    bool may_jump;               /* see jump/jumps.h */
+    bool tuned_network;          /* see dperf_config_tunes_network */
+    uint32_t picked_collectives; /* see dperf_config_picks_collectives */
     dperf_link_effects link_effects;
+
+    /* dperf_run_replayer takes these from the machine. */
+    dperf_messaging messaging;
+    double least_eager_bytes; /* over the platform's limits */
+    const char *size_options[DPERF_SIZE_OPTION_COUNT];
+    bool varies;
+    bool is_one_cluster;
+    uint32_t hosts; /* in use */
+    const char **host_names;
+    uint32_t *host_of; /* each rank */
 } dperf_replay_job;
 
 /* Seconds from leaving MPI_Init to entering MPI_Finalize. Compute, transfer and waiting add up to the total. */
@@ -43,7 +54,7 @@ typedef struct {
 } dperf_outcome;
 
 void dperf_job_encode(const dperf_replay_job *job, dperf_bytes *bytes);
-/* The job's strings point into `bytes`. The caller frees job->cores. */
+/* The job's strings point into `bytes`. The caller frees its lists. */
 bool dperf_job_decode(dperf_replay_job *job, const dperf_bytes *bytes);
 
 void dperf_outcome_encode(const dperf_outcome *outcome, dperf_bytes *bytes);

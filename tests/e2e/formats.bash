@@ -8,13 +8,15 @@ cat >slow.xml <<'XML'
 <?xml version="1.0"?>
 <platform version="4.1">
   <cluster id="c" prefix="n" suffix="" radical="0-3" speed="2Gf" core="2" bw="1MBps" lat="1ns"
-           sharing_policy="SPLITDUPLEX" loopback_bw="1000TBps" loopback_lat="1ns"/>
+           sharing_policy="SPLITDUPLEX" loopback_bw="1000TBps" loopback_lat="1ns">
+    <prop id="dperf/progress" value="yes"/>
+  </cluster>
 </platform>
 XML
 
 # expect_time SECONDS TRACE [OPTIONS]: also leaves the prediction in answer.json.
 expect_time() {
-    dperf predict "$2" --platform slow.xml --json "${@:3}" >answer.json
+    dperf predict "$2" --platform "${platform:-slow.xml}" --json "${@:3}" >answer.json
     expect_near "${*:2}" "$(jq .predicted_seconds answer.json)" "$1" 1e-4
 }
 

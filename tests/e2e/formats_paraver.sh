@@ -8,7 +8,7 @@ expect_time 11 exchange.prv
 expect_json answer.json '[.by_rank[].host] == ["n0", "n0", "n1"]'
 expect_time 11 exchange.prv --set mapping=interleave
 expect_json answer.json '[.by_rank[].host] == ["n0", "n1", "n2"]'
-expect_time 7 exchange.prv --set ranks-per-node=3 --platform ethernet-1g
+platform=ethernet-1g expect_time 7 exchange.prv --set ranks-per-node=3
 dperf info exchange.prv --json >info.json
 expect_json info.json '.compute_seconds == 10.1 and .calls.MPI_Bcast == {"count": 2, "bytes": 3000000}'
 

@@ -36,6 +36,9 @@ fi
 program=./no_call_lost.${mpis[0]}
 expect_all_bytes "$program" node_leaders 2
 expect_text output 'a node has 2 ranks'
+record -n 4 -- "$program" node_leaders
+expect_failure 1 'depends on which ranks share a node.*ranks-per-node=4' dperf predict run.dperf --platform slow.xml
+dperf predict run.dperf --platform slow.xml --set ranks-per-node=4 >/dev/null
 if command -v smpicc >/dev/null; then
     smpicc -w "$sources/no_call_lost.c" -o simulated
     expect_all_bytes ./simulated in_finalize

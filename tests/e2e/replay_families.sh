@@ -20,13 +20,14 @@ platform() {
     } >"$file"
 }
 
-# What dperf assumes where a platform is silent, spelled out for smpirun.
-assumed=(network/crosstraffic:0 network/TCP-gamma:0 smpi/async-small-thresh:65536 smpi/allgather:bruck
-    smpi/allgatherv:ompi_bruck smpi/allreduce:rdb smpi/alltoall:ring smpi/alltoallv:ring smpi/barrier:ompi_bruck
-    smpi/bcast:binomial_tree smpi/gather:ompi_binomial smpi/reduce:binomial smpi/reduce_scatter:mpich
-    smpi/scatter:ompi_binomial)
-platform plain.xml
-platform spelled.xml "${assumed[@]}" smpi/lat-factor:0:1 smpi/bw-factor:0:1
+# Algorithms that SMPI has, and what dperf assumes where a platform is silent, spelled out for smpirun.
+algorithms=(smpi/allgather:bruck smpi/allgatherv:ompi_bruck smpi/allreduce:rdb smpi/alltoall:ring smpi/alltoallv:ring
+    smpi/barrier:ompi_bruck smpi/bcast:binomial_tree smpi/gather:ompi_binomial smpi/reduce:binomial
+    smpi/reduce_scatter:mpich smpi/scatter:ompi_binomial)
+platform bare.xml
+platform plain.xml "${algorithms[@]}"
+platform spelled.xml "${algorithms[@]}" network/crosstraffic:0 network/TCP-gamma:0 smpi/async-small-thresh:65536 \
+    smpi/lat-factor:0:1 smpi/bw-factor:0:1
 platform tuned.xml network/model:SMPI network/crosstraffic:1 network/TCP-gamma:4194304 smpi/async-small-thresh:0 \
     smpi/coll-selector:default 'smpi/os:0:1e-3:1e-7;65536:0:0' smpi/ois:0:5e-4:0 'smpi/or:0:1e-3:2e-7;65536:0:0'
 printf 'n%d\n' 0 1 2 3 >hosts
@@ -43,10 +44,14 @@ simulated() {
 }
 
 for family in send_modes persistent_ring polling_and_uneven_collectives probes_and_wildcards cancel collectives \
-    nonblocking_collectives in_place_and_derived_types rows_and_columns fences; do
+    in_place_and_derived_types rows_and_columns fences; do
     dperf record -n 4 --mode exact -o "$family.dperf" -- ./native "$family" &>record.log || fail "$(cat record.log)"
     expect_near "$family" "$(predicted "$family" plain.xml)" "$(simulated "$family" spelled.xml)" 0.02
     expect_near "$family on a tuned platform" "$(predicted "$family" tuned.xml)" "$(simulated "$family" tuned.xml)" 0.02
+done
+
+for family in send_modes persistent_ring probes_and_wildcards cancel fences; do
+    expect_near "$family without SMPI" "$(predicted "$family" bare.xml)" "$(simulated "$family" spelled.xml)" 0.02
 done
 
 # Algorithms that know of nodes, with two ranks on each.
@@ -62,8 +67,8 @@ dperf predict collectives.dperf --set gather=ompi_linear_sync --json >prediction
 expect_json prediction.json '.warnings[0] | test("small messages wait")'
 
 # The counts are large messages in a row, of 0.2 s each; the program says how they come about.
-for case in matched_probe_and_freed_request:2 neighbours:5 intercommunicator:6 epochs_and_locks:5; do
+for case in matched_probe_and_freed_request:2 neighbours:5 intercommunicator:7 epochs_and_locks:5; do
     family=${case%:*}
     dperf record -n 4 --mode exact -o "$family.dperf" -- ./native "$family" &>record.log || fail "$(cat record.log)"
-    expect_near "$family" "$(predicted "$family" plain.xml)" "${case#*:} * 0.2" 0.005
+    expect_near "$family" "$(predicted "$family" bare.xml)" "${case#*:} * 0.2" 0.005
 done

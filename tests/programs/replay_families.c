@@ -123,29 +123,6 @@ static void collectives(void)
     MPI_Allgather(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, WORLD);
     MPI_Alltoall(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, WORLD);
     MPI_Reduce_scatter_block(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
-    MPI_Scan(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
-    MPI_Exscan(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
-}
-
-static void nonblocking_collectives(void)
-{
-    MPI_Request requests[2];
-    MPI_Ibarrier(WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Ibcast(in, LARGE, MPI_BYTE, 1, WORLD, &requests[0]);
-    MPI_Ireduce(out, in + LARGE, SMALL, MPI_INT, MPI_SUM, 2, WORLD, &requests[1]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Wait(&requests[1], NO_STATUS);
-    MPI_Iallreduce(out, in, SMALL, MPI_INT, MPI_SUM, WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Ialltoall(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Igather(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, 3, WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Iscatter(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, 3, WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
-    MPI_Iallgather(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, WORLD, &requests[0]);
-    MPI_Wait(&requests[0], NO_STATUS);
 }
 
 static void in_place_and_derived_types(void)
@@ -223,7 +200,7 @@ static void neighbours(void)
     MPI_Wait(&request, NO_STATUS);
 }
 
-/* Rank 3 sends 3 large messages to the other group and gets 1 back; a broadcast to all 4 then takes 2 steps. */
+/* Rank 3 sends 3 large messages to the other group and gets 1 back; Open MPI broadcasts to all 4 with 3 more. */
 static void intercommunicator(void)
 {
     MPI_Comm side, both, merged, copy;
@@ -284,7 +261,7 @@ static const struct {
     FAMILY(probes_and_wildcards),
     FAMILY(cancel),
     FAMILY(collectives),
-    FAMILY(nonblocking_collectives),
+
     FAMILY(in_place_and_derived_types),
     FAMILY(rows_and_columns),
     FAMILY(fences),

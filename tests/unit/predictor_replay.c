@@ -135,12 +135,12 @@ static void huge_broadcast(actor *self)
 
 static void small_allreduce(actor *self)
 {
-    emit(self, collective(DPERF_MPI_Allreduce, 984));
+    emit(self, collective(DPERF_MPI_Allreduce, 1000));
 }
 
 static void collectives_follow_their_closed_forms(void)
 {
-    ASSERT_NEAR(predict_scene(late_to_a_barrier, 3), 1 + LATENCY, 1e-4);
+    ASSERT_NEAR(predict_scene(late_to_a_barrier, 3), 1 + 2 * LATENCY, 1e-4);
     ASSERT_NEAR(times_of(1)->waiting, 1, 1e-6);
     ASSERT_NEAR(predict_scene(huge_broadcast, 4), 2 * 6000, 1e-4);
     ASSERT_NEAR(predict_scene(small_allreduce, 1024), 10 * (LATENCY + 1000 / BANDWIDTH), 1e-4);

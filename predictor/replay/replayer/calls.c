@@ -1,8 +1,5 @@
 #include "predictor/replay/replayer/calls.h"
 
-#include "predictor/replay/replayer/collectives.h"
-#include "predictor/replay/replayer/exchanges.h"
-#include "predictor/replay/replayer/meetings.h"
 #include "predictor/replay/replayer/requests.h"
 
 static bool is_blocking(const dperf_event *event)
@@ -44,35 +41,21 @@ static void point_to_point(dperf_rank *rank, const dperf_event *event)
     }
 }
 
-static dperf_request *start_exchange(dperf_rank *rank, dperf_replay_comm *comm, uint32_t request_id)
+static void start_collective(dperf_rank *rank, uint32_t request_id)
 {
-    const dperf_call_kind kind = dperf_event_kind(&rank->step->event);
     dperf_request *const request = dperf_request_open(rank, request_id);
-    request->meeting = dperf_meeting_enter(rank, comm);
-    /* SMPI's messages for a nonblocking barrier would let a rank go as soon as rank 0 has entered. */
-    request->awaits_all = kind == DPERF_KIND_BARRIER || kind == DPERF_KIND_COMM_CREATE;
-    dperf_start_exchange(rank, comm, &request->transfers);
-    return request;
-}
-
-static void collective(dperf_rank *rank, const dperf_event *event)
-{
-    dperf_replay_comm *const comm = dperf_comm_find(rank, event->comm);
-    if (dperf_has_algorithm(event, comm)) {
-        dperf_run_algorithm(rank, comm);
-    } else if (is_blocking(event)) {
-        dperf_request_complete(rank, start_exchange(rank, comm, DPERF_NO_ID));
-    } else {
-        start_exchange(rank, comm, event->created);
-    }
+    request->collective =
+        dperf_start_collective(rank, dperf_comm_find(rank, rank->step->event.comm), &request->transfers);
 }
 
 static void create_communicator(dperf_rank *rank, const dperf_event *event)
 {
     const bool members_only = dperf_calls[event->call].trait == DPERF_TRAIT_MEMBERS_ONLY;
-    const uint64_t birth = members_only ? 0 : dperf_comm_next_birth(dperf_comm_find(rank, event->comm));
+    /* Imported traces make theirs from MPI_COMM_SELF, whatever the members. */
+    const uint64_t birth =
+        members_only || event->comm == DPERF_COMM_SELF ? 0 : dperf_comm_next_birth(dperf_comm_find(rank, event->comm));
     if (!is_blocking(event) && event->request_count > 0) {
-        start_exchange(rank, dperf_comm_find(rank, event->comm), event->requests[0].id);
+        start_collective(rank, event->requests[0].id);
     } else if (!members_only) {
         dperf_synchronise(rank, dperf_comm_find(rank, event->comm));
     }
@@ -95,6 +78,9 @@ static void access_window(dperf_rank *rank, const dperf_event *event)
 bool dperf_replay_call(dperf_rank *rank)
 {
     const dperf_event *const event = &rank->step->event;
+    if (rank->unseen.count > 0 && dperf_call_blocks(event)) {
+        dperf_make_progress(rank);
+    }
     switch (dperf_event_kind(event)) {
     case DPERF_KIND_INIT:
     case DPERF_KIND_FINALIZE:
@@ -134,7 +120,11 @@ bool dperf_replay_call(dperf_rank *rank)
     case DPERF_KIND_ALLTOALL:
     case DPERF_KIND_REDUCE_SCATTER:
     case DPERF_KIND_NEIGHBOR:
-        collective(rank, event);
+        if (is_blocking(event)) {
+            dperf_run_collective(rank, dperf_comm_find(rank, event->comm));
+        } else {
+            start_collective(rank, event->created);
+        }
         break;
     case DPERF_KIND_COMM_CREATE:
         create_communicator(rank, event);

@@ -1,20 +1,26 @@
-/* Blocking collectives, by SMPI's algorithms. */
+/* Collectives, by the algorithm that the platform's MPI would choose (predictor/replay/mpi/).
+ *
+ * Among a few ranks a blocking one is simulated message by message. Any other is priced, once for each size, and takes
+ * that time from when the members that it needs have entered. */
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_COLLECTIVES_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_COLLECTIVES_H
 
-#include "predictor/replay/replayer/communicators.h"
+#include "predictor/replay/replayer/meetings.h"
 
-/* Looks through the trace, once before the replay. */
-void dperf_collectives_prepare(void);
+/* A rank's part in a nonblocking collective. All zero is none. */
+typedef struct {
+    dperf_meeting *meeting;
+    bool leaves_early;  /* it only sends a small message */
+    double mpi_seconds; /* that the rank had spent inside MPI when it began */
+} dperf_collective_part;
 
-/* Algorithms that know of nodes exchange real data on their first call, which must come while SMPI moves payloads. */
-void dperf_collectives_warm_up(MPI_Comm comm);
-
-/* Whether SMPI has a choice of algorithms for the current step. All members come to the same answer. */
-bool dperf_has_algorithm(const dperf_event *event, const dperf_replay_comm *comm);
-void dperf_run_algorithm(dperf_rank *rank, dperf_replay_comm *comm);
-
+/* The current step, which blocks. */
+void dperf_run_collective(dperf_rank *rank, dperf_replay_comm *comm);
 /* The cost of a call in which the members only agree on something, such as a new communicator or a fence. */
 void dperf_synchronise(dperf_rank *rank, dperf_replay_comm *comm);
+
+/* The current step, which does not block. It may have started direct messages, which must be finished first. */
+dperf_collective_part dperf_start_collective(dperf_rank *rank, dperf_replay_comm *comm, dperf_transfers *started);
+void dperf_finish_collective(dperf_rank *rank, dperf_collective_part *part);
 
 #endif

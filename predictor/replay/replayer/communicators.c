@@ -6,7 +6,8 @@
 typedef struct {
     int32_t *members;
     uint32_t size;
-    MPI_Group smpi; /* made by the first member that needs it */
+    MPI_Group smpi;   /* made by the first member that needs it */
+    dperf_team *team; /* likewise */
 } group;
 
 typedef struct {
@@ -25,20 +26,21 @@ typedef struct {
 
 static DPERF_ARRAY(group) groups;
 static dperf_map group_of_hash;
-static directory *directories; /* for each rank */
+static dperf_map group_of_list; /* by the address of an event's members, which thousands of ranks may share */
+static directory *directories;  /* for each rank */
 
 static uint64_t hash_members(const int32_t *members, uint32_t size)
 {
     return dperf_hash_bytes(size, members, size * sizeof *members);
 }
 
-static void add_group(const int32_t *members, uint32_t size)
+static uint32_t add_group(const int32_t *members, uint32_t size)
 {
-    const uint32_t index = (uint32_t)groups.count;
-    if (dperf_map_intern(&group_of_hash, hash_members(members, size), index) != index) {
-        return;
+    const uint32_t index = dperf_map_intern(&group_of_hash, hash_members(members, size), (uint32_t)groups.count);
+    if (index < groups.count) {
+        return index;
     }
-    group added = {dperf_alloc(size, sizeof *members), size, MPI_GROUP_NULL};
+    group added = {dperf_alloc(size, sizeof *members), size, MPI_GROUP_NULL, NULL};
     memcpy(added.members, members, size * sizeof *members);
     DPERF_PUSH(groups, added);
     for (uint32_t self = 0; self < size; self++) {
@@ -51,6 +53,7 @@ static void add_group(const int32_t *members, uint32_t size)
         dperf_map_put(&own->membership_of_group, index, (uint32_t)own->memberships.count);
         DPERF_PUSH(own->memberships, (membership){index, self, MPI_COMM_NULL, 0});
     }
+    return index;
 }
 
 /* The size of the local group of an intercommunicator, or 0. */
@@ -59,15 +62,28 @@ static uint32_t local_size(const dperf_event *event)
     return event->root > 0 && (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
 }
 
-/* The two sides of an intercommunicator must agree on one order: the group with the lower first rank leads. Returns
- * how many members the list is turned by. */
-static uint32_t common_order(const dperf_event *event, int32_t *members)
+/* The two sides of an intercommunicator must agree on one order: the group with the lower first rank leads. */
+static bool remote_leads(const dperf_event *event)
 {
-    const uint32_t turn = event->members[local_size(event)] < event->members[0] ? local_size(event) : 0;
-    for (uint32_t i = 0; i < event->member_count; i++) {
-        members[i] = event->members[(i + turn) % event->member_count];
+    return event->members[local_size(event)] < event->members[0];
+}
+
+static uint32_t group_made_by(const dperf_event *event)
+{
+    const uint32_t count = event->member_count;
+    const uint32_t turn = remote_leads(event) ? local_size(event) : 0;
+    const uint64_t key = dperf_hash_mix((uintptr_t)event->members, (uint64_t)count << 32 | turn);
+    const uint32_t *const known = dperf_map_find(&group_of_list, key);
+    if (known) {
+        return *known;
     }
-    return turn;
+    int32_t *const members = dperf_alloc(count, sizeof *members);
+    memcpy(members, event->members + turn, (count - turn) * sizeof *members);
+    memcpy(members + count - turn, event->members, turn * sizeof *members);
+    const uint32_t index = add_group(members, count);
+    free(members);
+    dperf_map_put(&group_of_list, key, index);
+    return index;
 }
 
 static void note_creation(void *context, const dperf_event *event, uint64_t count)
@@ -75,10 +91,7 @@ static void note_creation(void *context, const dperf_event *event, uint64_t coun
     (void)context;
     (void)count;
     if (dperf_event_kind(event) == DPERF_KIND_COMM_CREATE && event->member_count > 0) {
-        int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
-        common_order(event, members);
-        add_group(members, event->member_count);
-        free(members);
+        group_made_by(event);
     }
 }
 
@@ -100,12 +113,11 @@ void dperf_comms_prepare(void)
 
 /* The members of a communicator make its offspring in one order, so `birth` is the same on all. With 0 for it, they are
  * taken to make those that have no parent in one order too. */
-static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const int32_t *members, uint32_t size,
-                                    uint64_t birth)
+static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, uint32_t index, uint64_t birth)
 {
     directory *const own = &directories[rank->id];
-    const uint32_t *const index = dperf_map_find(&group_of_hash, hash_members(members, size));
-    const uint32_t *const place = index ? dperf_map_find(&own->membership_of_group, *index) : NULL;
+    const uint32_t size = groups.items[index].size;
+    const uint32_t *const place = dperf_map_find(&own->membership_of_group, index);
     if (!place) {
         dperf_rank_fail(rank, "makes a communicator that the rank is no member of");
     }
@@ -114,12 +126,13 @@ static dperf_replay_comm *open_comm(const dperf_rank *rank, uint32_t id, const i
         DPERF_PUSH(own->comms, dperf_alloc(1, sizeof(dperf_replay_comm)));
     }
     membership *const member = &own->memberships.items[*place];
-    *own->comms.items[slot] = (dperf_replay_comm){.context = dperf_hash_mix(*index, birth ? birth : member->uses++),
+    *own->comms.items[slot] = (dperf_replay_comm){.context = dperf_hash_mix(index, birth ? birth : member->uses++),
+                                                  .group = index,
                                                   .smpi = member->smpi,
-                                                  .members = groups.items[*index].members,
+                                                  .members = groups.items[index].members,
                                                   .size = size,
                                                   .self = member->self,
-                                                  .peers = groups.items[*index].members,
+                                                  .peers = groups.items[index].members,
                                                   .peer_count = size};
     return own->comms.items[slot];
 }
@@ -140,12 +153,12 @@ void dperf_comms_join(const dperf_rank *rank)
 {
     DPERF_EACH (member, directories[rank->id].memberships) {
         group *const joined = &groups.items[member->group];
-        if (joined->size > 1) {
+        if (joined->size > 1 && dperf_replay.job.picked_collectives) {
             member->smpi = create_smpi_comm(joined);
         }
     }
-    open_comm(rank, DPERF_COMM_WORLD, groups.items[0].members, groups.items[0].size, 0);
-    open_comm(rank, DPERF_COMM_SELF, &groups.items[0].members[rank->id], 1, 0);
+    open_comm(rank, DPERF_COMM_WORLD, 0, 0);
+    open_comm(rank, DPERF_COMM_SELF, add_group(&groups.items[0].members[rank->id], 1), 0);
 }
 
 void dperf_comms_each_smpi(const dperf_rank *rank, void (*visit)(MPI_Comm comm))
@@ -178,12 +191,9 @@ dperf_replay_comm *dperf_comm_create(const dperf_rank *rank, uint64_t birth)
     if (event->member_count == 0) {
         dperf_rank_fail(rank, "makes a communicator without members");
     }
-    int32_t *const members = dperf_alloc(event->member_count, sizeof *members);
-    const bool remote_leads = common_order(event, members) > 0;
-    dperf_replay_comm *const comm = open_comm(rank, event->created, members, event->member_count, birth);
-    free(members);
+    dperf_replay_comm *const comm = open_comm(rank, event->created, group_made_by(event), birth);
     if (local_size(event)) {
-        comm->peers += remote_leads ? 0 : local_size(event);
+        comm->peers += remote_leads(event) ? 0 : local_size(event);
         comm->peer_count -= local_size(event);
     }
     return comm;
@@ -192,7 +202,31 @@ dperf_replay_comm *dperf_comm_create(const dperf_rank *rank, uint64_t birth)
 dperf_replay_comm *dperf_window_create(const dperf_rank *rank)
 {
     dperf_replay_comm *const parent = dperf_comm_find(rank, rank->step->event.comm);
-    return open_comm(rank, rank->step->event.created, parent->members, parent->size, dperf_comm_next_birth(parent));
+    return open_comm(rank, rank->step->event.created, parent->group, dperf_comm_next_birth(parent));
+}
+
+const dperf_team *dperf_comm_team(const dperf_replay_comm *comm)
+{
+    group *const own = &groups.items[comm->group];
+    if (!own->team) {
+        uint32_t *const hosts = dperf_alloc(own->size, sizeof *hosts);
+        for (uint32_t i = 0; i < own->size; i++) {
+            hosts[i] = dperf_replay.job.host_of[own->members[i]];
+        }
+        own->team = dperf_alloc(1, sizeof *own->team);
+        *own->team = dperf_team_new(hosts, own->size);
+        free(hosts);
+    }
+    return own->team;
+}
+
+const uint64_t *dperf_size_list(const dperf_rank *rank, const dperf_replay_comm *comm, bool of_receives)
+{
+    const dperf_event *const event = &rank->step->event;
+    if ((of_receives ? event->receive_size_count : event->send_size_count) != comm->size) {
+        dperf_rank_fail(rank, "does not have a size for each of its %u ranks", comm->size);
+    }
+    return of_receives ? event->receive_sizes : event->send_sizes;
 }
 
 dperf_address dperf_comm_address(const dperf_rank *rank, const dperf_replay_comm *comm, int32_t peer, int32_t tag)

@@ -23,14 +23,6 @@ static directions directions_to(const dperf_event *event, const dperf_replay_com
     case DPERF_KIND_REDUCE:
     case DPERF_KIND_GATHER:
         return (directions){peer_is_root, is_root};
-    case DPERF_KIND_SCAN:
-    case DPERF_KIND_EXSCAN:
-        return (directions){comm->self < peer, peer < comm->self};
-    case DPERF_KIND_BARRIER:
-    case DPERF_KIND_COMM_CREATE: {
-        const bool with_first = inter || comm->self == 0 || peer == 0;
-        return (directions){with_first, with_first};
-    }
     default:
         return (directions){true, true};
     }

@@ -1,5 +1,5 @@
-/* Collectives as direct messages between their members. That is SMPI's model of the nonblocking ones, scans and those
- * without a choice of algorithms, and it extends to what SMPI lacks: neighbourhoods and intercommunicators. */
+/* Collectives that are direct messages between their members: those of neighbourhoods and intercommunicators, uneven
+ * gathers and scatters, and an uneven all-to-all among a few ranks. */
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_EXCHANGES_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_EXCHANGES_H
 

@@ -63,10 +63,10 @@ static bool any_stalls(const dperf_rank *rank, double messages)
 double dperf_draw_stall(const dperf_rank *from, uint32_t to, uint64_t bytes)
 {
     const dperf_stalls *const stalls = &dperf_replay.job.link_effects.stalls;
-    sg_host_t target = dperf_replay.ranks[to].host;
-    if (stalls->probability == 0 || from->host == target || !any_stalls(from, 1)) {
+    if (stalls->probability == 0 || from->node == dperf_replay.job.host_of[to] || !any_stalls(from, 1)) {
         return 0;
     }
+    sg_host_t target = dperf_replay.ranks[to].host;
     return stalls->timeout + sg_host_get_route_latency(from->host, target) +
            (double)bytes / sg_host_get_route_bandwidth(from->host, target);
 }

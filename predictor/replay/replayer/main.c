@@ -1,11 +1,15 @@
-/* dperf-replay JOB OUTCOME PLATFORM DEPLOYMENT FOLDER [SimGrid's options]: replays a trace on SMPI.
+/* dperf-replay JOB OUTCOME PLATFORM DEPLOYMENT FOLDER [SimGrid's options]: replays a trace on SimGrid.
  * predictor/replay/engine.c starts it. */
 #include "common/base/files.h"
-#include "predictor/replay/replayer/collectives.h"
 #include "predictor/replay/replayer/diagnosis.h"
+#include "predictor/replay/replayer/layout.h"
 #include "predictor/replay/replayer/requests.h"
 #include "predictor/replay/replayer/resolution.h"
+#include "predictor/replay/replayer/routes.h"
+#include "predictor/replay/replayer/smpi_carrier.h"
+#include "predictor/replay/replayer/smpi_collectives.h"
 #include "predictor/replay/replayer/steps.h"
+#include "predictor/replay/replayer/wires.h"
 #include "predictor/replay/timeline.h"
 
 #include <limits.h>
@@ -45,30 +49,37 @@ static _Noreturn void conclude(void)
     }
     dperf_jumps_settle(dperf_replay.jumps, &dperf_replay.outcome);
     dperf_warn_of_unreceived_messages();
+    dperf_check_layout();
     dperf_replay_end();
 }
 
-static void run_rank(int argc, char **argv)
+static void replay_rank(dperf_rank *rank)
+{
+    dperf_replay_steps(rank);
+    rank->finished = true;
+    if (++finished_ranks == dperf_replay.job.ranks) {
+        conclude();
+    }
+    /* SMPI aborts on a message to an actor that has ended. */
+    dperf_rank_await(rank, 0);
+}
+
+static void run_actor(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     int id = 0;
     MPI_Comm_rank(dperf_replay.world, &id);
     dperf_rank *const rank = &dperf_replay.ranks[id];
-    *rank = (dperf_rank){.id = (uint32_t)id,
-                         .host = sg_host_self(),
-                         .cursor = dperf_cursor_open(dperf_replay.trace, (uint32_t)id),
-                         .alarm = sg_sem_init(0)};
+    rank->alarm = sg_sem_init(0);
     if (MPI_COMM_WORLD == dperf_replay.world) { /* on the first rank to get here */
         /* Outside smpirun this variable holds a placeholder, and while it does, SMPI's node-aware algorithms crash.
          * Any real communicator that no collective uses cures that. */
         MPI_COMM_WORLD = MPI_COMM_SELF;
-        dperf_messages_init();
+        dperf_smpi_carrier_init();
     }
-    dperf_messages_join();
+    dperf_smpi_carrier_join();
     dperf_comms_join(rank);
-    if (dperf_replay.job.picked_collectives) {
-        dperf_comms_each_smpi(rank, dperf_collectives_warm_up);
-    }
+    dperf_comms_each_smpi(rank, dperf_smpi_collectives_warm_up);
     /* From here on SMPI moves no payload. No rank may send before all have made that switch. */
     sg_barrier_wait(starting_line);
     smpi_replay_init(DPERF_RANK_FUNCTION, id, 0);
@@ -77,14 +88,17 @@ static void run_rank(int argc, char **argv)
     }
     sg_barrier_wait(starting_line);
     dperf_replay.origin = simgrid_get_clock();
+    replay_rank(rank);
+}
 
-    dperf_replay_steps(rank);
-    rank->finished = true;
-    if (++finished_ranks == dperf_replay.job.ranks) {
-        conclude();
+static void run_all_ranks(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
+        dperf_comms_join(&dperf_replay.ranks[rank]);
     }
-    /* SMPI aborts on a message to an actor that has ended. */
-    dperf_rank_await(rank, 0);
+    dperf_run_tasks(replay_rank);
 }
 
 /* The clock gets this far only when nothing else is left to happen. */
@@ -96,14 +110,15 @@ static void watch_for_deadlock(int argc, char **argv)
     dperf_fail_on_deadlock();
 }
 
-static void *reserve_addresses(void)
+static void choose_engine(void)
 {
-    void *const start =
-        mmap(NULL, DPERF_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED) {
-        dperf_replay_fail("the replayer is out of address space; raise `ulimit -v`");
+    const dperf_replay_job *const job = &dperf_replay.job;
+    dperf_replay.uses_smpi = job->tuned_network || job->varies || job->link_effects.burst_bytes > 0 ||
+                             job->link_effects.transport.size_count > 0;
+    dperf_replay.has_actors = dperf_replay.uses_smpi || job->picked_collectives;
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        dperf_replay.has_actors = dperf_replay.has_actors || job->cores[rank].contended;
     }
-    return start;
 }
 
 static void prepare(void)
@@ -121,11 +136,14 @@ static void prepare(void)
         dperf_replay.steps += dperf_trace_step_count(dperf_replay.trace, rank);
     }
     dperf_replay.ranks = dperf_alloc(job->ranks, sizeof *dperf_replay.ranks);
-    dperf_replay.send_buffer = reserve_addresses();
-    dperf_replay.receive_buffer = reserve_addresses();
+    for (uint32_t rank = 0; rank < job->ranks; rank++) {
+        dperf_replay.ranks[rank] = (dperf_rank){.id = rank, .cursor = dperf_cursor_open(dperf_replay.trace, rank)};
+    }
+    choose_engine();
     dperf_replay.jumps = dperf_jumps_plan(dperf_replay.trace, job, dperf_replay.steps);
     dperf_comms_prepare();
-    dperf_collectives_prepare();
+    dperf_smpi_collectives_prepare();
+    dperf_wires_prepare();
     dperf_requests_prepare();
     dperf_one_sided_prepare();
 }
@@ -149,15 +167,28 @@ static void use_huge_pages(void)
     }
 }
 
-static void simulate(const char *deployment)
+static void start_actors(const char *deployment)
 {
+    dperf_replay.send_buffer = dperf_reserve_addresses(DPERF_BUFFER_BYTES);
+    dperf_replay.receive_buffer = dperf_reserve_addresses(DPERF_BUFFER_BYTES);
     SMPI_app_instance_register(DPERF_RANK_FUNCTION, NULL, (int)dperf_replay.job.ranks);
     dperf_replay.world = MPI_COMM_WORLD;
-    simgrid_register_function(DPERF_RANK_FUNCTION, run_rank);
+    simgrid_register_function(DPERF_RANK_FUNCTION, run_actor);
     simgrid_load_deployment(deployment);
     starting_line = sg_barrier_init(dperf_replay.job.ranks);
-    sg_actor_create("watch", sg_actor_get_host(sg_actor_by_pid(1)), watch_for_deadlock, 0, NULL);
+    sg_actor_create("watch", dperf_replay.ranks[0].host, watch_for_deadlock, 0, NULL);
     use_huge_pages();
+}
+
+static void simulate(const char *deployment)
+{
+    dperf_routes_prepare();
+    dperf_messages_prepare();
+    if (dperf_replay.has_actors) {
+        start_actors(deployment);
+    } else {
+        sg_actor_create("ranks", dperf_replay.ranks[0].host, run_all_ranks, 0, NULL);
+    }
     simgrid_run();
 }
 

@@ -4,13 +4,20 @@
 
 #include "predictor/replay/replayer/communicators.h"
 
-/* Enters the communicator's next meeting with the current step, and returns its key, which is never 0. */
-uint64_t dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm);
+typedef struct {
+    uint64_t key;    /* never 0 */
+    dperf_call call; /* as the first member made it */
+    int32_t root;
+    uint32_t first_rank;
+    dperf_arrival last; /* so far */
+    uint32_t absent;
+    uint32_t unfinished;
+    uint32_t index;
+    struct dperf_course *course; /* NULL at first. It is one block, which the last to leave frees */
+} dperf_meeting;
 
-/* Blocks until all members have entered and the rank has heard of it. */
-void dperf_meeting_await_all(dperf_rank *rank, uint64_t key);
-
-/* The member that came last so far. */
-dperf_arrival dperf_meeting_leave(uint64_t key);
+/* Enters the communicator's next meeting with the current step. It stays in place until all have left. */
+dperf_meeting *dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm);
+void dperf_meeting_leave(dperf_meeting *meeting);
 
 #endif

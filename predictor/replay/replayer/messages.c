@@ -1,68 +1,60 @@
 #include "predictor/replay/replayer/messages.h"
 
 #include "predictor/replay/replayer/links.h"
-#include "predictor/replay/replayer/streams.h"
+#include "predictor/replay/replayer/smpi_carrier.h"
+#include "predictor/replay/replayer/wires.h"
 
 #include <limits.h>
 #include <math.h>
 #include <xbt/config.h>
 
 enum {
-    SMPI_ENVELOPE_BYTES = 16,
-    WIDE_BYTES = 1 << 16, /* the element of messages that an int cannot count in bytes */
-    /* Every receive has room for any message. SMPI picks its queue by the low 32 bits of that size, which must look
-     * large: only from that queue does it find both small and large messages. */
-    ROOM_IN_WIDE = (1 << 30) + (1 << 15) - 1
+    CHUNK_MESSAGES = 1024,
+    MOST_ORDERED_WAITS = 64 /* SMPI's Waitall takes quadratic time */
 };
 
-typedef struct {
+static const uint64_t most_bytes = UINT64_C(1) << 46;
+
+typedef struct dperf_replay_message {
     dperf_arrival sent; /* each time is negative until that end is posted */
     dperf_arrival received;
     uint64_t bytes;
-    double stalled;       /* see dperf_draw_stall */
-    dperf_parcel *parcel; /* its payload, where SMPI carries only the envelope */
+    double stalled;           /* see dperf_draw_stall */
+    double arrival;           /* without SMPI; negative until it is known */
+    dperf_smpi_message *smpi; /* or NULL */
     uint32_t from;
     uint32_t to;
     int32_t tag;
-    int smpi_tag;
-    uint32_t pair;
+    uint32_t index;
     uint32_t next; /* in its channel's queue, or among the free ones */
     uint32_t last; /* of the queue, kept in its first */
     uint8_t open_ends;
     bool needs_receiver; /* the send cannot end before the receive is posted */
+    bool is_early;       /* it travels without that */
+    bool is_expected;    /* its receive has taken effect */
 } message;
 
-/* The SMPI tags between two ranks. They are used again because SMPI keeps a counter for each. */
-typedef struct {
-    int count;
-    DPERF_ARRAY(int) unused;
-} tag_pool;
-
 static struct {
-    DPERF_ARRAY(message) messages; /* [0] stands for none; it moves, so no pointer may outlive a call to SimGrid */
+    DPERF_ARRAY(message *) chunks; /* the first message stands for none */
+    uint32_t count;
     uint32_t first_free;
-    dperf_map queues; /* channel to the first message that lacks an end; all in a queue lack the same one */
-    dperf_map pair_index;
-    DPERF_ARRAY(tag_pool) pairs;
+    dperf_map queues;           /* channel to the first message that lacks an end; all in a queue lack the same one */
     dperf_transfers *abandoned; /* for each rank */
-    MPI_Datatype wide;
-    uint64_t eager_limit;   /* a smaller send returns without the receiver */
-    uint64_t leaving_limit; /* a smaller message also travels without it */
+    double leaving_limit;       /* a message of this size does not travel without its receiver, even if eager */
 } post;
 
-void dperf_messages_init(void)
+void dperf_messages_prepare(void)
 {
-    DPERF_PUSH(post.messages, (message){0});
+    post.count = 1;
     post.abandoned = dperf_alloc(dperf_replay.job.ranks, sizeof *post.abandoned);
-    MPI_Type_contiguous(WIDE_BYTES, MPI_BYTE, &post.wide);
-    MPI_Type_commit(&post.wide);
-    post.eager_limit = (uint64_t)fmax(0, sg_cfg_get_int("smpi/send-is-detached-thresh"));
-    post.leaving_limit = (uint64_t)fmax(0, sg_cfg_get_int("smpi/async-small-thresh"));
+    const int leaving_limit = sg_cfg_get_int("smpi/async-small-thresh");
+    const bool is_lower = leaving_limit < sg_cfg_get_int("smpi/send-is-detached-thresh");
+    post.leaving_limit = is_lower ? (double)leaving_limit : INFINITY;
 }
 
-void dperf_messages_join(void)
+static message *message_at(uint32_t index)
 {
-    MPI_Buffer_attach(dperf_replay.send_buffer, INT_MAX);
+    return &post.chunks.items[index / CHUNK_MESSAGES][index % CHUNK_MESSAGES];
 }
 
 static uint64_t channel_key(uint64_t context, uint32_t from, uint32_t to, int32_t tag)
@@ -70,173 +62,200 @@ static uint64_t channel_key(uint64_t context, uint32_t from, uint32_t to, int32_
     return dperf_hash_mix(dperf_hash_mix(context, (uint64_t)from << 32 | to), (uint32_t)tag) | 1;
 }
 
-static uint32_t new_message(uint32_t from, uint32_t to, int32_t tag)
+static bool share_node(uint32_t one, uint32_t other)
 {
-    const uint32_t pair = dperf_map_intern(&post.pair_index, (uint64_t)from << 32 | to, (uint32_t)post.pairs.count);
-    if (pair == post.pairs.count) {
-        DPERF_PUSH(post.pairs, (tag_pool){0});
+    return dperf_replay.job.host_of[one] == dperf_replay.job.host_of[other];
+}
+
+/* SimGrid lets any number of copies inside a node run at full speed. */
+static bool goes_by_smpi(uint32_t from, uint32_t to)
+{
+    const uint32_t node = dperf_replay.job.host_of[from];
+    return dperf_replay.uses_smpi && !(share_node(from, to) && dperf_replay.job.messaging.memory_bandwidth > 0 &&
+                                       dperf_replay.ranks_on[node] > 2);
+}
+
+static message *new_message(uint32_t from, uint32_t to, int32_t tag)
+{
+    if (!post.first_free && post.count / CHUNK_MESSAGES == post.chunks.count) {
+        DPERF_PUSH(post.chunks, dperf_alloc(CHUNK_MESSAGES, sizeof(message)));
     }
-    tag_pool *const tags = &post.pairs.items[pair];
-    if (!post.first_free) {
-        post.first_free = (uint32_t)post.messages.count;
-        DPERF_PUSH(post.messages, (message){0});
-    }
-    const uint32_t index = post.first_free;
-    post.first_free = post.messages.items[index].next;
-    post.messages.items[index] =
-        (message){.sent.time = -1,
-                  .received.time = -1,
-                  .from = from,
-                  .to = to,
-                  .tag = tag,
-                  .smpi_tag = tags->unused.count ? tags->unused.items[--tags->unused.count] : tags->count++,
-                  .pair = pair,
-                  .last = index,
-                  .open_ends = 2};
-    return index;
+    const uint32_t index = post.first_free ? post.first_free : post.count++;
+    message *const fresh = message_at(index);
+    post.first_free = fresh->next;
+    *fresh = (message){.sent.time = -1,
+                       .received.time = -1,
+                       .arrival = -1,
+                       .smpi = goes_by_smpi(from, to) ? dperf_smpi_message_new(from, to) : NULL,
+                       .from = from,
+                       .to = to,
+                       .tag = tag,
+                       .index = index,
+                       .last = index,
+                       .open_ends = 2};
+    return fresh;
 }
 
 /* The oldest message in the channel that lacks this end, or else a new one at the back of its queue. */
-static uint32_t match(uint64_t channel, uint32_t from, uint32_t to, int32_t tag, bool sends)
+static message *match(uint64_t channel, uint32_t from, uint32_t to, int32_t tag, bool sends)
 {
     uint32_t *const queue = dperf_map_find(&post.queues, channel);
-    const uint32_t first = queue ? *queue : 0;
-    if (queue && (post.messages.items[first].sent.time < 0) == sends) {
-        const message *const found = &post.messages.items[first];
-        if (found->next) {
-            post.messages.items[found->next].last = found->last;
-            *queue = found->next;
+    message *const first = queue ? message_at(*queue) : NULL;
+    if (first && (first->sent.time < 0) == sends) {
+        if (first->next) {
+            message_at(first->next)->last = first->last;
+            *queue = first->next;
         } else {
             dperf_map_remove(&post.queues, channel);
         }
         return first;
     }
-    const uint32_t index = new_message(from, to, tag);
+    message *const fresh = new_message(from, to, tag);
     if (first) {
-        post.messages.items[post.messages.items[first].last].next = index;
-        post.messages.items[first].last = index;
+        message_at(first->last)->next = fresh->index;
+        first->last = fresh->index;
     } else {
-        dperf_map_put(&post.queues, channel, index);
+        dperf_map_put(&post.queues, channel, fresh->index);
     }
-    return index;
+    return fresh;
 }
 
-static void close_end(uint32_t index)
+static void close_end(message *closed)
 {
-    message *const closed = &post.messages.items[index];
     if (--closed->open_ends == 0) {
-        free(closed->parcel);
-        DPERF_PUSH(post.pairs.items[closed->pair].unused, closed->smpi_tag);
+        if (closed->smpi) {
+            dperf_smpi_message_free(closed->smpi);
+        }
         closed->next = post.first_free;
-        post.first_free = index;
+        post.first_free = closed->index;
     }
 }
 
-/* Returns the seconds for which the message keeps the core busy. */
+/* The time for which a message keeps the core busy at each end. */
+static dperf_call_costs busy_seconds(const dperf_rank *rank, uint32_t partner, uint64_t bytes)
+{
+    if (dperf_replay.uses_smpi && dperf_uses_transport(rank, partner)) {
+        return dperf_costs_of_message(rank, partner, bytes);
+    }
+    const double overhead = dperf_overhead_of(&dperf_replay.model, dperf_reach_of(rank, partner));
+    return (dperf_call_costs){.send = overhead, .receive = overhead};
+}
+
+static void note_arrival(void *context, double time)
+{
+    message *const moved = context;
+    const bool wakes_sender = moved->needs_receiver;
+    dperf_rank *const sender = &dperf_replay.ranks[moved->from];
+    moved->arrival = time;
+    /* Under actors the receiver may run, and end the message, before this returns. */
+    dperf_rank_wake_at(&dperf_replay.ranks[moved->to], (uintptr_t)moved, time);
+    if (wakes_sender) {
+        dperf_rank_wake_at(sender, (uintptr_t)moved, time);
+    }
+}
+
+static void launch(message *ready)
+{
+    dperf_rank *const from = &dperf_replay.ranks[ready->from];
+    const double bytes = (double)ready->bytes;
+    dperf_ship(&(dperf_shipment){from, &dperf_replay.ranks[ready->to], bytes,
+                                 from->footprint > 0 ? from->footprint : 2 * bytes,
+                                 ready->needs_receiver ? ready->sent.time : -1, note_arrival, ready});
+}
+
+static void expect(dperf_rank *rank, message *posted)
+{
+    posted->received = rank->call.arrival;
+    posted->is_expected = true;
+    if (posted->smpi) {
+        dperf_smpi_start_receive(posted->smpi, posted->from);
+    } else if (posted->sent.time >= 0 && !posted->is_early) {
+        launch(posted);
+    }
+}
+
+void dperf_make_progress(dperf_rank *rank)
+{
+    DPERF_EACH (posted, rank->unseen) {
+        expect(rank, *posted);
+    }
+    rank->unseen.count = 0;
+}
+
+/* Returns when the call may end, which may lie ahead. */
 static double complete(dperf_rank *rank, const dperf_transfer *transfer)
 {
-    const dperf_parcel *const parcel = post.messages.items[transfer->message].parcel;
-    if (parcel) {
-        (transfer->sends ? dperf_parcel_await_release : dperf_parcel_await_arrival)(parcel);
+    message *const done = transfer->message;
+    if (done->smpi) {
+        dperf_smpi_finish(done->smpi, transfer->sends);
     }
-    const message *const done = &post.messages.items[transfer->message];
-    rank->ended_rendezvous = parcel && done->needs_receiver;
-    const double busy = transfer->sends ? 0 : dperf_costs_of_message(rank, done->from, done->bytes).receive;
-    if (!transfer->sends || done->needs_receiver) {
-        dperf_rank_needs(rank, &done->sent);
+    rank->ended_rendezvous = done->smpi && done->smpi->parcel && done->needs_receiver;
+    if (transfer->sends && !done->needs_receiver) {
+        return 0;
     }
-    if (done->needs_receiver || (!transfer->sends && done->bytes >= post.leaving_limit)) {
+    while (!done->smpi && done->arrival < 0) {
+        dperf_rank_await(rank, (uintptr_t)done);
+    }
+    dperf_rank_needs(rank, &done->sent);
+    if (!done->is_early) {
         dperf_rank_needs(rank, &done->received);
     }
-    if (done->stalled > 0 && (!transfer->sends || done->needs_receiver)) {
-        const double start = fmax(done->sent.time, done->needs_receiver ? done->received.time : 0);
-        dperf_pause(start + done->stalled - simgrid_get_clock());
+    if (done->stalled == 0) {
+        return done->arrival;
     }
-    close_end(transfer->message);
-    return busy;
-}
-
-static void send_by_smpi(dperf_transfer *transfer, uint64_t bytes, dperf_call_trait mode, bool blocking)
-{
-    const message sent = post.messages.items[transfer->message];
-    /* On a plain platform a message costs latency + size / bandwidth, without the envelope that SMPI adds. */
-    if (!dperf_replay.job.tuned_network) {
-        bytes -= bytes < SMPI_ENVELOPE_BYTES ? bytes : SMPI_ENVELOPE_BYTES;
-    }
-    const bool wide = bytes > INT_MAX;
-    const int count = (int)(wide ? (bytes + WIDE_BYTES / 2) / WIDE_BYTES : bytes);
-    MPI_Datatype type = wide ? post.wide : MPI_BYTE;
-    const bool buffered = mode == DPERF_TRAIT_BUFFERED;
-    /* SMPI would take these for eager: it sees the size without the envelope, and cut to 32 bits. */
-    const bool synchronous =
-        mode == DPERF_TRAIT_SYNCHRONOUS || (sent.needs_receiver && (wide || bytes < post.eager_limit));
-    if (blocking) {
-        (synchronous ? MPI_Ssend
-         : buffered  ? MPI_Bsend
-                    : MPI_Send)(dperf_replay.send_buffer, count, type, (int)sent.to, sent.smpi_tag, dperf_replay.world);
-    } else {
-        (synchronous ? MPI_Issend
-         : buffered  ? MPI_Ibsend
-                    : MPI_Isend)(dperf_replay.send_buffer, count, type, (int)sent.to, sent.smpi_tag, dperf_replay.world,
-                                 &transfer->request);
-    }
-}
-
-/* The envelope waits for no receiver. The payload follows it, and the receive that it ends finds the parcel. */
-static void send_by_stream(dperf_rank *rank, dperf_transfer *transfer)
-{
-    const message sent = post.messages.items[transfer->message];
-    dperf_parcel *const parcel = dperf_parcel_send(rank, sent.to, sent.bytes, sent.needs_receiver);
-    post.messages.items[transfer->message].parcel = parcel;
-    if (post.messages.items[transfer->message].received.time >= 0) {
-        dperf_parcel_expect(parcel);
-    }
-    MPI_Ibsend(dperf_replay.send_buffer, 0, MPI_BYTE, (int)sent.to, sent.smpi_tag, dperf_replay.world,
-               &transfer->request);
+    return fmax(done->arrival, fmax(done->sent.time, done->needs_receiver ? done->received.time : 0) + done->stalled);
 }
 
 static dperf_transfer post_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
                                 bool blocking)
 {
-    if (bytes / WIDE_BYTES >= ROOM_IN_WIDE) {
+    if (bytes >= most_bytes) {
         dperf_rank_fail(rank, "sends %llu bytes, and the limit is 64 TiB", (unsigned long long)bytes);
     }
-    const double busy_until = simgrid_get_clock() + dperf_costs_of_message(rank, to.partner, bytes).send;
-    const uint64_t channel = channel_key(to.context, rank->id, to.partner, to.tag);
-    dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, rank->id, to.partner, to.tag, true), true};
     if (mode == DPERF_TRAIT_BUFFERED && bytes > INT_MAX - MPI_BSEND_OVERHEAD) {
         mode = DPERF_TRAIT_NONE;
     }
-    message *const sent = &post.messages.items[transfer.message];
+    const bool is_eager = dperf_is_eager(&dperf_replay.model, share_node(rank->id, to.partner), (double)bytes);
+    const bool needs_receiver = mode == DPERF_TRAIT_SYNCHRONOUS || (mode != DPERF_TRAIT_BUFFERED && !is_eager);
+    if (blocking && needs_receiver) {
+        dperf_make_progress(rank);
+    }
+    const double busy_until = dperf_now() + busy_seconds(rank, to.partner, bytes).send;
+    const uint64_t channel = channel_key(to.context, rank->id, to.partner, to.tag);
+    message *const sent = match(channel, rank->id, to.partner, to.tag, true);
     sent->sent = rank->call.arrival;
     sent->bytes = bytes;
     sent->stalled = dperf_draw_stall(rank, to.partner, bytes);
-    sent->needs_receiver =
-        mode == DPERF_TRAIT_SYNCHRONOUS || (mode != DPERF_TRAIT_BUFFERED && bytes >= post.eager_limit);
-    dperf_rank_wake(&dperf_replay.ranks[to.partner], channel);
-    if (dperf_needs_stream(rank, to.partner, bytes)) {
-        send_by_stream(rank, &transfer);
-    } else {
-        send_by_smpi(&transfer, dperf_bytes_after_burst(rank, to.partner, bytes), mode, blocking);
+    sent->needs_receiver = needs_receiver;
+    sent->is_early = !needs_receiver && is_eager && (double)bytes < post.leaving_limit;
+    if (!sent->smpi && (sent->is_early || sent->is_expected)) {
+        launch(sent);
     }
-    dperf_pause(busy_until - simgrid_get_clock());
-    return transfer;
+    if (sent->received.time < 0) { /* a probe may wait for it */
+        dperf_rank_wake(&dperf_replay.ranks[to.partner], channel);
+    }
+    if (sent->smpi) {
+        dperf_smpi_start_send(rank, sent->smpi, &(dperf_smpi_send){to.partner, bytes, mode, needs_receiver, blocking});
+    }
+    if (!blocking || !needs_receiver || sent->smpi) {
+        dperf_pause_until(busy_until);
+    }
+    return (dperf_transfer){sent, true};
 }
 
 static void end_look(dperf_rank *rank)
 {
-    rank->looked = simgrid_get_clock();
+    rank->looked = dperf_now();
     rank->looks++;
 }
 
 void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode)
 {
-    dperf_transfer transfer = post_send(rank, to, bytes, mode, true);
-    if (transfer.request != MPI_REQUEST_NULL) {
-        MPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
-    }
-    const bool has_waited = post.messages.items[transfer.message].needs_receiver;
-    complete(rank, &transfer);
+    const dperf_transfer transfer = post_send(rank, to, bytes, mode, true);
+    const bool has_waited = transfer.message->needs_receiver;
+    const double end = complete(rank, &transfer);
+    close_end(transfer.message);
+    dperf_pause_until(end);
     if (has_waited) {
         end_look(rank);
     }
@@ -251,49 +270,56 @@ void dperf_start_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_
 void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *started)
 {
     const uint64_t channel = channel_key(from.context, from.partner, rank->id, from.tag);
-    dperf_transfer transfer = {MPI_REQUEST_NULL, match(channel, from.partner, rank->id, from.tag, false), false};
-    post.messages.items[transfer.message].received = rank->call.arrival;
-    if (post.messages.items[transfer.message].parcel) {
-        dperf_parcel_expect(post.messages.items[transfer.message].parcel);
+    message *const posted = match(channel, from.partner, rank->id, from.tag, false);
+    posted->received = rank->call.arrival;
+    DPERF_PUSH(*started, {posted, false});
+    if (rank->progresses || dperf_call_blocks(&rank->step->event)) {
+        expect(rank, posted);
+    } else {
+        DPERF_PUSH(rank->unseen, posted);
     }
-    MPI_Irecv(dperf_replay.receive_buffer, ROOM_IN_WIDE, post.wide, (int)from.partner,
-              post.messages.items[transfer.message].smpi_tag, dperf_replay.world, &transfer.request);
-    DPERF_PUSH(*started, transfer);
 }
 
-/* Takes the transfers as they end, so that the overhead of one receive can pass while another is on its way. */
+/* Takes SMPI's transfers as they end, so that its overhead of one receive can pass while another is on its way. */
 static void wait_in_order_of_ends(const dperf_transfers *transfers)
 {
-    MPI_Request *const requests = dperf_alloc(transfers->count, sizeof(MPI_Request));
-    for (size_t i = 0; i < transfers->count; i++) {
-        requests[i] = transfers->items[i].request;
+    MPI_Request requests[MOST_ORDERED_WAITS];
+    int count = 0;
+    DPERF_EACH (transfer, *transfers) {
+        dperf_smpi_message *const carried = transfer->message->smpi;
+        MPI_Request *const request = !carried ? NULL : transfer->sends ? &carried->send : &carried->receive;
+        if (request) {
+            requests[count++] = *request;
+            *request = MPI_REQUEST_NULL;
+        }
     }
-    MPI_Waitall((int)transfers->count, requests, MPI_STATUSES_IGNORE);
-    free(requests);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
 }
 
 void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers)
 {
-    double busy_until = simgrid_get_clock();
-    /* Without overheads the order makes no difference, and SMPI's Waitall takes quadratic time. */
-    const bool order_matters = dperf_replay.job.tuned_network && transfers->count > 1;
-    if (order_matters) {
+    if (transfers->count == 0) {
+        return;
+    }
+    dperf_make_progress(rank);
+    double busy_until = dperf_now();
+    double end = 0;
+    if (dperf_replay.job.tuned_network && transfers->count > 1 && transfers->count <= MOST_ORDERED_WAITS) {
         wait_in_order_of_ends(transfers);
     }
     DPERF_EACH (transfer, *transfers) {
-        if (!order_matters) {
-            MPI_Wait(&transfer->request, MPI_STATUS_IGNORE);
-        }
-        busy_until += complete(rank, transfer);
+        const double own_end = complete(rank, transfer);
+        end = own_end > end ? own_end : end;
+        busy_until +=
+            transfer->sends ? 0 : busy_seconds(rank, transfer->message->from, transfer->message->bytes).receive;
+        close_end(transfer->message);
     }
-    dperf_pause(busy_until - simgrid_get_clock());
-    if (transfers->count > 0) {
-        end_look(rank);
-    }
+    dperf_pause_until(busy_until > end ? busy_until : end);
+    end_look(rank);
     transfers->count = 0;
 }
 
-/* SMPI's own Request_free deadlocks the receiver, so a send is kept until waiting for it takes no time. */
+/* SMPI's own Request_free deadlocks the receiver, so its sends are kept until waiting for them takes no time. */
 void dperf_abandon_transfers(dperf_rank *rank, dperf_transfers *transfers)
 {
     dperf_transfers *const kept = &post.abandoned[rank->id];
@@ -305,13 +331,15 @@ void dperf_abandon_transfers(dperf_rank *rank, dperf_transfers *transfers)
     transfers->count = 0;
     size_t count = 0;
     DPERF_EACH (transfer, *kept) {
-        const message *const sent = &post.messages.items[transfer->message];
-        if (sent->needs_receiver && sent->open_ends == 2) {
+        message *const sent = transfer->message;
+        if (sent->smpi && sent->needs_receiver && sent->open_ends == 2) {
             kept->items[count++] = *transfer;
-        } else {
-            MPI_Wait(&transfer->request, MPI_STATUS_IGNORE);
-            close_end(transfer->message);
+            continue;
         }
+        if (sent->smpi) {
+            MPI_Wait(&sent->smpi->send, MPI_STATUS_IGNORE);
+        }
+        close_end(sent);
     }
     kept->count = count;
 }
@@ -320,17 +348,17 @@ void dperf_probe(dperf_rank *rank, dperf_address from)
 {
     const uint64_t channel = channel_key(from.context, from.partner, rank->id, from.tag);
     const uint32_t *first;
-    while (!(first = dperf_map_find(&post.queues, channel)) || post.messages.items[*first].sent.time < 0) {
+    while (!(first = dperf_map_find(&post.queues, channel)) || message_at(*first)->sent.time < 0) {
         dperf_rank_await(rank, channel);
     }
-    const dperf_arrival sent = post.messages.items[*first].sent;
+    const dperf_arrival sent = message_at(*first)->sent;
     dperf_rank_hears_of(rank, &sent);
 }
 
 double dperf_oldest_transfer(const dperf_transfers *transfers, double otherwise)
 {
     DPERF_EACH (transfer, *transfers) {
-        const message *const open = &post.messages.items[transfer->message];
+        const message *const open = transfer->message;
         otherwise = open->sent.time >= 0 ? fmin(otherwise, open->sent.time) : otherwise;
     }
     return otherwise;
@@ -338,7 +366,8 @@ double dperf_oldest_transfer(const dperf_transfers *transfers, double otherwise)
 
 void dperf_each_loose_end(dperf_loose_end_visitor *visit, void *context)
 {
-    DPERF_EACH (open, post.messages) {
+    for (uint32_t index = 1; index < post.count; index++) {
+        const message *const open = message_at(index);
         const bool sends = open->received.time < 0;
         if (open->open_ends && (sends || open->sent.time < 0)) {
             visit(context, &(dperf_loose_end){.posted = sends ? open->sent : open->received,

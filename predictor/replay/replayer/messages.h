@@ -1,12 +1,9 @@
-/* Point-to-point messages.
- *
- * SMPI carries and times them, but they are matched here, and each pair gets an SMPI tag of its own on the world
- * communicator. That tells who waited for whom and what stayed unmatched, needs no SMPI communicator for kinds that it
- * lacks, and avoids its mixing up the order of small and large messages. */
+/* Point-to-point messages. They are matched here, which tells who waited for whom and what stayed unmatched. Then
+ * wires.h or smpi_carrier.h moves them. */
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_MESSAGES_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_MESSAGES_H
 
-#include "predictor/replay/replayer/replay.h"
+#include "predictor/replay/replayer/tasks.h"
 
 /* Messages with the same address arrive in order. */
 typedef struct {
@@ -17,23 +14,23 @@ typedef struct {
 
 /* A started send or receive. */
 typedef struct {
-    MPI_Request request;
-    uint32_t message;
+    struct dperf_replay_message *message;
     bool sends;
 } dperf_transfer;
 
 typedef DPERF_ARRAY(dperf_transfer) dperf_transfers;
 
-/* Once, from any rank, while SMPI still moves payloads. */
-void dperf_messages_init(void);
-/* Once on each rank. */
-void dperf_messages_join(void);
+void dperf_messages_prepare(void);
 
 /* `mode` is that of the call: synchronous, buffered, or any other for a standard send. */
 void dperf_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode);
 void dperf_start_send(dperf_rank *rank, dperf_address to, uint64_t bytes, dperf_call_trait mode,
                       dperf_transfers *started);
 void dperf_start_receive(dperf_rank *rank, dperf_address from, dperf_transfers *started);
+
+/* Unless the transport makes progress by itself, a receive takes effect only when its rank next blocks in MPI. Every
+ * call that can block begins with this. */
+void dperf_make_progress(dperf_rank *rank);
 
 /* Each of these empties the list. Abandoned transfers go on by themselves. */
 void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers);

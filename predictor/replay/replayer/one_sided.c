@@ -1,6 +1,7 @@
 #include "predictor/replay/replayer/one_sided.h"
 
 #include "predictor/replay/replayer/collectives.h"
+#include "predictor/replay/replayer/wires.h"
 
 #include <math.h>
 
@@ -23,6 +24,7 @@ typedef struct dperf_lane {
     dperf_rank *target;
     uint64_t issued;
     uint64_t done;
+    double arrival; /* of the last of those, which may lie ahead */
     uint32_t flows;
     load queued;
     bool in_epoch;       /* it is in its window's list */
@@ -36,16 +38,15 @@ typedef struct {
     dperf_transfers notices;  /* sent by Win_post */
 } window;
 
-/* An actor that carries loads, and waits for the next between them. */
+/* A load on its way. */
 typedef struct {
-    sg_sem_t alarm;
     lane *lane;
     load load;
-} courier;
+    double delay; /* that its way out adds to its way back */
+} trip;
 
 static DPERF_ARRAY(void *) objects; /* lanes and windows */
 static dperf_map object_of_key;
-static DPERF_ARRAY(courier *) idle_couriers;
 static uint64_t *in_flight; /* for each origin */
 
 void dperf_one_sided_prepare(void)
@@ -78,49 +79,40 @@ static lane *find_lane(dperf_rank *rank, int32_t target)
     return found;
 }
 
-static void carry(lane *route, const load *carried)
+static void dispatch(lane *route);
+
+static void end_trip(void *context, double time)
 {
-    sg_host_sendto(route->origin->host, route->target->host, fmax(1, carried->bytes_out));
-    if (carried->returns) {
-        sg_host_sendto(route->target->host, route->origin->host, fmax(1, carried->bytes_back));
+    const trip ended = *(trip *)context;
+    free(context);
+    lane *const route = ended.lane;
+    route->arrival = fmax(route->arrival, time + ended.delay);
+    route->done += ended.load.accesses;
+    route->flows--;
+    in_flight[route->origin->id] -= ended.load.accesses;
+    if (route->queued.accesses) {
+        dispatch(route);
     }
-    route->done += carried->accesses;
-    in_flight[route->origin->id] -= carried->accesses;
     dperf_rank_wake(route->origin, WAKE_KEY);
 }
 
-static void run_courier(int argc, char **argv)
+static void turn_back(void *context, double time)
 {
-    (void)argc;
-    (void)argv;
-    courier *const self = sg_actor_self_get_data();
-    for (;;) {
-        sg_sem_acquire(self->alarm);
-        while (self->load.accesses) {
-            carry(self->lane, &self->load);
-            self->load = self->lane->queued;
-            self->lane->queued = (load){0};
-        }
-        self->lane->flows--;
-        DPERF_PUSH(idle_couriers, self);
-    }
+    trip *const own = context;
+    const double bytes = fmax(1, own->load.bytes_back);
+    own->delay = time - dperf_now();
+    dperf_ship(&(dperf_shipment){own->lane->target, own->lane->origin, bytes, 2 * bytes, -1, end_trip, own});
 }
 
 static void dispatch(lane *route)
 {
-    const bool is_new = idle_couriers.count == 0;
-    courier *const chosen = is_new ? dperf_alloc(1, sizeof *chosen) : idle_couriers.items[--idle_couriers.count];
-    chosen->lane = route;
-    chosen->load = route->queued;
+    trip *const own = dperf_alloc(1, sizeof *own);
+    *own = (trip){route, route->queued, 0};
     route->queued = (load){0};
     route->flows++;
-    if (is_new) {
-        chosen->alarm = sg_sem_init(0);
-        sg_actor_t actor = sg_actor_init("courier", route->origin->host);
-        sg_actor_set_data(actor, chosen);
-        sg_actor_start(actor, run_courier, 0, NULL);
-    }
-    sg_sem_release(chosen->alarm);
+    const double bytes = fmax(1, own->load.bytes_out);
+    dperf_ship(&(dperf_shipment){route->origin, route->target, bytes, 2 * bytes, -1,
+                                 own->load.returns ? turn_back : end_trip, own});
 }
 
 dperf_accesses dperf_start_access(dperf_rank *rank)
@@ -147,6 +139,7 @@ dperf_accesses dperf_start_access(dperf_rank *rank)
     if (route->flows < MAX_FLOWS) {
         dispatch(route);
     }
+    dperf_pause(dperf_overhead_of(&dperf_replay.model, dperf_reach_of(rank, route->target->id)));
     return accesses;
 }
 
@@ -155,6 +148,7 @@ void dperf_finish_accesses(dperf_rank *rank, dperf_accesses accesses)
     while (accesses.lane && accesses.lane->done < accesses.count) {
         dperf_rank_await(rank, WAKE_KEY);
     }
+    dperf_pause_until(accesses.lane ? accesses.lane->arrival : 0);
 }
 
 bool dperf_has_accesses_in_flight(const dperf_rank *rank)
@@ -165,10 +159,10 @@ bool dperf_has_accesses_in_flight(const dperf_rank *rank)
 /* Returns how much longer it takes to hear that the target has the data. */
 static double drain_lane(dperf_rank *rank, lane *route)
 {
-    const bool was_in_flight = route->done < route->issued;
+    const bool was_in_flight = route->done < route->issued || route->arrival > dperf_now();
     dperf_finish_accesses(rank, (dperf_accesses){route, route->issued});
     const bool must_hear = was_in_flight && route->unacknowledged && route->target != rank;
-    return must_hear ? sg_host_get_route_latency(route->target->host, rank->host) : 0;
+    return must_hear ? dperf_replay.model.route(route->target->node, rank->node)->latency : 0;
 }
 
 static double drain(dperf_rank *rank, int32_t target)
@@ -180,11 +174,11 @@ static double drain(dperf_rank *rank, int32_t target)
     double acknowledged = 0;
     DPERF_EACH (route, own->used) {
         const double latency = drain_lane(rank, *route);
-        acknowledged = fmax(acknowledged, simgrid_get_clock() + latency);
+        acknowledged = fmax(acknowledged, dperf_now() + latency);
         (*route)->in_epoch = false;
     }
     own->used.count = 0;
-    return acknowledged - simgrid_get_clock();
+    return acknowledged - dperf_now();
 }
 
 /* Starts an empty message to or from each rank that a Win_post or Win_start named. */

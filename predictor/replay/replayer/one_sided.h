@@ -1,4 +1,4 @@
-/* One-sided calls. SMPI's windows need payloads, so puts and gets are plain flows between the two hosts, in which the
+/* One-sided calls. SMPI's windows need payloads, so puts and gets go by wires.h between the two hosts, in which the
  * target's rank takes no part. */
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_ONE_SIDED_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_ONE_SIDED_H

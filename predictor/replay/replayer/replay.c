@@ -1,8 +1,10 @@
 #include "predictor/replay/replayer/replay.h"
 
 #include "common/base/files.h"
+#include "predictor/replay/replayer/tasks.h"
 
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 dperf_replay_state dperf_replay;
@@ -62,28 +64,16 @@ void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner)
 {
     dperf_rank_needs(rank, partner);
     if (partner->rank != rank->id) {
-        const double latency = sg_host_get_route_latency(dperf_replay.ranks[partner->rank].host, rank->host);
-        dperf_pause(partner->time + latency - simgrid_get_clock());
+        const uint32_t node = dperf_replay.ranks[partner->rank].node;
+        dperf_pause_until(partner->time + dperf_replay.model.route(node, rank->node)->latency);
     }
 }
 
-void dperf_rank_await(dperf_rank *rank, uint64_t key)
+void *dperf_reserve_addresses(size_t bytes)
 {
-    rank->awaited = key;
-    sg_sem_acquire(rank->alarm);
-}
-
-void dperf_rank_wake(dperf_rank *rank, uint64_t key)
-{
-    if (rank->awaited == key) {
-        rank->awaited = 0;
-        sg_sem_release(rank->alarm);
+    void *const start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
+        dperf_replay_fail("the replayer is out of address space; raise `ulimit -v`");
     }
-}
-
-void dperf_pause(double seconds)
-{
-    if (seconds > 1e-12) {
-        sg_actor_sleep_for(seconds);
-    }
+    return start;
 }

@@ -1,10 +1,11 @@
-/* The state of a replay. Each rank is a SimGrid actor; they take turns on one thread and share all memory. */
+/* The state of a replay. The ranks take turns on one thread (tasks.h), and share all memory. */
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_REPLAY_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_REPLAY_H
 
 #include "common/base/hash.h"
 #include "predictor/replay/job.h"
 #include "predictor/replay/jump/jumps.h"
+#include "predictor/replay/mpi/costs.h"
 
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -15,11 +16,19 @@
 
 typedef struct {
     uint32_t id;
+    uint32_t node;    /* its host, as the job numbers them */
+    uint64_t awaited; /* the key that dperf_rank_await blocks on, or 0 */
     sg_host_t host;
     dperf_cursor *cursor;
     const dperf_step *step; /* the current one; NULL before the first */
     dperf_observation call; /* of that step, so far */
     dperf_times times;
+    DPERF_ARRAY(struct dperf_replay_message *) unseen; /* receives that wait for dperf_make_progress */
+    bool progresses;                                   /* they need not */
+    double footprint;                                  /* of the collective whose messages it sends, or 0 */
+    dperf_shared_link inlet;                           /* for transfers that it takes or gives one after the other */
+    dperf_shared_link outlet;
+
     double looked;         /* when it last ended a wait for transfers */
     uint64_t looks;        /* such waits so far */
     double data_arrived;   /* when a stream last brought it a payload */
@@ -30,7 +39,6 @@ typedef struct {
     bool finished;
 
     sg_sem_t alarm;
-    uint64_t awaited; /* the key that dperf_rank_await blocks on, or 0 */
 } dperf_rank;
 
 typedef struct {
@@ -40,7 +48,12 @@ typedef struct {
     dperf_rank *ranks;
     dperf_jumps *jumps;
     FILE *timeline;
-    double origin; /* the clock when the ranks leave MPI_Init */
+    dperf_message_model model;
+    uint32_t *ranks_on; /* each host */
+    bool uses_smpi;     /* for messages: the platform states more of its network than wires.h knows */
+    bool has_actors;    /* one for each rank */
+    double now;         /* without them */
+    double origin;      /* the clock when the ranks leave MPI_Init */
     dperf_outcome outcome;
     const char *outcome_path;
     MPI_Comm world;    /* in place of MPI_COMM_WORLD: see main.c */
@@ -67,11 +80,20 @@ void dperf_rank_meets(dperf_rank *rank, dperf_observed_membership meeting, const
 /* The same where no message models it: the call goes on until word of the arrival has come over the network. */
 void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner);
 
-/* Blocks until another actor wakes the rank with the same key. */
-void dperf_rank_await(dperf_rank *rank, uint64_t key);
-void dperf_rank_wake(dperf_rank *rank, uint64_t key);
+static inline dperf_reach dperf_reach_of(const dperf_rank *rank, uint32_t partner)
+{
+    return dperf_reach_between(rank->id, partner, rank->node == dperf_replay.job.host_of[partner]);
+}
 
-/* Lets simulated time pass, if it is enough for the engine to tell. */
-void dperf_pause(double seconds);
+/* Whether a call waits inside MPI, and so lets transfers make progress. A send may not, and sees to that itself. */
+static inline bool dperf_call_blocks(const dperf_event *event)
+{
+    const dperf_call_info *const call = &dperf_calls[event->call];
+    return call->mode == DPERF_CALL_BLOCKING && call->kind != DPERF_KIND_START && call->kind != DPERF_KIND_MARK &&
+           call->kind != DPERF_KIND_SEND;
+}
+
+/* Pages that take no memory until they are written. */
+void *dperf_reserve_addresses(size_t bytes);
 
 #endif

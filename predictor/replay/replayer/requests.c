@@ -1,30 +1,35 @@
 #include "predictor/replay/replayer/requests.h"
 
 #include "common/trace/store/ending.h"
-#include "predictor/replay/replayer/meetings.h"
 
 typedef struct {
     DPERF_ARRAY(dperf_request *) requests;
     dperf_map request_of_id;
     dperf_transfers awaited; /* by the current wait */
     dperf_cursor *scout;     /* looks ahead for how a request ends */
+    uint64_t scouted_from;   /* the steps for which `waits_promptly` holds */
+    uint64_t scouted_until;
+    bool waits_promptly;
     bool cancels;
+    bool polls;
 } request_table;
 
 static request_table *tables; /* for each rank */
 
-static void note_cancel(void *context, const dperf_event *event, uint64_t count)
+static void note_habits(void *context, const dperf_event *event, uint64_t count)
 {
     (void)count;
     request_table *const table = context;
     table->cancels = table->cancels || dperf_event_kind(event) == DPERF_KIND_CANCEL;
+    table->polls = table->polls || dperf_calls[event->call].trait == DPERF_TRAIT_POLL;
 }
 
 void dperf_requests_prepare(void)
 {
     tables = dperf_alloc(dperf_replay.job.ranks, sizeof *tables);
     for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
-        dperf_trace_each_event(dperf_replay.trace, rank, note_cancel, &tables[rank]);
+        dperf_trace_each_event(dperf_replay.trace, rank, note_habits, &tables[rank]);
+        dperf_replay.ranks[rank].progresses = dperf_replay.job.messaging.progresses || tables[rank].polls;
     }
 }
 
@@ -53,13 +58,38 @@ dperf_request *dperf_request_open(dperf_rank *rank, uint32_t id)
     return request;
 }
 
-static dperf_request_ref find_ending(const dperf_rank *rank, uint32_t id)
+static dperf_cursor *scout_of(const dperf_rank *rank)
 {
     request_table *const table = &tables[rank->id];
     if (!table->scout) {
         table->scout = dperf_cursor_open(dperf_replay.trace, rank->id);
     }
-    return dperf_find_ending(table->scout, rank->cursor, id);
+    return table->scout;
+}
+
+/* A transport's handshakes race with each other, so their order is kept where there is nothing to overlap with. */
+static void look_for_prompt_wait(dperf_rank *rank)
+{
+    static const uint64_t prompt_ns = 20000;
+    request_table *const table = &tables[rank->id];
+    const uint64_t step = rank->call.arrival.step;
+    if (step < table->scouted_from || step >= table->scouted_until) {
+        dperf_cursor *const scout = scout_of(rank);
+        dperf_cursor_copy(scout, rank->cursor);
+        uint64_t compute_ns = 0;
+        for (const dperf_step *next; compute_ns < prompt_ns && (next = dperf_cursor_next(scout));) {
+            compute_ns += next->timing.skip_count ? prompt_ns : next->timing.compute_ns;
+            if (dperf_calls[next->event.call].mode == DPERF_CALL_BLOCKING) {
+                break;
+            }
+        }
+        table->scouted_from = step;
+        table->scouted_until = dperf_cursor_position(scout) - 1;
+        table->waits_promptly = compute_ns < prompt_ns;
+    }
+    if (table->waits_promptly) {
+        dperf_make_progress(rank);
+    }
 }
 
 /* A wildcard gets the sender that it had when recorded, and a cancelled message is never posted: in simulated time
@@ -71,7 +101,7 @@ static void start_message(dperf_rank *rank, uint32_t id, dperf_request *request)
     dperf_side side = sends ? event->send : event->receive;
     const bool is_wild = !sends && (side.rank == DPERF_ANY_RANK || side.tag == DPERF_ANY_TAG);
     if (side.rank != DPERF_NO_RANK && (is_wild || tables[rank->id].cancels)) {
-        const dperf_request_ref ending = find_ending(rank, id);
+        const dperf_request_ref ending = dperf_find_ending(scout_of(rank), rank->cursor, id);
         side = is_wild ? ending.matched : side;
         side.rank = ending.cancelled ? DPERF_NO_RANK : side.rank;
     }
@@ -83,6 +113,9 @@ static void start_message(dperf_rank *rank, uint32_t id, dperf_request *request)
         dperf_start_send(rank, address, side.bytes, dperf_calls[event->call].trait, &request->transfers);
     } else {
         dperf_start_receive(rank, address, &request->transfers);
+    }
+    if (!sends && dperf_replay.job.link_effects.transport.clearance_queues) {
+        look_for_prompt_wait(rank);
     }
     if (sends && event->flags & DPERF_CONCURRENT) {
         dperf_abandon_transfers(rank, &request->transfers);
@@ -117,13 +150,7 @@ void dperf_request_complete(dperf_rank *rank, dperf_request *request)
 {
     dperf_finish_transfers(rank, &request->transfers);
     dperf_finish_accesses(rank, request->accesses);
-    if (request->meeting) {
-        if (request->awaits_all) {
-            dperf_meeting_await_all(rank, request->meeting);
-        }
-        dperf_meeting_leave(request->meeting);
-    }
-    request->meeting = 0;
+    dperf_finish_collective(rank, &request->collective);
 }
 
 bool dperf_requests_wait(dperf_rank *rank)
@@ -158,7 +185,7 @@ void dperf_requests_free(dperf_rank *rank)
 
 double dperf_requests_oldest_transfer(const dperf_rank *rank)
 {
-    double oldest = dperf_has_accesses_in_flight(rank) ? 0 : simgrid_get_clock();
+    double oldest = dperf_has_accesses_in_flight(rank) ? 0 : dperf_now();
     DPERF_EACH (request, tables[rank->id].requests) {
         oldest = dperf_oldest_transfer(&(*request)->transfers, oldest);
     }

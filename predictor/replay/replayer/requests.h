@@ -2,6 +2,7 @@
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_REQUESTS_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_REQUESTS_H
 
+#include "predictor/replay/replayer/collectives.h"
 #include "predictor/replay/replayer/one_sided.h"
 
 typedef struct {
@@ -9,8 +10,7 @@ typedef struct {
     dperf_replay_comm
         comm; /* of a send or receive, as it was then: its id may be freed while a persistent one lives on */
     dperf_transfers transfers;
-    uint64_t meeting; /* of a collective, or 0 */
-    bool awaits_all;  /* it cannot complete before all members of the meeting have entered */
+    dperf_collective_part collective;
     dperf_accesses accesses;
 } dperf_request;
 

@@ -49,7 +49,8 @@ static double message_seconds(double bytes)
 
 void dperf_choose_resolution(void)
 {
-    if (dperf_replay.job.ranks < LEAST_RANKS || sg_cfg_get_double("surf/precision") != usual_resolution) {
+    if (!dperf_replay.uses_smpi || dperf_replay.job.ranks < LEAST_RANKS ||
+        sg_cfg_get_double("surf/precision") != usual_resolution) {
         return;
     }
     traffic sum = {0};
@@ -69,8 +70,8 @@ void dperf_pass_compute(dperf_rank *rank, double seconds)
     if (coarse_resolution == 0) {
         dperf_pause(seconds);
     } else if ((rank->unpassed_compute += seconds) >= coarse_resolution) {
-        const double start = simgrid_get_clock();
+        const double start = dperf_now();
         dperf_pause(rank->unpassed_compute);
-        rank->unpassed_compute -= simgrid_get_clock() - start;
+        rank->unpassed_compute -= dperf_now() - start;
     }
 }

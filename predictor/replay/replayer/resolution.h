@@ -6,7 +6,7 @@
 #ifndef DPERF_PREDICTOR_REPLAY_REPLAYER_RESOLUTION_H
 #define DPERF_PREDICTOR_REPLAY_REPLAYER_RESOLUTION_H
 
-#include "predictor/replay/replayer/replay.h"
+#include "predictor/replay/replayer/tasks.h"
 
 /* For many ranks, makes it a small part of a message's mean time, unless the platform sets it. The ranks must have
  * their hosts. */

@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    STEPS_BETWEEN_PROGRESS = 1 << 12
+    STEPS_BETWEEN_PROGRESS = 1 << 15
 };
 
 static void report_progress(void)
@@ -36,7 +36,7 @@ static void account(dperf_rank *rank, double start, double model_end)
 {
     const dperf_observation *const call = &rank->call;
     const double call_start = call->arrival.time;
-    const double wait_end = fmax(call_start, call->latest.time);
+    const double wait_end = call->latest.time > call_start ? call->latest.time : call_start;
     const double origin = dperf_replay.origin;
     rank->times.compute += (call_start - start) + (call->end - model_end);
     rank->times.measured += call->end - model_end;
@@ -53,20 +53,20 @@ static void account(dperf_rank *rank, double start, double model_end)
 
 static void replay_step(dperf_rank *rank, uint64_t index)
 {
-    const double start = simgrid_get_clock();
+    const double start = dperf_now();
     if (dperf_event_kind(&rank->step->event) != DPERF_KIND_INIT) {
         compute(rank);
     }
     dperf_observation *const call = &rank->call;
     call->partners.count = 0;
-    *call = (dperf_observation){
-        .arrival = {simgrid_get_clock(), rank->id, index}, .partners = call->partners, .latest.time = -1};
+    *call =
+        (dperf_observation){.arrival = {dperf_now(), rank->id, index}, .partners = call->partners, .latest.time = -1};
     const bool keeps_measured_time = dperf_replay_call(rank);
-    const double model_end = simgrid_get_clock();
+    const double model_end = dperf_now();
     if (keeps_measured_time) {
         dperf_pause(call->arrival.time + (double)rank->step->timing.call_ns * 1e-9 - model_end);
     }
-    call->end = simgrid_get_clock();
+    call->end = dperf_now();
     account(rank, start, model_end);
     dperf_jumps_observe(dperf_replay.jumps, call);
     if (++dperf_replay.outcome.simulated_steps % STEPS_BETWEEN_PROGRESS == 0) {
@@ -80,8 +80,7 @@ void dperf_replay_steps(dperf_rank *rank)
     uint64_t stop = dperf_jumps_next_stop(dperf_replay.jumps, rank->id);
     for (uint64_t index = 0; index < count; index++) {
         if (index == stop) {
-            const dperf_jump_mark mark = {simgrid_get_clock(), rank->times.transfer,
-                                          dperf_requests_oldest_transfer(rank)};
+            const dperf_jump_mark mark = {dperf_now(), rank->times.transfer, dperf_requests_oldest_transfer(rank)};
             index = dperf_jumps_pass(dperf_replay.jumps, rank->id, &mark);
             dperf_cursor_seek(rank->cursor, index);
             stop = dperf_jumps_next_stop(dperf_replay.jumps, rank->id);

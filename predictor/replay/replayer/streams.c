@@ -1,12 +1,12 @@
 #include "predictor/replay/replayer/streams.h"
 
 #include "predictor/replay/replayer/links.h"
+#include "predictor/replay/replayer/wires.h"
 
 #include <math.h>
 
 enum {
     WAKE_KEY = 4,
-    LONG_LATENCIES = 8,      /* a payload is long if it takes the link for so many latencies */
     MOST_BUSY_STREAMS = 8192 /* each has an actor, and the kernel limits the number of their stacks */
 };
 
@@ -66,35 +66,16 @@ static stream *busy_stream(const dperf_rank *from, const dperf_rank *to)
     return index ? streams.all.items[*index] : NULL;
 }
 
-static double long_bytes(const dperf_rank *from, const dperf_rank *to)
-{
-    return LONG_LATENCIES * sg_host_get_route_latency(from->host, to->host) *
-           sg_host_get_route_bandwidth(from->host, to->host);
-}
-
-/* A flow pays the latency before it moves a byte. A piece that queued has paid it meanwhile, so it carries less. */
-static void carry(const stream *self, double bytes, double ready)
-{
-    const double latency = sg_host_get_route_latency(self->from->host, self->to->host);
-    const double rate = sg_host_get_route_bandwidth(self->from->host, self->to->host);
-    const double paid = fmin(fmax(0, simgrid_get_clock() - ready), latency);
-    if (bytes >= paid * rate + 1) {
-        sg_host_sendto(self->from->host, self->to->host, bytes - paid * rate);
-    } else {
-        dperf_pause(latency - paid + bytes / rate);
-    }
-}
-
 /* Short pieces go together, so that a train of them loads the link as one long piece does. */
 static size_t carry_from(const stream *self, size_t first)
 {
-    const double most_bytes = long_bytes(self->from, self->to);
+    const double most_bytes = dperf_long_bytes(self->from, self->to);
     double bytes = self->queue.items[first].bytes;
     size_t end = first + 1;
     for (; end < self->queue.count && bytes + self->queue.items[end].bytes < most_bytes; end++) {
         bytes += self->queue.items[end].bytes;
     }
-    carry(self, bytes, self->queue.items[end - 1].ready);
+    dperf_carry(self->from, self->to, bytes, simgrid_get_clock() - self->queue.items[end - 1].ready);
     return end;
 }
 
@@ -222,7 +203,7 @@ static bool is_photo_finish(const dperf_parcel *parcel)
     const dperf_rank *const to = parcel->to;
     const dperf_link_effects *const effects = &dperf_replay.job.link_effects;
     const double close =
-        (effects->burst_bytes + long_bytes(from, to)) / sg_host_get_route_bandwidth(from->host, to->host) +
+        (effects->burst_bytes + dperf_long_bytes(from, to)) / sg_host_get_route_bandwidth(from->host, to->host) +
         dperf_call_costs_at(&effects->transport, parcel->rest_bytes).send;
     return parcel->follows_rendezvous && to->ended_rendezvous && fabs(from->data_arrived - to->data_arrived) < close &&
            fabs(parcel->sent - to->looked) < close;
@@ -290,8 +271,9 @@ dperf_call_costs dperf_costs_of_message(const dperf_rank *rank, uint32_t partner
 bool dperf_needs_stream(const dperf_rank *from, uint32_t to, uint64_t bytes)
 {
     const dperf_rank *const target = &dperf_replay.ranks[to];
-    return dperf_uses_transport(from, to) && (busy_stream(from, target) || ((double)bytes >= long_bytes(from, target) &&
-                                                                            streams.busy.count < MOST_BUSY_STREAMS));
+    return dperf_uses_transport(from, to) &&
+           (busy_stream(from, target) ||
+            ((double)bytes >= dperf_long_bytes(from, target) && streams.busy.count < MOST_BUSY_STREAMS));
 }
 
 dperf_parcel *dperf_parcel_send(dperf_rank *from, uint32_t to, uint64_t bytes, bool needs_receiver)
