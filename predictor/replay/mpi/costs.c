@@ -25,7 +25,8 @@ static double share_of(double part, double whole)
     return part >= whole ? 1 : part > 0 ? part / whole : 0;
 }
 
-static double memory_seconds(const dperf_message_model *model, dperf_reach reach, double bytes, double footprint)
+static double memory_seconds(const dperf_message_model *model, dperf_message_reach reach, double bytes,
+                             double footprint)
 {
     const dperf_fitted_costs *const fitted = &model->fitted;
     if (model->messaging.memory_bandwidth == 0) {
@@ -38,20 +39,20 @@ static double memory_seconds(const dperf_message_model *model, dperf_reach reach
            model->messaging.memory_bandwidth;
 }
 
-static double slowdown_at(const dperf_message_model *model, dperf_reach reach)
+static double slowdown_at(const dperf_message_model *model, dperf_message_reach reach)
 {
     return reach == DPERF_DISTANT_CORES ? 1 + model->fitted.distance : 1;
 }
 
-double dperf_overhead_of(const dperf_message_model *model, dperf_reach reach)
+double dperf_overhead_of(const dperf_message_model *model, dperf_message_reach reach)
 {
     const double overhead = model->messaging.overhead;
     return reach != DPERF_OTHER_NODE && overhead > 0 ? model->fitted.node_overhead * slowdown_at(model, reach)
                                                      : overhead;
 }
 
-dperf_message_cost dperf_cost_of_message(const dperf_message_model *model, const dperf_route *route, dperf_reach reach,
-                                         double bytes, double footprint)
+dperf_message_cost dperf_cost_of_message(const dperf_message_model *model, const dperf_route *route,
+                                         dperf_message_reach reach, double bytes, double footprint)
 {
     const dperf_messaging *const messaging = &model->messaging;
     const bool in_node = reach != DPERF_OTHER_NODE;

@@ -59,10 +59,10 @@ typedef enum {
     DPERF_NEIGHBOURING_CORES, /* which mostly share a cache */
     DPERF_DISTANT_CORES,
     DPERF_OTHER_NODE
-} dperf_reach;
+} dperf_message_reach;
 
 /* Ranks are taken to lie on a node's cores in their order. */
-static inline dperf_reach dperf_reach_between(uint32_t from, uint32_t to, bool in_node)
+static inline dperf_message_reach dperf_reach_between(uint32_t from, uint32_t to, bool in_node)
 {
     return !in_node                                  ? DPERF_OTHER_NODE
            : (from > to ? from - to : to - from) < 4 ? DPERF_NEIGHBOURING_CORES
@@ -82,8 +82,8 @@ typedef struct {
 } dperf_message_cost;
 
 /* `footprint` is the size of all buffers that a rank goes through with such messages. */
-dperf_message_cost dperf_cost_of_message(const dperf_message_model *model, const dperf_route *route, dperf_reach reach,
-                                         double bytes, double footprint);
+dperf_message_cost dperf_cost_of_message(const dperf_message_model *model, const dperf_route *route,
+                                         dperf_message_reach reach, double bytes, double footprint);
 
 static inline bool dperf_is_eager(const dperf_message_model *model, bool in_node, double bytes)
 {
@@ -91,7 +91,7 @@ static inline bool dperf_is_eager(const dperf_message_model *model, bool in_node
 }
 
 /* The seconds for which a message keeps the core at each end busy. */
-double dperf_overhead_of(const dperf_message_model *model, dperf_reach reach);
+double dperf_overhead_of(const dperf_message_model *model, dperf_message_reach reach);
 
 static inline double dperf_card_gap(const dperf_message_model *model)
 {

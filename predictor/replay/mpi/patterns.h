@@ -39,7 +39,7 @@ typedef enum {
     DPERF_TREE,           /* k-nomial, of radix `width` */
     DPERF_PIPELINE,       /* each rank has `width` children, and the bytes go in segments */
     DPERF_PREFIX          /* to the ranks at doubling distances above */
-} dperf_pattern;
+} dperf_stage_pattern;
 
 typedef enum {
     DPERF_AMONG_ALL,
@@ -55,7 +55,7 @@ typedef enum {
 } dperf_stage_sizes;
 
 typedef struct {
-    dperf_pattern pattern;
+    dperf_stage_pattern pattern;
     dperf_stage_scope scope;
     dperf_stage_sizes sizes;
     uint32_t width;

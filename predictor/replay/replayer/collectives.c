@@ -158,7 +158,7 @@ static const dperf_collective_price *price_of(course *own, uint32_t group)
 }
 
 /* A small call from a root starts with that rank, and any other with the last. Returns whether the rank is done. */
-static bool join_priced(dperf_rank *rank, const dperf_replay_comm *comm, const dperf_meeting *meeting)
+static bool join_priced(dperf_rank *rank, const dperf_replay_comm *comm, const dperf_replay_meeting *meeting)
 {
     course *const own = meeting->course;
     const bool is_root = own->call.root == comm->self;
@@ -178,14 +178,14 @@ static bool join_priced(dperf_rank *rank, const dperf_replay_comm *comm, const d
     return own->is_small && is_root == starts_at_root;
 }
 
-static void await_end(dperf_rank *rank, const dperf_meeting *meeting)
+static void await_end(dperf_rank *rank, const dperf_replay_meeting *meeting)
 {
     while (meeting->course->end < 0) {
         dperf_rank_await(rank, meeting->key);
     }
 }
 
-static dperf_meeting *enter(dperf_rank *rank, dperf_replay_comm *comm, dperf_call_kind kind)
+static dperf_replay_meeting *enter(dperf_rank *rank, dperf_replay_comm *comm, dperf_call_kind kind)
 {
     if ((is_from_root(kind) || is_to_root(kind)) && !dperf_comm_is_inter(comm)) {
         dperf_comm_address(rank, comm, rank->step->event.root, 0); /* which refuses a root that is no member */
@@ -193,7 +193,7 @@ static dperf_meeting *enter(dperf_rank *rank, dperf_replay_comm *comm, dperf_cal
     return dperf_meeting_enter(rank, comm);
 }
 
-static void run_priced(dperf_rank *rank, const dperf_replay_comm *comm, const dperf_meeting *meeting)
+static void run_priced(dperf_rank *rank, const dperf_replay_comm *comm, const dperf_replay_meeting *meeting)
 {
     const course *const own = meeting->course;
     const dperf_call_kind kind = own->call.kind;
@@ -218,7 +218,7 @@ static void run(dperf_rank *rank, dperf_replay_comm *comm, dperf_call call)
 {
     const dperf_event *const event = &rank->step->event;
     const dperf_call_kind kind = dperf_calls[call].kind;
-    dperf_meeting *const meeting = enter(rank, comm, kind);
+    dperf_replay_meeting *const meeting = enter(rank, comm, kind);
     const bool is_root = event->root == (int32_t)comm->self;
     const dperf_observed_membership membership = {meeting->key, !is_from_root(kind) || is_root,
                                                   !is_to_root(kind) || is_root};

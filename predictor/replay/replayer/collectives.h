@@ -9,7 +9,7 @@
 
 /* A rank's part in a nonblocking collective. All zero is none. */
 typedef struct {
-    dperf_meeting *meeting;
+    dperf_replay_meeting *meeting;
     bool leaves_early;  /* it only sends a small message */
     double mpi_seconds; /* that the rank had spent inside MPI when it began */
 } dperf_collective_part;

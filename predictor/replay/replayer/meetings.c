@@ -1,24 +1,24 @@
 #include "predictor/replay/replayer/meetings.h"
 
-static DPERF_ARRAY(dperf_meeting *) meetings;
+static DPERF_ARRAY(dperf_replay_meeting *) meetings;
 static DPERF_ARRAY(uint32_t) unused;
 static dperf_map meeting_of_key;
 
-static dperf_meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_replay_comm *comm)
+static dperf_replay_meeting *open_meeting(uint64_t key, const dperf_rank *rank, const dperf_replay_comm *comm)
 {
     if (unused.count == 0) {
         DPERF_PUSH(unused, (uint32_t)meetings.count);
-        DPERF_PUSH(meetings, dperf_alloc(1, sizeof(dperf_meeting)));
+        DPERF_PUSH(meetings, dperf_alloc(1, sizeof(dperf_replay_meeting)));
     }
     const uint32_t index = unused.items[--unused.count];
     dperf_map_put(&meeting_of_key, key, index);
     const dperf_event *const event = &rank->step->event;
     *meetings.items[index] =
-        (dperf_meeting){key, event->call, event->root, rank->id, .absent = comm->size, comm->size, index};
+        (dperf_replay_meeting){key, event->call, event->root, rank->id, .absent = comm->size, comm->size, index};
     return meetings.items[index];
 }
 
-static void check_agreement(const dperf_rank *rank, const dperf_replay_comm *comm, const dperf_meeting *joined)
+static void check_agreement(const dperf_rank *rank, const dperf_replay_comm *comm, const dperf_replay_meeting *joined)
 {
     const dperf_event *const event = &rank->step->event;
     if (event->call != joined->call) {
@@ -45,18 +45,18 @@ static uint64_t next_key(const dperf_rank *rank, dperf_replay_comm *comm)
     return dperf_hash_mix(series, earlier) | 1;
 }
 
-dperf_meeting *dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm)
+dperf_replay_meeting *dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm)
 {
     const uint64_t key = next_key(rank, comm);
     const uint32_t *const index = dperf_map_find(&meeting_of_key, key);
-    dperf_meeting *const joined = index ? meetings.items[*index] : open_meeting(key, rank, comm);
+    dperf_replay_meeting *const joined = index ? meetings.items[*index] : open_meeting(key, rank, comm);
     check_agreement(rank, comm, joined);
     joined->last = rank->call.arrival;
     joined->absent--;
     return joined;
 }
 
-void dperf_meeting_leave(dperf_meeting *meeting)
+void dperf_meeting_leave(dperf_replay_meeting *meeting)
 {
     if (--meeting->unfinished == 0) {
         free(meeting->course);

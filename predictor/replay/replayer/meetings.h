@@ -14,10 +14,10 @@ typedef struct {
     uint32_t unfinished;
     uint32_t index;
     struct dperf_course *course; /* NULL at first. It is one block, which the last to leave frees */
-} dperf_meeting;
+} dperf_replay_meeting;
 
 /* Enters the communicator's next meeting with the current step. It stays in place until all have left. */
-dperf_meeting *dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm);
-void dperf_meeting_leave(dperf_meeting *meeting);
+dperf_replay_meeting *dperf_meeting_enter(dperf_rank *rank, dperf_replay_comm *comm);
+void dperf_meeting_leave(dperf_replay_meeting *meeting);
 
 #endif

@@ -80,7 +80,7 @@ void dperf_rank_meets(dperf_rank *rank, dperf_observed_membership meeting, const
 /* The same where no message models it: the call goes on until word of the arrival has come over the network. */
 void dperf_rank_hears_of(dperf_rank *rank, const dperf_arrival *partner);
 
-static inline dperf_reach dperf_reach_of(const dperf_rank *rank, uint32_t partner)
+static inline dperf_message_reach dperf_reach_of(const dperf_rank *rank, uint32_t partner)
 {
     return dperf_reach_between(rank->id, partner, rank->node == dperf_replay.job.host_of[partner]);
 }
