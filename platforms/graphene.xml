@@ -3,15 +3,22 @@
 <platform version="4.1">
   <!-- Published: 144 nodes in cabinets of 39, 35, 30 and 40; 4 cores at 2.53 GHz; 1 Gbit/s Ethernet, with 10 Gbit/s
          between cabinets in SimGrid's model. The nodes also had 20 Gbit/s InfiniBand, which this file leaves out.
-       Assumed: 2 flop a cycle in plain C (Grid'5000 lists 8.0 Gflop/s a core); 24 us on each node's link, as in
-         SimGrid's model of griffon at the same site, and 24 us more between cabinets; memory bandwidth; transfers
-         inside a node.
+       Assumed: caches and NUMA domains, from general knowledge; 2 flop a cycle for traces that count flops (Grid'5000
+         lists 8.0 Gflop/s a core); 24 us on each node's link, as in SimGrid's model of griffon at the same site, and
+         24 us more between cabinets; memory bandwidth; transfers inside a node.
        Sources: grid5000/reference-repository, graphene-1.json; SimGrid's examples g5k.xml and griffon.xml. -->
   <zone id="graphene" routing="Full">
     <prop id="dperf/format" value="1"/>
     <prop id="dperf/description" value="Grid'5000 graphene: 144 nodes of 4 Xeon X3440 cores, Gigabit Ethernet"/>
-    <prop id="dperf/warning" value="graphene is not calibrated. Published: nodes, cores, clock and link rates. Assumed: core speed, latency and memory bandwidth"/>
-    <prop id="dperf/memory-bandwidth" value="1:8GBps 2:11GBps 4:12GBps"/>
+    <prop id="dperf/warning" value="graphene is not calibrated. Published: nodes, cores, clock and link rates. Assumed: caches, latency and memory bandwidth"/>
+    <prop id="dperf/design" value="nehalem"/>
+    <prop id="dperf/clock" value="2.53GHz"/>
+    <prop id="dperf/l2" value="256KiB"/>
+    <prop id="dperf/l3" value="8MiB"/>
+    <prop id="dperf/cores-per-l3" value="4"/>
+    <prop id="dperf/numa-domains" value="1"/>
+    <prop id="dperf/memory-error" value="0.15"/>
+    <prop id="dperf/memory-bandwidth" value="1:8GBps 4:12GBps"/>
     <prop id="dperf/network-error" value="0.25"/>
     <cluster id="cabinet1" prefix="graphene-" suffix="" radical="1-39" speed="5.06Gf" core="4"
              bw="1Gbps" lat="24us" sharing_policy="SPLITDUPLEX" loopback_bw="3GBps" loopback_lat="0.5us"

@@ -4,15 +4,15 @@ dperf_product(dperf_estimate)
 target_link_libraries(dperf_estimate PUBLIC dperf_cost)
 
 # The library prepares a replay and reads its outcome. Only the replayer, a program of its own, links SimGrid.
-if(NOT LIBXML2_FOUND)
+if(NOT (LIBXML2_FOUND AND YAML_FOUND))
     add_subdirectory(report)
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c platform/*.c calibration/*.c compute/*.c replay/*.c replay/jump/*.c studies/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c platform/*.c platform/sheets/*.c calibration/*.c compute/*.c replay/*.c replay/jump/*.c studies/*.c)
 add_library(dperf_predictor STATIC ${sources})
 dperf_product(dperf_predictor)
-target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::LIBXML2)
+target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::LIBXML2 PRIVATE PkgConfig::YAML)
 
 file(GLOB sources CONFIGURE_DEPENDS replay/mpi/*.c)
 target_sources(dperf_predictor PRIVATE ${sources})

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "predictor/compute/operation_costs.h"
+#include "predictor/platform/properties.h"
 #include "predictor/platform/transport.h"
 
 #include <math.h>
@@ -37,14 +38,6 @@ const char *dperf_error_source_name(dperf_error_source source)
         [DPERF_ERROR_CLUSTERING] = "clustering", [DPERF_ERROR_EXTRAPOLATION] = "extrapolation",
         [DPERF_ERROR_CONTENTION] = "contention", [DPERF_ERROR_PRICING] = "pricing"};
     return names[source];
-}
-
-static double stated_error(const dperf_platform *platform, const char *property, double otherwise)
-{
-    const char *const text = dperf_platform_property(platform, property);
-    char *end = NULL;
-    const double value = text ? strtod(text, &end) : 0;
-    return text && end != text && !*end && value >= 0 && value <= 1 ? value : otherwise;
 }
 
 /* Over all of a rank's skipped work. Blocks err independently, each in proportion to the time that it left out. */
@@ -95,11 +88,11 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
                                        const dperf_scaling *scaling, const dperf_outcome *outcome)
 {
     const double seconds = dperf_outcome_seconds(outcome);
-    const double network_error = stated_error(platform, "dperf/network-error", usual_network_error);
-    const double spread = seconds * stated_error(platform, "dperf/spread", usual_spread);
+    const double network_error = dperf_platform_number(platform, "dperf/network-error", usual_network_error);
+    const double spread = seconds * dperf_platform_number(platform, "dperf/spread", usual_spread);
     const double contention = recorded_contention(trace);
     const double compute_spread =
-        hypot(fmax(stated_error(platform, "dperf/compute-spread", 0), usual_compute_spread),
+        hypot(fmax(dperf_platform_number(platform, "dperf/compute-spread", 0), usual_compute_spread),
               fmin(spread_per_squared_contention * contention * contention, most_contention_spread));
     const dperf_run_info *const run = dperf_trace_run(trace);
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
@@ -109,15 +102,21 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     dperf_interval interval = {.contention = contention};
     double *const errors = interval.errors;
     errors[DPERF_ERROR_JUMPS] = outcome->jump_error;
+    double most_compute = 0;
     /* Ranks run the same code on the same model, so their errors do not average out: the largest counts. */
     for (uint32_t rank = 0; rank < outcome->ranks.count; rank++) {
         const dperf_times *const times = &outcome->ranks.items[rank];
         const double skipped = dperf_trace_totals(trace, rank).skipped_ns * 1e-9 * scaling->cores[rank].slowdown;
+        dperf_totals stretches[DPERF_MAX_SIGNATURES + 1];
+        dperf_trace_stretch_totals(trace, rank, stretches);
+        const double work = fmax(0, times->compute - times->measured -
+                                        dperf_stretches_seconds(&scaling->cores[rank], stretches).off_core);
+        most_compute = fmax(most_compute, times->compute);
         const double own[DPERF_ERROR_COUNT] = {
             [DPERF_ERROR_SPREAD] = hypot(spread, times->compute * compute_spread),
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
-            [DPERF_ERROR_CORE_SPEED] = (times->compute - times->measured) * scaling->error,
-            [DPERF_ERROR_CONTENTION] = times->compute * error_per_contention * contention / (1 + contention),
+            [DPERF_ERROR_CORE_SPEED] = work * scaling->error,
+            [DPERF_ERROR_CONTENTION] = work * error_per_contention * contention / (1 + contention),
             [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error,
                                           queued * (knows_slips ? queueing_error : unmeasured_queueing_error)),
             [DPERF_ERROR_PRICING] = pricing_error * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns *
@@ -134,6 +133,13 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
     double total = 0;
     for (size_t source = 0; source < DPERF_ERROR_COUNT; source++) {
         total = hypot(total, source == DPERF_ERROR_CONTENTION ? 0 : errors[source]);
+    }
+    static const dperf_error_source of_recording[] = {DPERF_ERROR_SAMPLING, DPERF_ERROR_CLUSTERING,
+                                                      DPERF_ERROR_EXTRAPOLATION, DPERF_ERROR_PRICING,
+                                                      DPERF_ERROR_CONTENTION};
+    interval.shared_error = most_compute * compute_spread / sqrt(2); /* the other half is the real run's */
+    for (size_t i = 0; i < DPERF_COUNT(of_recording); i++) {
+        interval.shared_error = hypot(interval.shared_error, errors[of_recording[i]]);
     }
     interval.low = seconds / reach(seconds, hypot(total, errors[DPERF_ERROR_CONTENTION]));
     interval.high = seconds * reach(seconds, total);

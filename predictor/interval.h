@@ -28,6 +28,8 @@ typedef struct {
     double
         contention; /* by how much others on its core slowed the probe of runtime/recorder/contention.h: 0.3 for 30% */
     double errors[DPERF_ERROR_COUNT]; /* standard errors in seconds, taken as independent */
+    /* The part of all those that comes from the recording, and so moves the times of all machines the same way. */
+    double shared_error;
 } dperf_interval;
 
 dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_platform *platform,

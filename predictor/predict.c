@@ -4,6 +4,8 @@
 #include "predictor/replay/engine.h"
 #include "predictor/replay/jump/jumps.h"
 
+#include <math.h>
+
 static dperf_replay_job make_job(const dperf_machine *machine, const dperf_core *cores)
 {
     return (dperf_replay_job){.trace = "",
@@ -93,6 +95,34 @@ static void summarise(dperf_prediction *prediction, const dperf_trace *trace, co
     prediction->estimated_fraction = dperf_estimated_fraction(dperf_trace_run(trace), run_ns, skipped_ns);
 }
 
+const char *dperf_limit_name(dperf_limit limit)
+{
+    static const char *const names[DPERF_LIMIT_COUNT] = {"core", "cache", "memory", "network", "waiting", "io"};
+    return names[limit];
+}
+
+/* What the replay has of compute beyond its price is the wait for a shared core, or work inside calls. */
+static void find_limits(dperf_prediction *prediction)
+{
+    const dperf_times *const mean = &prediction->mean;
+    const dperf_limits *const limits = &prediction->limits;
+    double *const shares = prediction->limited_by;
+    shares[DPERF_LIMIT_CACHE] = limits->price.cache;
+    shares[DPERF_LIMIT_MEMORY] = limits->price.memory;
+    shares[DPERF_LIMIT_NETWORK] = mean->transfer;
+    shares[DPERF_LIMIT_WAITING] = mean->waiting;
+    shares[DPERF_LIMIT_IO] = limits->io + mean->measured;
+    shares[DPERF_LIMIT_CORE] =
+        fmax(0, mean->compute - shares[DPERF_LIMIT_IO] - limits->price.cache - limits->price.memory);
+    double sum = 0;
+    for (dperf_limit limit = 0; limit < DPERF_LIMIT_COUNT; limit++) {
+        sum += shares[limit];
+    }
+    for (dperf_limit limit = 0; limit < DPERF_LIMIT_COUNT; limit++) {
+        shares[limit] = sum > 0 ? shares[limit] / sum : limit == DPERF_LIMIT_CORE;
+    }
+}
+
 static void add_all(dperf_strings *to, const dperf_strings *from)
 {
     DPERF_EACH (text, *from) {
@@ -122,8 +152,12 @@ bool dperf_predict(const dperf_question *question, dperf_prediction *prediction,
                       dperf_machine_build(&machine, &scenario, dperf_trace_run(trace)->ranks, error) &&
                       dperf_scale_cores(&scaling, trace, &machine, question->scenario, &prediction->warnings, error) &&
                       replay_with_fallback(question, &machine, scaling.cores, &prediction->outcome, error);
+    prediction->limits = scaling.limits;
     if (done) {
         summarise(prediction, trace, &machine);
+        find_limits(prediction);
+        prediction->threads = machine.threads;
+        prediction->is_other_design = scaling.is_other_design;
         prediction->slowdown = scaling.cores[0].slowdown;
         prediction->interval = dperf_estimate_interval(trace, &machine.platform, &scaling, &prediction->outcome);
         add_all(&prediction->warnings, &machine.warnings);
@@ -140,6 +174,7 @@ bool dperf_predict(const dperf_question *question, dperf_prediction *prediction,
 void dperf_prediction_free(dperf_prediction *prediction)
 {
     dperf_outcome_free(&prediction->outcome);
+    dperf_limits_free(&prediction->limits);
     dperf_strings_free(&prediction->hosts);
     dperf_strings_free(&prediction->warnings);
 }

@@ -14,6 +14,19 @@ typedef struct {
     bool timeline_may_jump; /* the timeline may lack the steps, and the time, of repeats that were not simulated */
 } dperf_question;
 
+typedef enum {
+    DPERF_LIMIT_CORE,
+    DPERF_LIMIT_CACHE,
+    DPERF_LIMIT_MEMORY,
+    DPERF_LIMIT_NETWORK,
+    DPERF_LIMIT_WAITING,
+    DPERF_LIMIT_IO,
+    DPERF_LIMIT_COUNT
+} dperf_limit;
+
+/* Such as "memory". */
+const char *dperf_limit_name(dperf_limit limit);
+
 typedef struct {
     double seconds;
     dperf_interval interval;
@@ -21,8 +34,12 @@ typedef struct {
     dperf_times mean;      /* over the ranks */
     dperf_strings hosts;   /* of each rank */
     uint32_t nodes;
-    double slowdown;           /* of the first rank's compute */
-    double estimated_fraction; /* of all compute, that was not run */
+    uint32_t threads;                     /* of each rank */
+    double limited_by[DPERF_LIMIT_COUNT]; /* shares of the mean time, which add up to 1 */
+    dperf_limits limits;                  /* of its compute; this points into the trace */
+    bool is_other_design;                 /* than that of the recording's cores */
+    double slowdown;                      /* of the first rank's compute */
+    double estimated_fraction;            /* of all compute, that was not run */
     dperf_strings warnings;
 } dperf_prediction;
 

@@ -1,13 +1,15 @@
 #include "cli/output/prediction_output.h"
 
 #include "cli/command.h"
+#include "predictor/report/profile/sites.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Four digits, in a unit that suits `scale`, so that related times share one. */
 static const double notable_contention = 0.08;
+static const double notable_share = 0.005;
 
+/* Four digits, in a unit that suits `scale`, so that related times share one. */
 static void print_seconds(double seconds, double scale)
 {
     const bool in_seconds = scale >= 0.1 || scale <= 0;
@@ -42,13 +44,99 @@ static void print_platform(const dperf_scenario *scenario, const dperf_predictio
         printf(", ");
         dperf_print_text(stdout, *setting);
     }
-    printf("\nRanks:          %zu on %u node%s, with cores ", ranks, prediction->nodes,
-           prediction->nodes == 1 ? "" : "s");
+    printf("\nRanks:          %zu", ranks);
+    if (prediction->threads > 1) {
+        printf(" of %u threads", prediction->threads);
+    }
+    printf(" on %u node%s, with %s ", prediction->nodes, prediction->nodes == 1 ? "" : "s",
+           prediction->threads > 1 ? "compute" : "cores");
     if (prediction->slowdown == 1) {
         printf("as fast as the recording core\n");
     } else {
         printf("%.3g times as fast as the recording core\n", 1 / prediction->slowdown);
     }
+}
+
+static void part_shares(const dperf_costly_part *part, double shares[DPERF_LIMIT_COUNT])
+{
+    const double seconds = dperf_price_total(part->price) + part->io;
+    memset(shares, 0, DPERF_LIMIT_COUNT * sizeof *shares);
+    shares[DPERF_LIMIT_CORE] = part->price.core / seconds;
+    shares[DPERF_LIMIT_CACHE] = part->price.cache / seconds;
+    shares[DPERF_LIMIT_MEMORY] = part->price.memory / seconds;
+    shares[DPERF_LIMIT_IO] = part->io / seconds;
+}
+
+static char *site_name(dperf_sites *sites, const dperf_rank_info *info, uint32_t site)
+{
+    const uint32_t number = dperf_sites_place(sites, info, site);
+    const dperf_code_place *const place = &sites->places.items[number];
+    return place->line || !*place->function ? dperf_copy_string(place->label)
+                                            : dperf_format("%s (%s)", place->function, place->label);
+}
+
+/* Adds the name of each costly part. */
+static void name_parts(const dperf_trace *trace, const dperf_limits *limits, dperf_strings *names)
+{
+    dperf_sites sites = dperf_sites_new(1);
+    DPERF_EACH (part, limits->parts) {
+        if (part->loop) {
+            dperf_strings_addf(names, "the loop at %s:%u", part->loop->file, part->loop->line);
+            continue;
+        }
+        char *const from = site_name(&sites, dperf_trace_rank(trace, part->rank), part->stretch->from_site);
+        char *const to = site_name(&sites, dperf_trace_rank(trace, part->rank), part->stretch->to_site);
+        dperf_strings_addf(names, "from %s to %s", from, to);
+        free(from);
+        free(to);
+    }
+    dperf_sites_free(&sites);
+}
+
+static void print_limits(const double shares[DPERF_LIMIT_COUNT])
+{
+    const char *between = "";
+    for (dperf_limit limit = 0; limit < DPERF_LIMIT_COUNT; limit++) {
+        if (shares[limit] >= notable_share) {
+            printf("%s%s %.0f%%", between, limit == DPERF_LIMIT_IO ? "I/O" : dperf_limit_name(limit),
+                   100 * shares[limit]);
+            between = ", ";
+        }
+    }
+    putchar('\n');
+}
+
+static void print_parts(const dperf_trace *trace, const dperf_prediction *prediction)
+{
+    printf("Limited by:     ");
+    print_limits(prediction->limited_by);
+    dperf_strings names = {0};
+    name_parts(trace, &prediction->limits, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const dperf_costly_part *const part = &prediction->limits.parts.items[i];
+        double shares[DPERF_LIMIT_COUNT];
+        part_shares(part, shares);
+        printf("  %5.1f%% ", 100 * (dperf_price_total(part->price) + part->io) / prediction->mean.total);
+        dperf_print_text(stdout, names.items[i]);
+        printf(": ");
+        print_limits(shares);
+    }
+    dperf_strings_free(&names);
+}
+
+/* The trace's own, and what dperf cannot know. */
+static dperf_strings notes_of(const dperf_question *question, const dperf_prediction *prediction)
+{
+    dperf_strings notes = {0};
+    DPERF_EACH (note, dperf_trace_run(question->trace)->notes) {
+        dperf_strings_add(&notes, *note);
+    }
+    if (prediction->is_other_design) {
+        dperf_strings_add(&notes,
+                          "this is the time of the recorded code on another design of core. dperf cannot know what "
+                          "another compiler, other flags or other libraries would make of the program there");
+    }
+    return notes;
 }
 
 void dperf_print_prediction(const dperf_question *question, const dperf_prediction *prediction)
@@ -63,11 +151,15 @@ void dperf_print_prediction(const dperf_question *question, const dperf_predicti
     print_platform(question->scenario, prediction);
     printf("Mean over the ranks:\n");
     print_share("compute", prediction->mean.compute, prediction);
+    if (prediction->limits.io > notable_share * prediction->mean.total) {
+        print_share("  I/O, sleep", prediction->limits.io, prediction);
+    }
     if (prediction->mean.measured > 0) {
         print_share("  as measured", prediction->mean.measured, prediction);
     }
     print_share("transfer", prediction->mean.transfer, prediction);
     print_share("waiting", prediction->mean.waiting, prediction);
+    print_parts(question->trace, prediction);
     if (dperf_trace_run(question->trace)->extrapolated) {
         printf("This run was not made: its calls and its compute are extrapolated.\n");
     } else if (dperf_trace_run(question->trace)->mode == DPERF_MODE_MODEL) {
@@ -85,7 +177,9 @@ void dperf_print_prediction(const dperf_question *question, const dperf_predicti
                "may be about %.0f%% too long for that, and the interval is wider.\n",
                100 * prediction->interval.contention);
     }
-    print_list("Note", &run->notes);
+    dperf_strings notes = notes_of(question, prediction);
+    print_list("Note", &notes);
+    dperf_strings_free(&notes);
     print_list("Hint relied on", &run->hints);
     print_list("Warning", &prediction->warnings);
 }
@@ -117,8 +211,35 @@ static json_t *errors_json(const dperf_interval *interval)
     return errors;
 }
 
+static json_t *limits_json(const double shares[DPERF_LIMIT_COUNT])
+{
+    json_t *const limits = json_object();
+    for (dperf_limit limit = 0; limit < DPERF_LIMIT_COUNT; limit++) {
+        json_object_set_new(limits, dperf_limit_name(limit), json_real(shares[limit]));
+    }
+    return limits;
+}
+
+static json_t *parts_json(const dperf_trace *trace, const dperf_limits *limits)
+{
+    json_t *const parts = json_array();
+    dperf_strings names = {0};
+    name_parts(trace, limits, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const dperf_costly_part *const part = &limits->parts.items[i];
+        double shares[DPERF_LIMIT_COUNT];
+        part_shares(part, shares);
+        json_array_append_new(parts,
+                              json_pack("{s:o,s:f,s:o}", "name", dperf_json_text(names.items[i]), "seconds",
+                                        dperf_price_total(part->price) + part->io, "limited_by", limits_json(shares)));
+    }
+    dperf_strings_free(&names);
+    return parts;
+}
+
 json_t *dperf_prediction_json(const dperf_question *question, const dperf_prediction *prediction)
 {
+    dperf_strings notes = notes_of(question, prediction);
     const dperf_run_info *const run = dperf_trace_run(question->trace);
     const struct {
         const char *key;
@@ -128,6 +249,10 @@ json_t *dperf_prediction_json(const dperf_question *question, const dperf_predic
         {"interval_seconds", json_pack("[f,f]", prediction->interval.low, prediction->interval.high)},
         {"ranks", json_integer(run->ranks)},
         {"nodes", json_integer(prediction->nodes)},
+        {"threads", json_integer(prediction->threads)},
+        {"limited_by", limits_json(prediction->limited_by)},
+        {"blocks", parts_json(question->trace, &prediction->limits)},
+        {"io_seconds", json_real(prediction->limits.io)},
         {"platform", dperf_json_text(question->scenario->platform)},
         {"settings", dperf_json_texts(&question->scenario->settings)},
         {"mode", json_string(dperf_mode_name((dperf_mode)run->mode))},
@@ -138,11 +263,12 @@ json_t *dperf_prediction_json(const dperf_question *question, const dperf_predic
         {"contention", json_real(prediction->interval.contention)},
         {"simulated_steps", json_integer((json_int_t)prediction->outcome.simulated_steps)},
         {"jumped_steps", json_integer((json_int_t)prediction->outcome.jumped_steps)},
-        {"notes", dperf_json_texts(&run->notes)},
+        {"notes", dperf_json_texts(&notes)},
         {"hints", dperf_json_texts(&run->hints)},
         {"warnings", dperf_json_texts(&prediction->warnings)},
         {"by_rank", ranks_json(prediction)},
     };
+    dperf_strings_free(&notes);
     json_t *const result = dperf_json_result();
     for (size_t i = 0; i < DPERF_COUNT(fields); i++) {
         json_object_set_new(result, fields[i].key, fields[i].value);

@@ -3,6 +3,7 @@
 #define DPERF_PREDICTOR_COMPUTE_CORES_H
 
 #include "common/trace/store/reader.h"
+#include "predictor/compute/limits.h"
 #include "predictor/platform/machine.h"
 
 /* Seconds on the host, for each recorded second of a stretch. */
@@ -47,6 +48,8 @@ dperf_step_seconds dperf_stretches_seconds(const dperf_core *core, const dperf_t
 typedef struct {
     dperf_core *cores; /* for each rank; the caller frees it */
     double error;      /* relative standard error of the scale: 0 where it is known or was given */
+    bool is_other_design;
+    dperf_limits limits; /* the caller frees it too */
 } dperf_scaling;
 
 /* Adds a warning when the scale rests on a probe or on an assumption. */

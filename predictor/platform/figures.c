@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef enum {
@@ -93,10 +94,34 @@ static bool rewrite(xmlNode *element, const figure *which, dperf_change change)
     return valid;
 }
 
+/* Whether a list has an item that is the whole part of a number, such as the 2 of "2,5Gf". */
+static bool has_decimal_comma(const char *list)
+{
+    enum {
+        MOST_GROUP_DIGITS = 3
+    };
+    const bool has_unit = list && list[strspn(list, "0123456789.eE+-, ")];
+    for (const char *item = list; item && strchr(item, ','); item = strchr(item, ',') + 1) {
+        const char *const digits = item + strspn(item, " ");
+        const size_t count = strspn(digits, "0123456789.");
+        if (digits[count] == ',' && isdigit((unsigned char)digits[count + 1]) &&
+            (has_unit || count <= MOST_GROUP_DIGITS)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool dperf_check_figures(dperf_platform *platform, dperf_error *error)
 {
     for (xmlNode *element = xmlDocGetRootElement(platform->document); element; element = dperf_xml_next(element)) {
         for (const figure *which = figures; which != figures + DPERF_COUNT(figures); which++) {
+            if (dperf_xml_is(element, which->element) && has_decimal_comma(dperf_xml_get(element, which->attribute))) {
+                return dperf_platform_fail(platform, element, error,
+                                           "%s=\"%s\" has a comma inside a number, where SimGrid would begin the next "
+                                           "of a list; write it with a decimal point",
+                                           which->attribute, dperf_xml_get(element, which->attribute));
+            }
             if (dperf_xml_is(element, which->element) && !rewrite(element, which, no_change)) {
                 return dperf_platform_fail(platform, element, error, "%s=\"%s\" must be a number %s, in %s",
                                            which->attribute, dperf_xml_get(element, which->attribute),

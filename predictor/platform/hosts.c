@@ -1,6 +1,7 @@
 #include "predictor/platform/hosts.h"
 
 #include "predictor/platform/figures.h"
+#include "predictor/platform/properties.h"
 
 #include <string.h>
 
@@ -85,6 +86,10 @@ bool dperf_list_hosts(const dperf_platform *platform, dperf_hosts *hosts, dperf_
             return false;
         }
     }
+    for (const double most = dperf_platform_number(platform, "dperf/nodes", DPERF_MAX_HOSTS);
+         (double)hosts->count > most;) {
+        free(hosts->items[--hosts->count].name);
+    }
     return hosts->count > 0 || dperf_fail(error, "%s has no <host>, <cluster>, <cabinet> or <peer>", platform->path);
 }
 
@@ -97,7 +102,13 @@ void dperf_hosts_free(dperf_hosts *hosts)
     *hosts = (dperf_hosts){0};
 }
 
-void dperf_grow_platform(dperf_platform *platform, uint32_t ranks, uint32_t ranks_per_node)
+bool dperf_has_any_cores(const dperf_platform *platform)
+{
+    return dperf_platform_says(platform, "dperf/grow", "yes") &&
+           dperf_platform_says(platform, "dperf/cores", "recording") && !platform->is_sheet;
+}
+
+void dperf_grow_platform(dperf_platform *platform, uint32_t ranks, uint32_t cores)
 {
     xmlNode *cluster = xmlDocGetRootElement(platform->document);
     while (cluster && !dperf_xml_is(cluster, "cluster")) {
@@ -110,9 +121,8 @@ void dperf_grow_platform(dperf_platform *platform, uint32_t ranks, uint32_t rank
     char text[32];
     snprintf(text, sizeof text, "0-%u", ranks - 1);
     dperf_xml_set(cluster, "radical", text);
-    if (dperf_platform_says(platform, "dperf/cores", "recording") &&
-        ranks_per_node > strtoul(text_of(cluster, "core", "1"), NULL, 10)) {
-        snprintf(text, sizeof text, "%u", ranks_per_node);
+    if (dperf_has_any_cores(platform) && cores > strtoul(text_of(cluster, "core", "1"), NULL, 10)) {
+        snprintf(text, sizeof text, "%u", cores);
         dperf_xml_set(cluster, "core", text);
     }
 }

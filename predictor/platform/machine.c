@@ -1,6 +1,8 @@
 #include "predictor/platform/machine.h"
 
 #include "predictor/platform/mapping.h"
+#include "predictor/platform/properties.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -18,13 +20,40 @@ static bool place(dperf_machine *machine, const char *hostfile, uint32_t ranks, 
 {
     dperf_hosts_free(&machine->hosts);
     dperf_placement_free(&machine->placement);
-    dperf_grow_platform(&machine->platform, ranks, per_node);
+    dperf_grow_platform(&machine->platform, ranks, (per_node ? per_node : 1) * machine->threads);
     return dperf_list_hosts(&machine->platform, &machine->hosts, error) &&
-           dperf_place_ranks(&machine->placement, &machine->hosts, ranks, hostfile, per_node, error);
+           dperf_place_ranks(&machine->placement, &machine->hosts, ranks, hostfile, per_node, machine->threads, error);
+}
+
+static bool place_on_nodes(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
+{
+    const uint32_t nodes = scenario->nodes;
+    if (scenario->hostfile || scenario->ranks_per_node.value >= 0 || scenario->ranks_per_node.factor != 1 ||
+        scenario->mapping) {
+        return dperf_fail(error,
+                          "--nodes places the ranks, and so do --hostfile, ranks-per-node and mapping; give one");
+    }
+    if (nodes > ranks) {
+        return dperf_fail(error, "%u rank%s cannot use %u nodes; record more ranks, or ask for fewer nodes", ranks,
+                          ranks == 1 ? "" : "s", nodes);
+    }
+    dperf_grow_platform(&machine->platform, ranks, (ranks + nodes - 1) / nodes * machine->threads);
+    if (!dperf_list_hosts(&machine->platform, &machine->hosts, error)) {
+        return false;
+    }
+    if (nodes > machine->hosts.count) {
+        return dperf_fail(error, "%u nodes were asked for, and %s has %zu", nodes, scenario->platform,
+                          machine->hosts.count);
+    }
+    dperf_deal_ranks(&machine->placement, &machine->hosts, ranks, nodes);
+    return true;
 }
 
 static bool place_as_asked(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
 {
+    if (scenario->nodes) {
+        return place_on_nodes(machine, scenario, ranks, error);
+    }
     if (dperf_map_ranks(machine, scenario, ranks)) {
         return true;
     }
@@ -58,14 +87,92 @@ static bool varies_over_time(const dperf_platform *platform)
 static void warn_of_crowding(dperf_machine *machine)
 {
     for (uint32_t rank = 0; rank < machine->placement.ranks; rank++) {
-        if (dperf_machine_is_crowded(machine, rank)) {
-            const dperf_host *const host = dperf_machine_host(machine, rank);
-            dperf_strings_addf(&machine->warnings, "%s has %u ranks on %u core%s, so they share its time", host->name,
-                               machine->placement.ranks_on[machine->placement.host_of[rank]], host->cores,
+        const dperf_host *const host = dperf_machine_host(machine, rank);
+        const uint64_t busy =
+            (uint64_t)machine->placement.ranks_on[machine->placement.host_of[rank]] * machine->threads;
+        if (busy > host->cores) {
+            dperf_strings_addf(&machine->warnings, "%s has %llu %s on %u core%s, so they share its time", host->name,
+                               (unsigned long long)busy, machine->threads > 1 ? "threads" : "ranks", host->cores,
                                host->cores == 1 ? "" : "s");
             return;
         }
     }
+}
+
+/* As many as most ranks had. */
+static uint32_t recorded_threads(const dperf_trace *trace)
+{
+    uint32_t usual = 1;
+    uint32_t lead = 0;
+    for (uint32_t rank = 0; trace && rank < dperf_trace_run(trace)->ranks; rank++) {
+        const uint32_t team = (uint32_t)fmin(DPERF_MAX_THREADS, fmax(1, dperf_trace_rank(trace, rank)->team));
+        usual = lead == 0 ? team : usual;
+        lead = team == usual ? lead + 1 : lead - 1;
+    }
+    return usual;
+}
+
+/* A sheet's tree of switches cannot grow, so it is made anew with the nodes that the ranks will take. */
+static bool load(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
+{
+    dperf_platform *const platform = &machine->platform;
+    if (!dperf_platform_load(platform, scenario->platform, error)) {
+        return false;
+    }
+    if (!platform->is_sheet || dperf_platform_property(platform, "dperf/nodes")) {
+        return true;
+    }
+    dperf_hosts hosts = {0};
+    const double seats =
+        dperf_list_hosts(platform, &hosts, error) ? floor((double)hosts.items[0].cores / machine->threads) : 1;
+    dperf_hosts_free(&hosts);
+    const dperf_change change = scenario->ranks_per_node;
+    const double per_node = fmax(1, round((change.value > 0 ? change.value : fmin(seats, ranks)) * change.factor));
+    const uint32_t nodes = scenario->hostfile || scenario->mapping ? ranks
+                           : scenario->nodes                       ? scenario->nodes
+                                                                   : (uint32_t)ceil(ranks / per_node);
+    dperf_platform_free(platform);
+    return dperf_platform_load_for(platform, scenario->platform, nodes, error);
+}
+
+/* A value is that of a full node, and the platform's steps keep their shape. */
+static void change_node(dperf_node_model *node, const dperf_scenario *scenario)
+{
+    const dperf_change memory = scenario->memory_bandwidth;
+    if (node->memory.count == 0 && memory.value > 0) {
+        DPERF_PUSH(node->memory, {0, memory.value});
+    }
+    const double factor =
+        memory.factor * (memory.value > 0 ? memory.value / dperf_stated_bandwidth(node, INFINITY) : 1);
+    DPERF_EACH (step, node->memory) {
+        step->bandwidth *= factor;
+    }
+    node->memory_peak *= factor;
+    node->memory_change = factor;
+    const dperf_change storage = scenario->storage_bandwidth;
+    node->storage_bandwidth = (storage.value > 0 ? storage.value : node->storage_bandwidth) * storage.factor;
+}
+
+bool dperf_read_offer(const char *platform, dperf_offer *offer, dperf_error *error)
+{
+    dperf_platform loaded;
+    dperf_hosts hosts = {0};
+    if (!dperf_platform_load(&loaded, platform, error)) {
+        return false;
+    }
+    const bool valid = dperf_list_hosts(&loaded, &hosts, error);
+    if (valid) {
+        const char *const name = dperf_platform_property(&loaded, "dperf/name");
+        *offer = (dperf_offer){.name = dperf_copy_string(name ? name : platform),
+                               .nodes = dperf_platform_says(&loaded, "dperf/grow", "yes") ? 0 : (uint32_t)hosts.count,
+                               .cores = hosts.items[0].cores,
+                               .has_any_cores = dperf_has_any_cores(&loaded),
+                               .price = dperf_platform_number(&loaded, "dperf/price", 0),
+                               .watts = dperf_platform_number(&loaded, "dperf/watts", 0)};
+    }
+    dperf_hosts_free(&hosts);
+    dperf_platform_free(&loaded);
+    return valid;
 }
 
 static bool read_link_effects(dperf_machine *machine, const dperf_scenario *scenario, dperf_error *error)
@@ -107,11 +214,14 @@ static bool read_messaging(dperf_machine *machine, const dperf_scenario *scenari
 
 bool dperf_machine_build(dperf_machine *machine, const dperf_scenario *scenario, uint32_t ranks, dperf_error *error)
 {
-    *machine = (dperf_machine){0};
+    *machine = (dperf_machine){.threads = scenario->threads ? scenario->threads : recorded_threads(scenario->trace),
+                               .spreads = scenario->spreads};
     dperf_platform *const platform = &machine->platform;
-    if (!dperf_platform_load(platform, scenario->platform, error) || !place_as_asked(machine, scenario, ranks, error)) {
+    if (!load(machine, scenario, ranks, error) || !dperf_read_node(platform, &machine->node, error) ||
+        !place_as_asked(machine, scenario, ranks, error)) {
         return false;
     }
+    change_node(&machine->node, scenario);
     machine->written_speed = dperf_host_speed(dperf_machine_host(machine, 0)->element);
     for (size_t quantity = 0; quantity < DPERF_QUANTITY_COUNT; quantity++) {
         dperf_change_figures(platform, (dperf_quantity)quantity, scenario->changes[quantity]);
@@ -158,6 +268,7 @@ char *dperf_scenario_nodes(const dperf_scenario *scenario, uint32_t ranks)
 void dperf_machine_free(dperf_machine *machine)
 {
     dperf_platform_free(&machine->platform);
+    dperf_node_free(&machine->node);
     dperf_hosts_free(&machine->hosts);
     dperf_placement_free(&machine->placement);
     dperf_strings_free(&machine->warnings);

@@ -39,7 +39,7 @@ static bool list_hosts(dperf_machine *machine, uint32_t ranks, uint32_t per_node
 {
     dperf_error ignored; /* the ordinary placement meets it again */
     dperf_hosts_free(&machine->hosts);
-    dperf_grow_platform(&machine->platform, ranks, per_node);
+    dperf_grow_platform(&machine->platform, ranks, (per_node ? per_node : 1) * machine->threads);
     return dperf_list_hosts(&machine->platform, &machine->hosts, &ignored);
 }
 
@@ -70,8 +70,8 @@ bool dperf_map_ranks(dperf_machine *machine, const dperf_scenario *scenario, uin
 {
     const char *const stated = dperf_platform_property(&machine->platform, "dperf/mapping");
     const char *const mapping = scenario->mapping ? scenario->mapping : stated ? stated : "trace";
-    if (scenario->hostfile || scenario->ranks_per_node.value >= 0 || scenario->ranks_per_node.factor != 1 ||
-        strcmp(mapping, "fill") == 0) {
+    if (scenario->hostfile || scenario->nodes || scenario->ranks_per_node.value >= 0 ||
+        scenario->ranks_per_node.factor != 1 || strcmp(mapping, "fill") == 0) {
         return false;
     }
     const bool by_trace = strcmp(mapping, "trace") == 0;

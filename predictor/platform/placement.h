@@ -12,9 +12,12 @@ typedef struct {
 } dperf_placement;
 
 /* Fills the hosts in the order of the hostfile, or of the platform when that is NULL. Each takes `ranks_per_node` if
- * that is not 0, otherwise its slots in the hostfile or its cores. Free the placement also after a failure. */
+ * that is not 0, otherwise its slots in the hostfile or as many as have a core for each of their `threads`. Free the
+ * placement also after a failure. */
 bool dperf_place_ranks(dperf_placement *placement, const dperf_hosts *hosts, uint32_t ranks, const char *hostfile,
-                       uint32_t ranks_per_node, dperf_error *error);
+                       uint32_t ranks_per_node, uint32_t threads, dperf_error *error);
+/* Gives each of the first `nodes` hosts an even share of the ranks. There are that many hosts, and no fewer ranks. */
+void dperf_deal_ranks(dperf_placement *placement, const dperf_hosts *hosts, uint32_t ranks, uint32_t nodes);
 void dperf_placement_free(dperf_placement *placement);
 
 #endif

@@ -3,6 +3,8 @@
 #include "common/base/paths.h"
 #include "predictor/platform/dimemas.h"
 #include "predictor/platform/figures.h"
+#include "predictor/platform/properties.h"
+#include "predictor/platform/sheets/sheet.h"
 
 #include <dirent.h>
 #include <stdarg.h>
@@ -53,9 +55,8 @@ const char *dperf_platform_property(const dperf_platform *platform, const char *
 {
     for (xmlNode *zone = xmlFirstElementChild(xmlDocGetRootElement(platform->document)); zone;
          zone = xmlNextElementSibling(zone)) {
-        for (xmlNode *child = xmlFirstElementChild(zone); dperf_xml_is(child, "prop");
-             child = xmlNextElementSibling(child)) {
-            const char *const id = dperf_xml_get(child, "id");
+        for (xmlNode *child = xmlFirstElementChild(zone); child; child = xmlNextElementSibling(child)) {
+            const char *const id = dperf_xml_is(child, "prop") ? dperf_xml_get(child, "id") : NULL;
             if (id && strcmp(id, name) == 0) {
                 return dperf_xml_get(child, "value");
             }
@@ -109,7 +110,8 @@ static char *find_file(const char *name, dperf_error *error)
     }
     dperf_strings presets = {0};
     dperf_list_presets(&presets);
-    dperf_fail(error, "the platform '%s' is no file and no preset; give a SimGrid XML file or one of:", name);
+    dperf_fail(error,
+               "the platform '%s' is no file and no preset; give a machine sheet, a SimGrid XML file or one of:", name);
     DPERF_EACH (known, presets) {
         dperf_fail(error, "%s %s", error->message, *known);
     }
@@ -172,7 +174,7 @@ static bool upgrade(dperf_platform *platform, dperf_error *error)
         return dperf_fail(error, "%s has dperf properties of format %s, which needs a newer dperf", platform->path,
                           format);
     }
-    return true;
+    return dperf_check_properties(platform, error);
 }
 
 /* Moves the options out of the document, and drops the actors of another simulation's deployment. */
@@ -198,15 +200,24 @@ static bool take_config(dperf_platform *platform, dperf_error *error)
     return true;
 }
 
-static xmlDoc *read_document(const char *path, dperf_error *error)
+static xmlDoc *read_document(dperf_platform *platform, uint32_t nodes, dperf_error *error)
 {
-    return dperf_is_dimemas_file(path) ? dperf_dimemas_read(path, error) : dperf_xml_read(path, error);
+    if (dperf_is_dimemas_file(platform->path)) {
+        return dperf_dimemas_read(platform->path, error);
+    }
+    platform->is_sheet = dperf_is_sheet(platform->path);
+    return platform->is_sheet ? dperf_sheet_read(platform->path, nodes, error) : dperf_xml_read(platform->path, error);
 }
 
 bool dperf_platform_load(dperf_platform *platform, const char *name, dperf_error *error)
 {
+    return dperf_platform_load_for(platform, name, 1, error);
+}
+
+bool dperf_platform_load_for(dperf_platform *platform, const char *name, uint32_t nodes, dperf_error *error)
+{
     *platform = (dperf_platform){.name = dperf_copy_string(name), .path = find_file(name, error)};
-    if (platform->path && (platform->document = read_document(platform->path, error)) && upgrade(platform, error) &&
+    if (platform->path && (platform->document = read_document(platform, nodes, error)) && upgrade(platform, error) &&
         take_config(platform, error) && dperf_check_figures(platform, error)) {
         return true;
     }

@@ -1,4 +1,4 @@
-/* A platform: SimGrid XML from a preset or a user's file, brought up to date and checked. */
+/* A platform: SimGrid XML from a preset, a user's file or a machine sheet, brought up to date and checked. */
 #ifndef DPERF_PREDICTOR_PLATFORM_PLATFORM_H
 #define DPERF_PREDICTOR_PLATFORM_PLATFORM_H
 
@@ -12,10 +12,13 @@ typedef struct {
     char *path;
     xmlDoc *document;    /* without its <config> */
     dperf_config config; /* what that held */
+    bool is_sheet;
 } dperf_platform;
 
 /* `name` is that of a preset or of a file. On failure there is nothing to free. */
 bool dperf_platform_load(dperf_platform *platform, const char *name, dperf_error *error);
+/* The same, where a sheet that does not say how many nodes it has gets that many. */
+bool dperf_platform_load_for(dperf_platform *platform, const char *name, uint32_t nodes, dperf_error *error);
 void dperf_platform_free(dperf_platform *platform);
 
 /* Adds the names of the installed presets, in order. */

@@ -10,8 +10,10 @@ static const char *const quantity_keys[DPERF_QUANTITY_COUNT] = {
 
 dperf_scenario dperf_scenario_new(void)
 {
-    dperf_scenario scenario = {
-        .platform = DPERF_DEFAULT_PLATFORM, .memory_bandwidth = {-1, 1}, .ranks_per_node = {-1, 1}};
+    dperf_scenario scenario = {.platform = DPERF_DEFAULT_PLATFORM,
+                               .memory_bandwidth = {-1, 1},
+                               .storage_bandwidth = {-1, 1},
+                               .ranks_per_node = {-1, 1}};
     for (size_t i = 0; i < DPERF_QUANTITY_COUNT; i++) {
         scenario.changes[i] = (dperf_change){-1, 1};
     }
@@ -43,7 +45,7 @@ static bool parse_number(const char *text, const char *suffix, double *number)
 {
     char *end = NULL;
     *number = strtod(text, &end);
-    return end != text && strcmp(end, suffix) == 0 && isfinite(*number);
+    return end != text && strcmp(end, suffix) == 0 && isfinite(*number) && strcspn(text, "xX") >= (size_t)(end - text);
 }
 
 static bool set_quantity(dperf_change *change, dperf_quantity quantity, const char *key, const char *text,
@@ -109,6 +111,14 @@ static bool set_key(dperf_scenario *scenario, const char *key, const char *value
     if (strcmp(key, "memory-bandwidth") == 0) {
         return set_quantity(&scenario->memory_bandwidth, DPERF_BANDWIDTH, key, value, error);
     }
+    if (strcmp(key, "storage-bandwidth") == 0) {
+        return set_quantity(&scenario->storage_bandwidth, DPERF_BANDWIDTH, key, value, error);
+    }
+    if (strcmp(key, "binding") == 0) {
+        scenario->spreads = strcmp(value, "spread") == 0;
+        return scenario->spreads || strcmp(value, "close") == 0 ||
+               dperf_fail(error, "binding=%s: give close or spread", value);
+    }
     if (strcmp(key, "stall") == 0) {
         return dperf_parse_stalls(value, &scenario->stalls, error);
     }
@@ -118,10 +128,10 @@ static bool set_key(dperf_scenario *scenario, const char *key, const char *value
     if (strcmp(key, "ranks-per-node") == 0) {
         return set_ranks_per_node(&scenario->ranks_per_node, value, error);
     }
-    dperf_fail(
-        error,
-        "unknown key '%s'; the keys are bandwidth, latency, speed, memory-bandwidth, ranks-per-node, mapping, stall",
-        key);
+    dperf_fail(error,
+               "unknown key '%s'; the keys are bandwidth, latency, speed, memory-bandwidth, storage-bandwidth, "
+               "ranks-per-node, mapping, binding, stall",
+               key);
     for (const dperf_collective_choice *choice = dperf_collective_choices; choice->name; choice++) {
         if (strcmp(key, choice->name) == 0) {
             char *const option = dperf_format("smpi/%s", key);
@@ -143,6 +153,9 @@ bool dperf_scenario_set(dperf_scenario *scenario, const char *setting, dperf_err
     }
     char *const key = dperf_format("%.*s", (int)(equals - setting), setting);
     const bool valid = set_key(scenario, key, equals + 1, error);
+    if (!valid && strchr(equals, ',')) {
+        dperf_fail(error, "%s; a number takes a decimal point, and no comma", error->message);
+    }
     free(key);
     dperf_strings_add(&scenario->settings, setting);
     return valid;

@@ -6,12 +6,20 @@
 #include "predictor/platform/figures.h"
 #include "predictor/platform/link_effects.h"
 
+enum {
+    DPERF_MAX_THREADS = 2048
+};
+
 typedef struct {
     const char *platform; /* a preset or a file; not owned, like the hostfile */
     const char *hostfile; /* or NULL */
     dperf_change changes[DPERF_QUANTITY_COUNT];
     dperf_change memory_bandwidth; /* of a node */
+    dperf_change storage_bandwidth;
     dperf_change ranks_per_node;
+    uint32_t nodes;           /* that share the ranks evenly, or 0 */
+    uint32_t threads;         /* of each rank, or 0 for as many as were recorded */
+    bool spreads;             /* ranks lie evenly over a node's cores, and not side by side from the first */
     const char *mapping;      /* "trace", "fill", "interleave", or NULL */
     const dperf_trace *trace; /* whose own placement is the default; dperf_predict sets it */
     dperf_stalls stalls;

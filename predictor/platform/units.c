@@ -51,7 +51,7 @@ bool dperf_parse_quantity(dperf_quantity quantity, const char *text, double *val
 {
     char *unit = NULL;
     const double number = strtod(text, &unit);
-    if (unit == text) {
+    if (unit == text || strcspn(text, "xX") < (size_t)(unit - text)) { /* strtod would read 0x10 as 16 */
         return false;
     }
     unit += strspn(unit, " ");

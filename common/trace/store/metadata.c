@@ -1,3 +1,4 @@
+#include "common/base/hash.h"
 #include "common/trace/store/metadata_codec.h"
 #include "common/trace/store/metadata_fields.h"
 
@@ -115,6 +116,7 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(80, NUMBER32, dperf_rank_info, team),
     FIELD(81, NUMBER64, dperf_rank_info, data_bytes),
     FIELD(82, NUMBER32, dperf_rank_info, turn_ns),
+    FIELD(83, REAL, dperf_rank_info, resized_by),
     {0},
 };
 
@@ -303,6 +305,25 @@ const char *dperf_mode_name(dperf_mode mode)
 {
     static const char *const names[DPERF_MODE_COUNT] = {"exact", "threshold", "model"};
     return names[mode];
+}
+
+static uint64_t site_key(const dperf_rank_info *rank, uint32_t number)
+{
+    enum {
+        MOST_FRAMES = 64
+    };
+    uint64_t key = 0;
+    for (int frame = 0; frame < MOST_FRAMES && number > 0 && number <= rank->sites.count; frame++) {
+        const dperf_site *const site = &rank->sites.items[number - 1];
+        key = dperf_hash_mix(key ^ dperf_hash_string(site->module ? site->module : ""), site->offset);
+        number = site->caller;
+    }
+    return key;
+}
+
+uint64_t dperf_stretch_key(const dperf_rank_info *rank, const dperf_signature *signature)
+{
+    return dperf_hash_mix(site_key(rank, signature->from_site), site_key(rank, signature->to_site));
 }
 
 void dperf_run_info_free(dperf_run_info *run)

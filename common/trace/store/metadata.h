@@ -72,6 +72,7 @@ typedef struct {
     dperf_recording_node recorded_on;
     uint32_t team;          /* threads that computed side by side */
     uint64_t data_bytes;    /* the memory that its compute works on */
+    double resized_by;      /* the factor on that memory, where the trace was derived from one of another size */
     uint32_t turn_ns;       /* where ranks took turns on a core: how long this one computed in a turn */
     dperf_strings warnings; /* that every prediction must repeat */
     bool complete;          /* it reached MPI_Finalize */
@@ -82,6 +83,14 @@ static inline double dperf_estimated_fraction(const dperf_run_info *run, double 
 {
     return run->extrapolated ? 1 : skipped_ns > 0 ? skipped_ns / (run_ns + skipped_ns) : 0;
 }
+
+static inline double dperf_resized_by(const dperf_rank_info *rank)
+{
+    return rank->resized_by > 0 ? rank->resized_by : 1;
+}
+
+/* The same for a stretch on any rank that runs the same code. */
+uint64_t dperf_stretch_key(const dperf_rank_info *rank, const dperf_signature *signature);
 
 void dperf_run_info_free(dperf_run_info *run);
 void dperf_rank_info_free(dperf_rank_info *rank);
