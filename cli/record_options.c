@@ -98,13 +98,6 @@ static int check_words(const dperf_arguments *arguments, const char *mode)
         return dperf_usage_error(arguments,
                                  "dperf runs SMPI itself: give the ranks with -n, and only the program after --");
     }
-    if (strncmp(name, "mpirun", strlen("mpirun")) == 0 || strncmp(name, "mpiexec", strlen("mpiexec")) == 0 ||
-        strcmp(name, "srun") == 0) {
-        return dperf_usage_error(arguments,
-                                 "%s is a launcher: give it as --launcher '%s ...', and only the program "
-                                 "after --",
-                                 name, name);
-    }
     if (mode && strcmp(mode, "threshold") != 0 && strcmp(mode, "exact") != 0 && strcmp(mode, "model") != 0) {
         return dperf_usage_error(arguments, "--mode takes threshold, exact or model, not '%s'", mode);
     }

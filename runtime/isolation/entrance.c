@@ -36,11 +36,17 @@ static bool move_into_copy(const char *root, dperf_error *error)
     return moved;
 }
 
+bool dperf_is_isolated(const char *run_folder)
+{
+    return getenv(DPERF_ENV_COPY) ? dperf_is_fenced()
+                                  : !getenv(DPERF_ENV_OVERLAY) || dperf_overlay_is_entered(run_folder);
+}
+
 bool dperf_enter_isolation(const char *run_folder, dperf_error *error)
 {
     const char *const root = getenv(DPERF_ENV_COPY);
     if (root) {
-        return move_into_copy(root, error) && dperf_fence_enter(root, run_folder, error);
+        return move_into_copy(root, error) && (dperf_is_fenced() || dperf_fence_enter(root, run_folder, error));
     }
     const char *const overlay = getenv(DPERF_ENV_OVERLAY);
     if (overlay && !dperf_overlay_is_entered(run_folder)) {

@@ -9,6 +9,9 @@
 #define DPERF_ENV_OVERLAY "DPERF_OVERLAY" /* its launcher was started under an overlay */
 #define DPERF_RESTRICTED_OVERLAY "restricted"
 
+/* Whether this process is in the isolation already, or its run has none. */
+bool dperf_is_isolated(const char *run_folder);
+
 /* May return in a child process, as dperf_fence_enter does. The rank must not run after a failure. */
 bool dperf_enter_isolation(const char *run_folder, dperf_error *error);
 

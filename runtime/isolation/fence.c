@@ -17,8 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ENV_FENCED "DPERF_FENCED" /* the run folder of the fence that a process is behind */
-
 static void answer(int listener, const dperf_fence_rules *rules)
 {
     struct seccomp_notif call = {0};
@@ -88,10 +86,8 @@ static bool raise_fence(const dperf_fence_rules *rules, int listener, dperf_erro
     if (made >= 0) {
         dup3(made, listener, O_CLOEXEC);
         close(made);
-        return setenv(ENV_FENCED, rules->run_folder, 1) == 0;
     }
-    const char *const outer = getenv(ENV_FENCED);
-    return !rules->mirror || (cause == EBUSY && outer && strcmp(outer, rules->run_folder) == 0) ||
+    return made >= 0 || !rules->mirror ||
            dperf_fail(error,
                       "this system offers no way to keep a run from your files (seccomp: %s); run in a copy of your "
                       "folder with --replace-files, or use 'dperf record --mode exact' and predict its trace",
@@ -120,4 +116,9 @@ bool dperf_fence_enter(const char *mirror, const char *run_folder, dperf_error *
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return raise_fence(&rules, listener, error);
+}
+
+bool dperf_is_fenced(void)
+{
+    return syscall(SYS_getpriority, DPERF_FENCE_QUESTION, 0) < 0 && errno == DPERF_FENCE_ANSWER;
 }

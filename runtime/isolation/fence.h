@@ -15,4 +15,7 @@
  * process becomes its watcher, passes signals on, and ends as it does. */
 bool dperf_fence_enter(const char *mirror, const char *run_folder, dperf_error *error);
 
+/* Whether this process is behind a fence with a mirror. */
+bool dperf_is_fenced(void);
+
 #endif

@@ -176,6 +176,12 @@ struct sock_fprog dperf_fence_filter(const dperf_fence_rules *rules)
         }
         add_return(&code, call->effect == OPENS ? SECCOMP_RET_ALLOW : SECCOMP_RET_USER_NOTIF);
     }
+    if (rules->mirror) {
+        add_test(&code, BPF_JEQ, SYS_getpriority, 3);
+        add_load(&code, offsetof(struct seccomp_data, args));
+        add_test(&code, BPF_JEQ, DPERF_FENCE_QUESTION, 1);
+        add_return(&code, SECCOMP_RET_ERRNO | DPERF_FENCE_ANSWER);
+    }
     add_return(&code, SECCOMP_RET_ALLOW);
     return (struct sock_fprog){(unsigned short)code.count, code.items};
 }

@@ -9,6 +9,10 @@
 #include <sys/types.h>
 #include <time.h>
 
+/* getpriority fails so for this kind of target, which does not exist. */
+#define DPERF_FENCE_QUESTION 0x64706572
+#define DPERF_FENCE_ANSWER EOWNERDEAD
+
 typedef struct {
     const char *mirror; /* or NULL */
     const char *run_folder;

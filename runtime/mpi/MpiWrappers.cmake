@@ -21,7 +21,8 @@ function(dperf_find_mpi_compilers result)
     set(${result} ${compilers} PARENT_SCOPE)
 endfunction()
 
-# Sets PREFIX_NAME (empty if the compiler does not work), PREFIX_INCLUDES, PREFIX_LINK_FLAGS and PREFIX_FUNCTIONS.
+# Sets PREFIX_NAME (empty if the compiler does not work), PREFIX_INCLUDES, PREFIX_LINK_FLAGS, PREFIX_FUNCTIONS
+# and PREFIX_SYMBOLS.
 function(dperf_inspect_mpi compiler prefix)
     set(${prefix}_NAME "" PARENT_SCOPE)
     execute_process(COMMAND "${compiler}" -E -dD "${CMAKE_CURRENT_SOURCE_DIR}/mpi/declarations.h"
@@ -35,6 +36,9 @@ function(dperf_inspect_mpi compiler prefix)
     endif()
     string(REGEX MATCHALL "PMPIX?_[A-Z][a-z_]+" functions "${declarations}")
     set(${prefix}_FUNCTIONS ${functions} PARENT_SCOPE)
+    string(REGEX MATCHALL "(P?MPI[XR]?|OMPI|ompi)_[A-Za-z0-9_]+" symbols "${declarations}")
+    list(REMOVE_DUPLICATES symbols)
+    set(${prefix}_SYMBOLS ${symbols} PARENT_SCOPE)
 
     execute_process(COMMAND "${compiler}" -show OUTPUT_VARIABLE command_line OUTPUT_STRIP_TRAILING_WHITESPACE)
     separate_arguments(words UNIX_COMMAND "${command_line}")
@@ -72,6 +76,13 @@ function(dperf_list_c_wrappers functions output)
         endif()
     endforeach()
     file(CONFIGURE OUTPUT "${output}" CONTENT "${content}")
+endfunction()
+
+# runtime/native/mpi/binding.c tells why. Names that turn out to be no symbols do no harm.
+function(dperf_list_weak_symbols symbols output)
+    list(TRANSFORM symbols PREPEND "#pragma weak ")
+    list(JOIN symbols "\n" pragmas)
+    file(CONFIGURE OUTPUT "${output}" CONTENT "/* Generated from mpi.h. */\n#pragma GCC system_header\n${pragmas}\n")
 endfunction()
 
 # MPI_Pcontrol has a wrapper of its own.

@@ -3,7 +3,6 @@
 #ifndef DPERF_RUNTIME_MPI_FORMS_H
 #define DPERF_RUNTIME_MPI_FORMS_H
 
-#include "runtime/guard/file_guard.h"
 #include "runtime/mpi/collectives.h"
 #include "runtime/mpi/point_to_point.h"
 #include "runtime/mpi/wrapper.h"
@@ -16,13 +15,6 @@
 #define FORM_opaque(row, COUNT, OFFSET) LOOSE_WRAPPER(row, dperf_word, ())
 
 #define FORM_bare(row, COUNT, OFFSET) UNCHECKED_WRAPPER(row, (void), (), (), ())
-
-#define FORM_file_open(row, COUNT, OFFSET) WRAPPER(row, \
-    (MPI_Comm comm, const char *name, int access, MPI_Info info, MPI_File *file), (comm, name, access, info, file), \
-    (if (access & (MPI_MODE_WRONLY | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE)) { \
-         name = dperf_guard_mpi_file(name, true); }), ())
-#define FORM_file_delete(row, COUNT, OFFSET) WRAPPER(row, \
-    (const char *name, MPI_Info info), (name, info), (name = dperf_guard_mpi_file(name, false)), ())
 
 /* Point to point */
 

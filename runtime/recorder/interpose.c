@@ -17,6 +17,9 @@ static void *find_beside_caller(const char *name, const void *return_address)
 
 dperf_function dperf_find_next(const char *name, const void *return_address)
 {
+    if (dperf_bind_mpi && strcasestr(name, "mpi")) {
+        dperf_bind_mpi();
+    }
     void *address = dlsym(RTLD_NEXT, name);
     if (!address) {
         address = find_beside_caller(name, return_address);

@@ -9,6 +9,9 @@
 /* To be cast to the function's own type. */
 typedef void (*dperf_function)(void);
 
+/* Finds the MPI that the program has loaded. Only the runtimes for an MPI in a process of its own have this. */
+void dperf_bind_mpi(void) __attribute__((weak, visibility("hidden")));
+
 /* The definition of `name` that the caller would have got without us. Ends the process if there is none. */
 dperf_function dperf_find_next(const char *name, const void *return_address);
 

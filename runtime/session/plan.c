@@ -17,10 +17,12 @@ bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis
                                      dperf_copy_string(hint->origin)});
     }
     char *const path = access(program, F_OK) == 0 ? dperf_copy_string(program) : dperf_find_program(program);
+    char *const hidden = path ? dperf_unwrap_libtool(path) : NULL;
     const bool decided =
-        path ? dperf_program_load(&analysis->program, path, error) &&
+        path ? dperf_program_load(&analysis->program, hidden ? hidden : path, error) &&
                    dperf_decide(&analysis->program, &analysis->hints, &analysis->verdicts, error)
              : dperf_fail(error, "cannot find %s; give the path of a program that dperf-cc built", program);
+    free(hidden);
     free(path);
     return decided;
 }

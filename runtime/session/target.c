@@ -4,83 +4,36 @@
 #include "common/base/files.h"
 #include "common/base/paths.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     LARGEST_SCRIPT = 1 << 16,
-    MOST_CANDIDATES = 16 /* each costs a run of the dynamic linker */
+    MOST_CANDIDATES = 48 /* each costs a run of the dynamic linker */
 };
 
-const dperf_mpi dperf_open_mpi = {"openmpi", "Open MPI"};
-const dperf_mpi dperf_mpich = {"mpich", "MPICH"};
-const dperf_mpi dperf_smpi = {"smpi", "SMPI"};
-const dperf_mpi dperf_no_mpi = {"none", "programs without MPI"};
+typedef struct {
+    bool starts_mpi;
+    bool names_open_mpi;
+} mpi_use;
 
-const dperf_mpi *dperf_mpi_named(const char *name)
+static void note_mpi_use(void *context, const char *name, bool defined)
 {
-    const dperf_mpi *const all[] = {&dperf_open_mpi, &dperf_mpich, &dperf_smpi, &dperf_no_mpi};
-    for (size_t i = 0; i < DPERF_COUNT(all); i++) {
-        if (strcmp(name, all[i]->name) == 0) {
-            return all[i];
-        }
-    }
-    return NULL;
+    mpi_use *const use = context;
+    use->starts_mpi |= !defined && (strcasestr(name, "mpi_init") || strcasestr(name, "mpi_session_init"));
+    use->names_open_mpi |= DPERF_MATCHES(name, "ompi_*", "mpi_fortran_*");
 }
 
-/* `patterns` ends with NULL. */
-static bool matches_any(const char *name, const char *const *patterns)
+static mpi_use use_in(const char *module)
 {
-    for (; *patterns; patterns++) {
-        if (fnmatch(*patterns, name, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-#define MATCHES(name, ...) matches_any(name, (const char *const[]){__VA_ARGS__, NULL})
-
-const dperf_mpi *dperf_mpi_of_launcher(const char *launcher)
-{
-    char *const path = dperf_find_program(launcher);
-    char *const resolved = path ? realpath(path, NULL) : NULL;
-    const char *const name = resolved ? dperf_base_name(resolved) : "";
-    const dperf_mpi *const mpi = MATCHES(name, "orterun", "prte*", "mpirun", "*.openmpi") ? &dperf_open_mpi
-                                 : MATCHES(name, "*.hydra", "*.mpich")                    ? &dperf_mpich
-                                                                                          : NULL;
-    free(resolved);
-    free(path);
-    return mpi;
-}
-
-/* Version 12 of libmpi.so is the interface that MPICH shares with the MPIs built on it. */
-static const dperf_mpi *mpi_of_library(const char *path)
-{
-    const char *const name = dperf_base_name(path);
-    if (MATCHES(name, "libmpich.so*", "libmpi.so.12*", "libmpi.so.0*", "libmpi_cray.so*", "libmpi_gnu*.so*")) {
-        return &dperf_mpich;
-    }
-    return MATCHES(name, "libmpi.so*") ? &dperf_open_mpi : NULL;
-}
-
-static void note_mpi_start(void *starts_mpi, const char *name, bool defined)
-{
-    if (!defined && (strcasestr(name, "mpi_init") || strcasestr(name, "mpi_session_init"))) {
-        *(bool *)starts_mpi = true;
-    }
-}
-
-static bool calls_mpi_init(const char *module)
-{
-    bool starts_mpi = false;
+    mpi_use use = {0};
     dperf_elf elf;
-    if (!MATCHES(dperf_base_name(module), "libmpi[._]*", "libmpich*", "libmpifort*") && dperf_elf_open(&elf, module)) {
-        dperf_elf_dynamic_symbols(&elf, note_mpi_start, &starts_mpi);
+    if (!DPERF_MATCHES(dperf_base_name(module), "libmpi[._]*", "libmpich*", "libmpifort*") &&
+        dperf_elf_open(&elf, module)) {
+        dperf_elf_dynamic_symbols(&elf, note_mpi_use, &use);
         dperf_elf_close(&elf);
     }
-    return starts_mpi;
+    return use;
 }
 
 /* Linking an MPI is not enough, since mpicc links one into whatever it builds. */
@@ -89,20 +42,36 @@ static bool adopt_if_mpi(const char *binary, dperf_target *target)
     dperf_strings libraries = {0};
     dperf_elf_libraries(binary, &libraries);
     const char *mpi_library = NULL;
+    const dperf_mpi *mpi = NULL;
     DPERF_EACH (library, libraries) {
-        mpi_library = !mpi_library && mpi_of_library(*library) ? *library : mpi_library;
+        if (!mpi && (mpi = dperf_mpi_of_library(*library))) {
+            mpi_library = *library;
+        }
     }
-    bool starts_mpi = mpi_library && calls_mpi_init(binary);
+    const mpi_use use = use_in(binary);
+    /* No library is listed if one is missing, as before a script has loaded its modules. */
+    bool starts_mpi = use.starts_mpi && (mpi || libraries.count == 0);
     DPERF_EACH (library, libraries) {
-        starts_mpi = starts_mpi || (mpi_library && calls_mpi_init(*library));
+        starts_mpi = starts_mpi || (mpi && use_in(*library).starts_mpi);
     }
     if (starts_mpi) {
-        target->mpi = mpi_of_library(mpi_library);
-        target->mpi_library = dperf_copy_string(mpi_library);
+        target->mpi = mpi ? mpi : use.names_open_mpi ? &dperf_open_mpi : &dperf_mpich;
+        target->mpi_library = mpi ? dperf_copy_string(mpi_library) : NULL;
         target->binary = dperf_copy_string(binary);
     }
     dperf_strings_free(&libraries);
     return starts_mpi;
+}
+
+/* The file that a word of a command would run, or NULL. */
+static char *find_binary(const char *word)
+{
+    char *const path = dperf_find_program(word);
+    char *const hidden = path ? dperf_unwrap_libtool(path) : NULL;
+    if (hidden) {
+        free(path);
+    }
+    return hidden ? hidden : path;
 }
 
 /* Looks among the words of `text`, which it destroys, for an MPI program. */
@@ -112,8 +81,8 @@ static void search_words(char *text, dperf_target *target, int *budget)
     char *rest = NULL;
     for (const char *word = strtok_r(text, separators, &rest); word && !target->mpi && *budget > 0;
          word = strtok_r(NULL, separators, &rest)) {
-        char *const path = dperf_find_program(word);
-        if (path) {
+        char *const path = find_binary(word);
+        if (path && !dperf_is_launcher(path)) {
             --*budget;
             adopt_if_mpi(path, target);
         }
@@ -121,11 +90,28 @@ static void search_words(char *text, dperf_target *target, int *budget)
     }
 }
 
+static bool is_shell(const char *name)
+{
+    return DPERF_MATCHES(dperf_base_name(name), "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh");
+}
+
+static void look_for_launcher(const char *text, dperf_target *target)
+{
+    if (target->job.words.count == 0) {
+        target->job = dperf_find_script_launch(text);
+    }
+}
+
 static void search_script(const char *path, dperf_target *target, int *budget)
 {
     dperf_bytes text = {0};
     dperf_error ignored;
-    if (!target->mpi && dperf_read_file(path, LARGEST_SCRIPT, &text, &ignored) && text.count > 0) {
+    if (dperf_read_file(path, LARGEST_SCRIPT, &text, &ignored) && text.count > 0) {
+        char *const first_line = dperf_format("%.*s", (int)strcspn(text.items, "\r\n"), text.items);
+        if (!DPERF_MATCHES(first_line, "#!*") || DPERF_MATCHES(first_line, "*sh", "*sh *")) {
+            look_for_launcher(text.items, target);
+        }
+        free(first_line);
         search_words(text.items, target, budget);
     }
     free(text.items);
@@ -140,24 +126,30 @@ static void search_command(char *const *command, bool is_script, dperf_target *t
         search_words(words, target, &budget);
         free(words);
     }
-    if (is_script) {
+    char *const *operand = command + 1;
+    while (*operand && **operand == '-') {
+        operand++;
+    }
+    if (is_script && !target->job.is_certain) {
         search_script(target->program, target, &budget);
-    } else if (command[1] && MATCHES(dperf_base_name(target->program), "sh", "bash", "dash", "ksh", "zsh")) {
-        search_script(command[1], target, &budget);
+    } else if (*operand && is_shell(target->program) && DPERF_MATCHES(operand[-1], "-*c")) {
+        look_for_launcher(*operand, target);
+    } else if (*operand && is_shell(target->program)) {
+        search_script(*operand, target, &budget);
     }
 }
 
 static void note_import(void *may_start_more, const char *name, bool defined)
 {
-    if (!defined && MATCHES(name, "exec[lv]*", "posix_spawn*", "system", "popen", "dlopen")) {
+    if (!defined && DPERF_MATCHES(name, "exec[lv]*", "posix_spawn*", "system", "popen", "dlopen")) {
         *(bool *)may_start_more = true;
     }
 }
 
 static bool is_interpreter(const char *name)
 {
-    return MATCHES(name, "python*", "pypy*", "julia", "R", "Rscript", "perl", "ruby", "java", "octave*", "sh", "bash",
-                   "dash", "ksh", "zsh", "env");
+    return DPERF_MATCHES(name, "python*", "pypy*", "julia", "R", "Rscript", "perl", "ruby", "java", "octave*", "sh",
+                         "bash", "dash", "ksh", "zsh", "env");
 }
 
 static bool explain_missing(const char *name, dperf_error *error)
@@ -194,7 +186,7 @@ static void note_smpi_symbol(void *context, const char *name, bool defined)
     smpi_symbols *const found = context;
     found->has_main |= defined && strcmp(name, "main") == 0;
     found->has_fortran_main |= defined && strcmp(name, "user_main_") == 0;
-    if (!defined && MATCHES(name, "smpi_execute*", "smpi_sample_*", "smpi_shared_malloc_partial")) {
+    if (!defined && DPERF_MATCHES(name, "smpi_execute*", "smpi_sample_*", "smpi_shared_malloc_partial")) {
         found->simulated_work = name;
     }
 }
@@ -251,7 +243,10 @@ static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_err
                           target->program);
     }
     if (adopt_if_mpi(target->program, target)) {
-        return true;
+        return target->mpi_library || dperf_fail(error,
+                                                 "%s needs a library that cannot be found here, as 'ldd %s' shows; "
+                                                 "load its MPI's module, or set LD_LIBRARY_PATH",
+                                                 target->program, target->program);
     }
     dperf_elf_dynamic_symbols(elf, note_import, &target->may_start_more);
     return !has_mpi_inside(elf) ||
@@ -263,15 +258,21 @@ static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_err
 
 bool dperf_target_inspect(char *const *command, dperf_target *target, dperf_error *error)
 {
-    *target = (dperf_target){.program = dperf_find_program(command[0])};
+    *target = (dperf_target){.program = find_binary(command[0])};
     if (!target->program) {
         return explain_missing(command[0], error);
     }
     dperf_elf elf;
     const bool is_script = !dperf_elf_open(&elf, target->program);
-    target->is_front_end = is_script || is_interpreter(dperf_base_name(target->program));
+    if (dperf_is_launcher(command[0])) {
+        target->job.is_certain = true;
+        for (char *const *word = command; *word; word++) {
+            dperf_strings_add(&target->job.words, *word);
+        }
+    }
+    target->is_front_end = is_script || target->job.is_certain || is_interpreter(dperf_base_name(target->program));
     target->may_start_more = target->is_front_end;
-    const bool is_usable = is_script || inspect_binary(&elf, target, error);
+    const bool is_usable = is_script || target->job.is_certain || inspect_binary(&elf, target, error);
     dperf_elf_close(&elf);
     if (is_usable && !target->mpi && target->may_start_more) {
         search_command(command, is_script, target);
@@ -287,4 +288,5 @@ void dperf_target_free(dperf_target *target)
     free(target->program);
     free(target->binary);
     free(target->mpi_library);
+    dperf_strings_free(&target->job.words);
 }

@@ -2,28 +2,17 @@
 #ifndef DPERF_RUNTIME_SESSION_TARGET_H
 #define DPERF_RUNTIME_SESSION_TARGET_H
 
-#include "common/base/memory.h"
+#include "runtime/session/mpis.h"
+#include "runtime/session/scripts.h"
 
 typedef struct {
-    const char *name; /* as in --mpi, and in the file name of its runtime */
-    const char *title;
-} dperf_mpi;
-
-extern const dperf_mpi dperf_open_mpi, dperf_mpich, dperf_smpi, dperf_no_mpi;
-
-/* NULL for an unknown name. */
-const dperf_mpi *dperf_mpi_named(const char *name);
-
-/* The MPI that a launcher on PATH belongs to, or NULL. */
-const dperf_mpi *dperf_mpi_of_launcher(const char *launcher);
-
-typedef struct {
-    char *program;        /* the path of the command's first word */
-    char *binary;         /* the MPI program that it is or that it names, or else the same */
-    const dperf_mpi *mpi; /* that `binary` links, or NULL */
-    char *mpi_library;    /* its path */
-    bool is_front_end;    /* a script or an interpreter */
-    bool may_start_more;  /* that, or a program that starts or loads others */
+    char *program;           /* the path of the command's first word, or of the binary behind libtool's script */
+    char *binary;            /* the MPI program that it is or that it names, or else the same */
+    const dperf_mpi *mpi;    /* that `binary` links, or NULL */
+    char *mpi_library;       /* its path, or NULL if a script has yet to make it known */
+    bool is_front_end;       /* a script or an interpreter */
+    bool may_start_more;     /* that, or a program that starts or loads others */
+    dperf_script_launch job; /* the launcher that it is, or that it calls */
 } dperf_target;
 
 /* Fails for a command that cannot be run or cannot be preloaded into. */

@@ -54,8 +54,8 @@ expect_failure 1 'run as a program without MPI, but it used' "${try[@]}" -- "${h
 if ((${#mpis[@]} == 2)); then
     record -n 2 --mpi mpich -- "${hidden[@]}" mpich
     expect_info "$all_calls"
-    expect_failure 1 'are both loaded.*--mpi' "${try[@]}" -n 2 --mpi mpich -- "${hidden[@]}" openmpi
-    expect_failure 1 'are both loaded.*--mpi' "${try[@]}" -n 2 --mpi openmpi -- "${hidden[@]}" mpich
+    expect_failure 1 'does not fit.*--mpi' "${try[@]}" -n 2 --mpi mpich -- "${hidden[@]}" openmpi
+    expect_failure 1 'does not fit.*--mpi' "${try[@]}" -n 2 --mpi openmpi -- "${hidden[@]}" mpich
     expect_failure 1 'links MPICH' "${try[@]}" -n 2 --mpi openmpi -- ./endings.mpich
     expect_failure 1 'MPI_COMM_WORLD has 1' "${try[@]}" -n 2 --launcher mpiexec.mpich -- ./endings.openmpi
 fi
@@ -79,7 +79,7 @@ expect_failure 1 'not instrumented.*dperf-cc' "${try[@]}" --mode threshold -- ".
 expect_failure 1 'cannot find the launcher' "${try[@]}" -n 2 --launcher ./absent -- "./endings.$mpi"
 expect_failure 1 'never called MPI_Init' "${try[@]}" -n 2 --mpi "$mpi" -- true
 expect_failure 1 'cannot write absent/x.dperf' dperf record -o absent/x.dperf -- true
-expect_failure 2 'is a launcher' "${try[@]}" -- mpirun -n 2 "./endings.$mpi"
+expect_failure 1 'is a launcher itself' "${try[@]}" --launcher mpiexec -- mpirun -n 2 "./endings.$mpi"
 expect_failure 2 'threshold, exact or model' "${try[@]}" --mode fast -- true
 expect_failure 2 'NAME=VALUE' "${try[@]}" --param size -- true
 expect_failure 2 'cycles, flops' "${try[@]}" --counters cycle -- true

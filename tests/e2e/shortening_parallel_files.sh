@@ -16,10 +16,10 @@ for mpi in openmpi mpich; do
     rm -f sums.bin*
     dperf record -n 2 --mode exact --force -o full.dperf -- ./writes 50000 &>log || fail "$(cat log)"
     cp sums.bin right.bin
-    dperf record -n 2 --force -o short.dperf -- ./writes 50000 &>log || fail "$(cat log)"
+    dperf record -n 2 --keep-outputs "$mpi" --force -o short.dperf -- ./writes 50000 &>log || fail "$(cat log)"
     dperf info short.dperf --json >info.json
     expect_json info.json '.estimated_fraction > 0'
     cmp sums.bin right.bin || fail "under $mpi a shortened run replaced the results"
-    ! cmp -s sums.bin.dperf-shortened right.bin || fail "the shortened run's results were right"
-    [[ -s sums.bin.dperf-shortened ]] || fail "under $mpi the shortened run's file is missing"
+    ! cmp -s "$mpi/run-1-shortened/sums.bin" right.bin || fail "the shortened run's results were right"
+    [[ -s $mpi/run-1-shortened/sums.bin ]] || fail "under $mpi the shortened run's file is missing"
 done

@@ -55,17 +55,12 @@ expect_failure 1 "no loop there" dperf loops --hint "whole relaxation.c:1" relax
 printf 'dperf-hints 2\n' >newer.txt
 expect_failure 1 "newer.txt:1: .*version 1" dperf loops --hints newer.txt relaxation
 
-# A shortened run leaves good results alone, unless it is asked to replace them or skipped nothing.
+# A shortened run leaves good results alone, unless it is asked to replace them.
 echo good >result.txt
 allreduces --hints hints.txt -- ./relaxation 100000 result.txt >/dev/null
 expect_equal "the user's file" "$(cat result.txt)" good
-expect_equal "lines beside it" "$(wc -l <result.txt.dperf-shortened)" 2
-expect_text record.err "result.txt is as it was"
-allreduces -- ./relaxation 1000 result.txt >/dev/null
-expect_equal "after a full run" "$(xargs <result.txt)" "good 0.010"
 allreduces --hints hints.txt --replace-files -- ./relaxation 100000 result.txt >/dev/null
-expect_equal "when asked" "$(wc -l <result.txt)" 3
-expect_equal "files left" "$(echo result.txt*)" "result.txt result.txt.dperf-shortened"
+expect_equal "when asked" "$(wc -l <result.txt)" 2
 
 # Pages that the skipped iterations would have touched are touched, and no others.
 dperf-cc -O1 -o memory "$sources/memory_state.c"

@@ -27,9 +27,7 @@ static void refuse_second_mpi(const char *run_folder)
     dperf_strings libraries = {0};
     dperf_host_list_mpis(&libraries, false);
     if (libraries.count > 1) {
-        dperf_status_refuse(run_folder,
-                            "the program's MPI is not the one that dperf's runtime for " DPERF_MPI_NAME
-                            " uses: %s and %s are both loaded; name the program's with --mpi, or build dperf with it",
+        dperf_status_refuse(run_folder, "the program has two MPIs: %s and %s are both loaded; link it with only one",
                             libraries.items[0], libraries.items[1]);
         _exit(EXIT_FAILURE);
     }
