@@ -145,13 +145,17 @@ static bool write_allocations(const dperf_verdicts *verdicts, const char *run_fo
 }
 
 bool dperf_plan_run(const dperf_record_request *request, const char *program, const char *run_folder,
-                    dperf_run_info *run, dperf_error *error)
+                    dperf_run_info *run, bool *may_differ, dperf_error *error)
 {
     dperf_analysis analysis;
     const bool planned = dperf_analyse(program, &request->hints, &analysis, error) &&
                          write_plan(request, &analysis, run_folder, run, error) &&
                          write_allocations(&analysis.verdicts, run_folder, error) &&
                          (run->mode != DPERF_MODE_MODEL || dperf_prepare_model(&analysis.program, run_folder, error));
+    *may_differ = analysis.verdicts.forced.count > 0;
+    DPERF_EACH (verdict, analysis.verdicts.loops) {
+        *may_differ |= verdict->shortened;
+    }
     dperf_analysis_free(&analysis);
     return planned;
 }

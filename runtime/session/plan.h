@@ -17,9 +17,9 @@ bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis
 void dperf_analysis_free(dperf_analysis *analysis);
 
 /* Decides which loops a threshold run may shorten, and writes that to `run_folder` for the runtime. Adds the hints that
- * it rests on to `run`. */
+ * it rests on to `run`, and tells whether the program may compute anything else than in a full run. */
 bool dperf_plan_run(const dperf_record_request *request, const char *program, const char *run_folder,
-                    dperf_run_info *run, dperf_error *error);
+                    dperf_run_info *run, bool *may_differ, dperf_error *error);
 
 /* After the run, if it skipped any work and its output was shown. */
 void dperf_plan_tell_of_skipping(const dperf_record_request *request, const char *run_folder);

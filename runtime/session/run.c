@@ -46,7 +46,7 @@ static bool launch(dperf_record_settings *settings, const dperf_record_request *
     char *const progress = dperf_format("recording %s in %s mode", dperf_base_name(settings->target.binary),
                                         dperf_mode_name(settings->run.mode));
     dperf_job job = {.output_to_stderr = request->output_to_stderr,
-                     .output_mark = settings->run.mode == DPERF_MODE_EXACT ? NULL : "[shortened, no result] ",
+                     .output_mark = settings->is_shortened ? "[shortened, no result] " : NULL,
                      .log = request->log,
                      .progress = progress,
                      .time_limit = request->time_limit,
@@ -68,7 +68,8 @@ static int record_in(const char *run_folder, const dperf_record_request *request
                      dperf_error *error)
 {
     dperf_run_info *const run = &settings->run;
-    if (run->mode != DPERF_MODE_EXACT && !dperf_plan_run(request, settings->target.binary, run_folder, run, error)) {
+    if (run->mode != DPERF_MODE_EXACT &&
+        !dperf_plan_run(request, settings->target.binary, run_folder, run, &settings->is_shortened, error)) {
         return EXIT_FAILURE;
     }
     dperf_strings_addf(&settings->launch.settings, DPERF_ENV_RUN "=%s", run_folder);

@@ -11,6 +11,7 @@ typedef struct {
     dperf_target target;
     dperf_launch launch;
     dperf_run_info run;
+    bool is_shortened; /* known once the run is planned */
 } dperf_record_settings;
 
 bool dperf_record_settings_decide(const dperf_record_request *request, dperf_record_settings *settings,

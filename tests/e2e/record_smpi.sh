@@ -25,8 +25,9 @@ read -r _ module _ < <(steps 6 sites | grep MPI_Sendrecv)
 expect_equal "the module of a site" "$module" "$(realpath plain)"
 
 dperf-c++ -O2 -std=c++17 -o vectors "$sources/own_state.cpp"
-expect_equal "C++'s globals" "$(record -n 3 -- ./vectors | sort | xargs)" "0 has 0 7 1 has 4 7 2 has 8 7"
-expect_equal "places of a vector" "$(grep ^field record.err | sort -u | wc -l)" 1
+record -n 3 -- ./vectors
+expect_equal "C++'s globals" "$(marked_output | grep '^[0-9] has' | sort | xargs)" "0 has 0 7 1 has 4 7 2 has 8 7"
+expect_equal "places of a vector" "$(marked_output | grep ^field | sort -u | wc -l)" 1
 
 # smpicc's macros and handles cost no loop its verdict.
 verdicts() {
@@ -42,7 +43,8 @@ places() {
 dperf-cc -O2 -o arrays "$sources/arrays.c"
 record -n 12 --mode exact -- ./arrays >output
 expect_equal "places in exact mode" "$(places)" "copied=12 lengths=12 results=12 sent=12 sizes=12 values=12"
-record -n 12 -- ./arrays >output
+record -n 12 -- ./arrays
+marked_output >output
 expect_equal "places" "$(places)" "copied=12 lengths=12 results=1 sent=12 sizes=12 values=1"
 dperf check -n 12 --json -- ./arrays >check.json 2>/dev/null
 expect_json check.json '.same_messages'

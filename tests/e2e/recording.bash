@@ -19,6 +19,11 @@ record() {
     dperf record --force -o run.dperf "$@" 2>record.err || fail "dperf record $*: $(cat record.err)"
 }
 
+# marked_output: what the last run printed, if it was shortened.
+marked_output() {
+    sed -n 's/^\[shortened, no result\] //p' record.err
+}
+
 # expect_info JQ_CONDITION: of run.dperf.
 expect_info() {
     dperf info --json run.dperf >info.json

@@ -71,10 +71,11 @@ bool dperf_call_may_share_file(dperf_controls *controls, const dperf_code *code,
             mode->op == DPERF_OP_SYMBOL ? controls->program->globals.items[mode->number].symbol->text : "";
         return text[0] != 'r' || strchr(text, '+');
     }
-    return global->model->kind == DPERF_MODEL_OPEN_OUTPUT || global->model->kind == DPERF_MODEL_SHELL ||
-           global->model->kind == DPERF_MODEL_RENAME || global->model->kind == DPERF_MODEL_MPI ||
-           global->model->kind == DPERF_MODEL_MPI_UNKNOWN || strncmp(global->symbol->name, "open", 4) == 0 ||
-           strcmp(global->symbol->name, "creat") == 0;
+    return strchr(global->model->arguments, 'W') || global->model->kind == DPERF_MODEL_REDIRECT ||
+           strncmp(global->symbol->name, "mkstemp", 7) == 0 || global->model->kind == DPERF_MODEL_OPEN_OUTPUT ||
+           global->model->kind == DPERF_MODEL_SHELL || global->model->kind == DPERF_MODEL_RENAME ||
+           global->model->kind == DPERF_MODEL_MPI || global->model->kind == DPERF_MODEL_MPI_UNKNOWN ||
+           strncmp(global->symbol->name, "open", 4) == 0 || strncmp(global->symbol->name, "creat", 5) == 0;
 }
 
 typedef struct {

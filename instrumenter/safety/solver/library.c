@@ -45,6 +45,7 @@ static dperf_reason reason_for_arguments(const call *at)
         return DPERF_REASON_EXIT;
     case DPERF_MODEL_EFFECT:
     case DPERF_MODEL_OPEN:
+    case DPERF_MODEL_REDIRECT:
     case DPERF_MODEL_OPEN_INPUT:
     case DPERF_MODEL_OPEN_OUTPUT:
     case DPERF_MODEL_SHELL:
@@ -235,7 +236,8 @@ static void describe_result(const call *at)
         dperf_add_edge(graph, at->mix, at->result);
         break;
     case '0':
-        dperf_pass_value(graph, argument(at, 0), at->result);
+    case '2':
+        dperf_pass_value(graph, argument(at, (uint32_t)(at->model->result - '0')), at->result);
         break;
     case 'i':
         dperf_pass_value(graph, somewhere_in_first_argument(at), at->result);
@@ -328,11 +330,31 @@ static bool is_seed(const call *at)
            dperf_intern(graph, 't', function, 0, 0, at->site.value) == at->site.value;
 }
 
-static bool maps_new_memory(const call *at)
+static bool does_more_than_its_model(const call *at)
 {
     const dperf_summary_value *const flags = argument_value(at, 3);
-    const int64_t needed = MAP_ANONYMOUS | MAP_PRIVATE;
-    return flags->op == DPERF_OP_CONSTANT && (flags->number & (needed | MAP_SHARED | MAP_FIXED)) == needed;
+    const dperf_summary_value *const mode = argument_value(at, 1);
+    if (at->model->kind == DPERF_MODEL_REDIRECT) {
+        const char *const text =
+            mode->op == DPERF_OP_SYMBOL ? at->graph->program->globals.items[mode->number].symbol->text : "";
+        return (text[0] != 'w' && text[0] != 'a') || strchr(text, '+');
+    }
+    return at->model->kind == DPERF_MODEL_MAP && (flags->op != DPERF_OP_CONSTANT || (flags->number & MAP_FIXED));
+}
+
+/* The mix stands for the content of any file. What is stored in a shared mapping gets there, at any later time. */
+static void describe_mapping(const call *at)
+{
+    const int64_t flags = argument_value(at, 3)->number;
+    if ((flags & (MAP_ANONYMOUS | MAP_SHARED)) != MAP_ANONYMOUS) {
+        dperf_write_memory(at->graph, at->result, DPERF_REST, DPERF_DATA_ANY, at->mix, at->site);
+    }
+    if (flags & MAP_SHARED) {
+        const uint32_t stored = dperf_new_node(at->graph, at->site);
+        at->graph->nodes.items[stored].is_timeless = true;
+        dperf_read_memory(at->graph, at->result, DPERF_REST, DPERF_DATA_ANY, stored);
+        dperf_add_edge(at->graph, stored, at->mix);
+    }
 }
 
 static void describe_kind(const call *at)
@@ -356,6 +378,9 @@ static void describe_kind(const call *at)
         if (strchr(at->model->arguments, 'r')) {
             dperf_write_memory(graph, at->result, DPERF_REST, DPERF_DATA_ANY, at->mix, at->site);
         }
+        break;
+    case DPERF_MODEL_MAP:
+        describe_mapping(at);
         break;
     case DPERF_MODEL_REALLOCATE:
         dperf_copy_memory(graph, argument(at, 0), at->result, DPERF_REST, at->site);
@@ -418,6 +443,7 @@ static dperf_reason reason_to_run_always(dperf_model_kind kind)
     case DPERF_MODEL_SHELL:
     case DPERF_MODEL_RENAME:
     case DPERF_MODEL_STATUS:
+    case DPERF_MODEL_REDIRECT:
     case DPERF_MODEL_READ:
     case DPERF_MODEL_PLAN:
         return DPERF_REASON_SIDE_EFFECT;
@@ -465,7 +491,7 @@ void dperf_describe_library_call(dperf_graph *graph, dperf_graph_site site, uint
         dperf_call_unseen(graph, site, strstr(callee->symbol->name, "MPI_File_") ? DPERF_UNSEEN_FILES : 0);
         return;
     }
-    if (at.model->kind == DPERF_MODEL_MAP && !maps_new_memory(&at)) {
+    if (does_more_than_its_model(&at)) {
         dperf_call_unseen(graph, site, DPERF_UNSEEN_FILES);
         return;
     }

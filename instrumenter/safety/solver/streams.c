@@ -45,13 +45,13 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
     const dperf_model *const model = graph->program->globals.items[call->global].model;
     const char *const letter = model->family ? NULL : strpbrk(model->arguments, "fF");
     const uint32_t operand = letter ? call->first_operand + (uint32_t)(letter - model->arguments) : 0;
-    if (strchr(model->arguments, 'W')) {
+    if (strchr(model->arguments, 'W') || model->kind == DPERF_MODEL_MAP) {
         dperf_add_edge(graph, call->mix, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
     }
     if (model->kind == DPERF_MODEL_SHELL) {
         dperf_add_edge(graph, graph->clock, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
     }
-    if (model->kind == DPERF_MODEL_SHELL || strchr(model->arguments, 'U')) {
+    if (model->kind == DPERF_MODEL_SHELL || model->kind == DPERF_MODEL_MAP || strchr(model->arguments, 'U')) {
         hidden_node(graph, DPERF_OBJECT_OUTSIDE, true);
         dperf_add_edge(graph, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false), call->mix);
     }
@@ -111,18 +111,22 @@ static bool is_early(dperf_graph *graph, dperf_graph_site site)
 static void note_opened(dperf_graph *graph, const dperf_library_call *call, opened_files *files)
 {
     const dperf_model_kind kind = graph->program->globals.items[call->global].model->kind;
-    if (kind != DPERF_MODEL_OPEN && kind != DPERF_MODEL_OPEN_INPUT && kind != DPERF_MODEL_OPEN_OUTPUT) {
+    if (kind != DPERF_MODEL_OPEN && kind != DPERF_MODEL_REDIRECT && kind != DPERF_MODEL_OPEN_INPUT &&
+        kind != DPERF_MODEL_OPEN_OUTPUT) {
         return;
     }
-    const uint32_t name_operand = kind == DPERF_MODEL_OPEN ? 1 : 2;
+    const bool gives_stream = kind == DPERF_MODEL_OPEN || kind == DPERF_MODEL_REDIRECT;
+    const uint32_t name_operand = gives_stream ? 1 : 2;
     const bool has_name = name_operand < dperf_value_at(graph, call->site)->operand_count;
     const dperf_summary_value *const literal =
         has_name ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, name_operand)) : NULL;
-    const char *const text =
-        literal && literal->op == DPERF_OP_SYMBOL ? graph->program->globals.items[literal->number].symbol->text : "";
+    const char *const text = literal && literal->op == DPERF_OP_SYMBOL &&
+                                     strcmp(graph->program->globals.items[call->global].symbol->name, "popen") != 0
+                                 ? graph->program->globals.items[literal->number].symbol->text
+                                 : "";
     const char *const slash = strrchr(text, '/');
-    const uint32_t stream = kind == DPERF_MODEL_OPEN || !has_name ? dperf_graph_node_at(graph, call->site)
-                                                                  : dperf_operand_node(graph, call->site, 1);
+    const uint32_t stream =
+        gives_stream || !has_name ? dperf_graph_node_at(graph, call->site) : dperf_operand_node(graph, call->site, 1);
     const bool early = is_early(graph, call->site);
     /* A stale name, as with the time in it, makes another file; whether one can be read depends on the name. */
     if (!dperf_call_may_share_file(&graph->controls, dperf_code_of(graph, call->site.instance),
@@ -163,6 +167,10 @@ void dperf_connect_streams(dperf_graph *graph)
             const bool may_be_same = renames || !read->name || !written->name || strcmp(read->name, written->name) == 0;
             if (seen != DPERF_NONE && !read->is_early && may_be_same) {
                 dperf_add_edge(graph, hidden_node(graph, written->object, false), seen);
+                /* What is printed is not followed, so a file that stands in for the terminal may hold anything. */
+                if (written->object == DPERF_OBJECT_TERMINAL && read->name && written->name) {
+                    dperf_add_edge(graph, graph->clock, seen);
+                }
             }
         }
         if (graph->unseen_effects & DPERF_UNSEEN_FILES) {

@@ -12,7 +12,7 @@ typedef enum {
     DPERF_MODEL_EFFECT, /* must be called exactly as in a full run */
     DPERF_MODEL_ALLOCATE,
     DPERF_MODEL_REALLOCATE,
-    DPERF_MODEL_MAP, /* allocates, if its flags say so; otherwise it is unseen code */
+    DPERF_MODEL_MAP, /* allocates, and may stand for any file; it is unseen code unless its flags are known */
     DPERF_MODEL_FREE,
     DPERF_MODEL_COPY,    /* destination, source, bytes */
     DPERF_MODEL_FILL,    /* destination, byte, bytes */
@@ -22,7 +22,8 @@ typedef enum {
     DPERF_MODEL_SORT,    /* array, count, size, comparison */
     DPERF_MODEL_AT_EXIT, /* function, its argument */
     DPERF_MODEL_VA_START,
-    DPERF_MODEL_OPEN, /* name, mode */
+    DPERF_MODEL_OPEN,     /* name, mode */
+    DPERF_MODEL_REDIRECT, /* opens any file, if its mode says that it only writes; otherwise it is unseen code */
     DPERF_MODEL_WRITE,
     DPERF_MODEL_READ,
     DPERF_MODEL_OPEN_OUTPUT, /* a C++ stream, name */
@@ -61,9 +62,8 @@ typedef enum {
  *   k  the same for an integer or letter that bears on the work in another way
  *   P  a plan, whose arrays are input and output    Q  a plan alone        i  an array that a plan is made for
  *
- * `result` is v (the mix), c (never stale), 0 (the first argument), i (points into it, where the mix says), j (the
- * same, never stale), x (the library's own memory) or
- * n (new memory). */
+ * `result` is v (the mix), c (never stale), 2 (the third argument), 0 (the first), i (points into it, where the mix
+ * says), j (the same, never stale), x (the library's own memory) or n (new memory). */
 typedef struct {
     const char *names; /* patterns for fnmatch, separated by spaces */
     dperf_model_kind kind;
