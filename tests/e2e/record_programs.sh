@@ -20,7 +20,7 @@ for mpi in "${mpis[@]}"; do
     expect_info "$all_calls"
 
     record -n 1 -- "./endings.$mpi" first : -n 1 "./endings.$mpi" second >output
-    expect_text output '^\[first\]$'
+    expect_equal "the arguments of the last rank" "$(cat output)" '[second]'
     expect_info "$all_calls"
 
     printf '#!/bin/sh\n# mpirun -n 2 this\nexport LD_PRELOAD=libm.so.6\nunset DPERF_RUN\nexec "$@"\n' >wrapper.sh
