@@ -13,14 +13,11 @@ static const double z_90 = 1.645;
 static const double usual_spread = 0.03;
 static const double usual_compute_spread = 0.045;
 static const double usual_network_error = 0.1;
-/* A block's own error cannot see caches or neighbours in another state. */
-static const double sampling_bias = 0.03;
 static const double measured_error = 0.5;
 /* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */
 static const double queueing_error = 0.15;
 static const double unmeasured_queueing_error = 0.5;
 static const double most_queued_share = 0.25; /* on a rank, when the two directions take turns throughout */
-static const double pricing_error = 0.42;     /* a factor of 2 either way */
 
 /* Code slows by up to about as much as the probe does. Light contention says little of the next run, and heavy
  * contention that it may meet far more or none. */
@@ -55,7 +52,7 @@ static double relative_sampling_error(const dperf_block_table *table)
             worst = fmax(worst, block->relative_error);
         }
     }
-    return hypot(skipped > 0 ? sqrt(variance) / skipped : worst, sampling_bias);
+    return hypot(skipped > 0 ? sqrt(variance) / skipped : worst, DPERF_SAMPLING_BIAS);
 }
 
 /* On the worst rank. One that was never alone on its core learns the lowest level from others of its CPU model. */
@@ -119,8 +116,9 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_CONTENTION] = work * error_per_contention * contention / (1 + contention),
             [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error,
                                           queued * (knows_slips ? queueing_error : unmeasured_queueing_error)),
-            [DPERF_ERROR_PRICING] = pricing_error * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns *
-                                                                      1e-9 * scaling->cores[rank].slowdown),
+            [DPERF_ERROR_PRICING] =
+                DPERF_PRICING_ERROR * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns * 1e-9 *
+                                                        scaling->cores[rank].slowdown),
             [DPERF_ERROR_MEASURED] = times->measured * measured_error,
             [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
                                                 (times->transfer + times->waiting) * run->extrapolated_message_error),

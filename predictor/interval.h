@@ -5,6 +5,11 @@
 #include "predictor/compute/cores.h"
 #include "predictor/replay/job.h"
 
+/* Relative standard errors of skipped work. A block's own cannot see caches or neighbours in another state, and work
+ * that model mode priced is off by up to a factor of 2 either way. */
+#define DPERF_SAMPLING_BIAS 0.03
+#define DPERF_PRICING_ERROR 0.42
+
 typedef enum {
     DPERF_ERROR_SPREAD,        /* between runs, of which the recording is one */
     DPERF_ERROR_SAMPLING,      /* of the work that shortened loops left out */

@@ -77,6 +77,12 @@ static inline dperf_call_kind dperf_event_kind(const dperf_event *event)
     return event->flags & DPERF_FOREIGN ? DPERF_KIND_UNMODELLED : dperf_calls[event->call].kind;
 }
 
+/* Whether predictions take the time inside the call as it was measured. */
+static inline bool dperf_keeps_measured_time(const dperf_event *event)
+{
+    return dperf_event_kind(event) >= DPERF_KIND_IO || event->flags & DPERF_FILE_WAIT;
+}
+
 /* The bytes that a call hands to MPI for sending, whatever the algorithm makes of them: a broadcast counts once, on
  * its root. A persistent send counts each time that it is started. */
 uint64_t dperf_event_bytes_sent(const dperf_event *event);

@@ -174,6 +174,25 @@ static bool decode_series(dperf_decoded_rank *decoded, double gain, dperf_input 
     return dperf_input_consumed(&input);
 }
 
+/* A rank with the same times as an earlier one, as most ranks of an extrapolated trace have, shares their memory. */
+static bool share_times(const decoder *in, uint32_t rank)
+{
+    static const dperf_column columns[] = {DPERF_COLUMN_INFO, DPERF_COLUMN_PLACE_GRAMMAR, DPERF_COLUMN_PLACES};
+    const uint32_t owner = in->columns[DPERF_COLUMN_SERIES][rank].owner;
+    bool is_same = owner != rank;
+    for (size_t i = 0; i < DPERF_COUNT(columns); i++) {
+        is_same &= in->columns[columns[i]][rank].owner == in->columns[columns[i]][owner].owner;
+    }
+    if (is_same) {
+        dperf_decoded_rank *const decoded = &in->trace->ranks[rank];
+        const dperf_decoded_rank own = *decoded;
+        *decoded = in->trace->ranks[owner];
+        decoded->event_grammar = own.event_grammar;
+        decoded->events = own.events;
+    }
+    return is_same;
+}
+
 /* Returns what is wrong with the rank, or NULL. */
 static const char *decode_rank(decoder *in, uint32_t rank)
 {
@@ -195,6 +214,9 @@ static const char *decode_rank(decoder *in, uint32_t rank)
     }
     if (!decode_events(in, rank)) {
         return "list of events";
+    }
+    if (share_times(in, rank)) {
+        return NULL;
     }
     if (!decode_visits(decoded, in->columns[DPERF_COLUMN_PLACES][rank].bytes, arena)) {
         return "skipped work";

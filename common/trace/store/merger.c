@@ -80,8 +80,7 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
     const double noise = dperf_get_double(&input);
     dperf_input forms[DPERF_FORM_COUNT];
     for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
-        const dperf_input offer = dperf_get_section(&input);
-        forms[form] = offer.at < offer.end ? offer : sections[DPERF_COLUMN_SERIES];
+        forms[form] = dperf_get_section(&input);
     }
     if (!dperf_input_consumed(&input) || rank >= rank_count || rank_count > DPERF_MAX_RANKS) {
         return dperf_fail(error, "a trace of at most %d ranks cannot have rank %u of %u", DPERF_MAX_RANKS, rank,
@@ -99,7 +98,9 @@ static bool add_part(dperf_merger *merger, const dperf_bytes *part, dperf_error 
         merger->ranks[rank].sections[column] = pool_section(&merger->pools[column], sections[column]);
     }
     for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {
-        merger->ranks[rank].series[form] = pool_section(&merger->pools[DPERF_COLUMN_SERIES], forms[form]);
+        merger->ranks[rank].series[form] = forms[form].at < forms[form].end
+                                               ? pool_section(&merger->pools[DPERF_COLUMN_SERIES], forms[form])
+                                               : merger->ranks[rank].sections[DPERF_COLUMN_SERIES];
     }
     merger->noise += noise;
     return true;

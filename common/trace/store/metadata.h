@@ -7,6 +7,8 @@
 #include "common/trace/events/signature.h"
 
 #define DPERF_COUNTED_FLOPS 1e9
+/* In the warning of a run whose program reached its end, but not with status 0. */
+#define DPERF_FAILED_AT_END "ran to its end, but failed with status"
 #define DPERF_PROBE_UNIT 1000
 
 typedef enum {

@@ -55,6 +55,15 @@ static void free_working_memory(dperf_sequence *sequence)
     dperf_sequitur_free(&sequence->grammar);
 }
 
+static void start_afresh(dperf_sequence *sequence)
+{
+    if (sequence->dictionary.ends.count) {
+        sequence->encode(sequence->context, &sequence->dictionary, &sequence->earlier_records);
+    }
+    dperf_sequitur_encode(&sequence->grammar, &sequence->earlier, &sequence->earlier_tokens);
+    free_working_memory(sequence);
+}
+
 /* Many programs run a loop, change their message sizes, and run it again. Sizes that return by chance would tangle
  * the grammar, while phases that share nothing all have the same tokens, which compress to almost nothing. So records
  * are forgotten after each phase, until a whole phase returns and shows that an outer loop is to be found. */
@@ -80,11 +89,21 @@ void dperf_sequence_append(dperf_sequence *sequence, const dperf_record *record)
     }
     end_phase(sequence);
     if (sequence->grammar.nodes.count > MOST_NODES || sequence->dictionary.words.count > MOST_WORDS) {
-        sequence->encode(sequence->context, &sequence->dictionary, &sequence->earlier_records);
-        dperf_sequitur_encode(&sequence->grammar, &sequence->earlier, &sequence->earlier_tokens);
-        free_working_memory(sequence);
+        start_afresh(sequence);
     }
     dperf_sequitur_append(&sequence->grammar, intern(&sequence->dictionary, record));
+}
+
+void dperf_sequence_repeat(dperf_sequence *sequence, const dperf_record *records, uint32_t count, uint64_t rounds)
+{
+    start_afresh(sequence);
+    uint32_t *const terminals = dperf_alloc(count, sizeof *terminals);
+    for (uint32_t i = 0; i < count; i++) {
+        terminals[i] = intern(&sequence->dictionary, &records[i]);
+    }
+    dperf_encode_rounds(terminals, count, rounds, &sequence->earlier, &sequence->earlier_tokens);
+    free(terminals);
+    start_afresh(sequence);
 }
 
 /* One section of two parts; frees the second. */

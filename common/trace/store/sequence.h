@@ -39,6 +39,8 @@ typedef struct {
 } dperf_sequence;
 
 void dperf_sequence_append(dperf_sequence *sequence, const dperf_record *record);
+/* Appends `count` records, `rounds` times over. */
+void dperf_sequence_repeat(dperf_sequence *sequence, const dperf_record *records, uint32_t count, uint64_t rounds);
 /* Appends two sections: the grammar's tokens, then the records. */
 void dperf_sequence_encode(const dperf_sequence *sequence, dperf_bytes *encoded);
 void dperf_sequence_free(dperf_sequence *sequence);

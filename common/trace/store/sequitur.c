@@ -374,3 +374,16 @@ void dperf_sequitur_encode(const dperf_sequitur *sequitur, dperf_grammar_extent 
     free(defining.items);
     free(out.stored_as);
 }
+
+void dperf_encode_rounds(const uint32_t *terminals, uint32_t count, uint64_t rounds, dperf_grammar_extent *extent,
+                         dperf_bytes *tokens)
+{
+    encoder out = {.first_terminal = extent->terminals, .extent = extent, .tokens = tokens};
+    for (uint32_t i = 0; i < count; i++) {
+        put_symbol(&out, 2 * terminals[i], count == 1 ? rounds : 1);
+    }
+    if (count > 1) {
+        extent->rules++;
+        put_token(&out, DPERF_TOKEN_NEW_RULE, count - 2, rounds);
+    }
+}

@@ -80,4 +80,8 @@ typedef struct {
  * `extent`. */
 void dperf_sequitur_encode(const dperf_sequitur *sequitur, dperf_grammar_extent *extent, dperf_bytes *tokens);
 
+/* The same for a sequence that is one round of terminals, two times or more. */
+void dperf_encode_rounds(const uint32_t *terminals, uint32_t count, uint64_t rounds, dperf_grammar_extent *extent,
+                         dperf_bytes *tokens);
+
 #endif

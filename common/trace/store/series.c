@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    MARK_SPACING = 256
+    MARK_SPACING = 256,
+    COMPOSED_ROOT = 1 << 11 /* of the largest factor; fine enough that rounding adds no noise of its own */
 };
 
 static void decode_exact(dperf_series *series, dperf_input *input, dperf_arena *arena)
@@ -106,6 +107,50 @@ bool dperf_series_decode(dperf_series *series, uint64_t count, double gain, dper
     decode_outliers(series, input, arena);
     series->scale = weight > 0 ? (double)series->ordinary_total / weight : 0;
     return dperf_require(input, series->total <= INT64_MAX / 2);
+}
+
+static int64_t root_of(double value, double largest)
+{
+    return largest > 0 ? llround(COMPOSED_ROOT * sqrt(value / largest)) : COMPOSED_ROOT;
+}
+
+void dperf_series_compose(double mean, const float *pattern, uint32_t period, const dperf_series_level *levels,
+                          uint32_t level_count, dperf_bytes *encoded)
+{
+    double weight = 0;
+    double highest = 0;
+    for (uint32_t i = 0; i < level_count; i++) {
+        weight += levels[i].factor * (double)(levels[i].end - (i ? levels[i - 1].end : 0));
+        highest = fmax(highest, levels[i].factor);
+    }
+    dperf_put_unsigned(encoded, DPERF_SERIES_CLUSTERED);
+    dperf_put_unsigned(encoded, (uint64_t)llround(mean * weight));
+    double sum = 0;
+    double largest = 0;
+    for (uint32_t i = 0; i < period; i++) {
+        sum += pattern[i];
+        largest = fmax(largest, pattern[i]);
+    }
+    dperf_put_unsigned(encoded, period);
+    const int64_t centre = period ? root_of(sum / period, largest) : 0;
+    if (period) {
+        dperf_put_unsigned(encoded, (uint64_t)centre);
+    }
+    for (uint32_t i = 0; i < period; i++) {
+        dperf_put_signed(encoded, root_of(pattern[i], largest) - centre);
+    }
+    dperf_put_unsigned(encoded, level_count - 1);
+    if (level_count > 1) {
+        dperf_put_unsigned(encoded, 1); /* the unit of their lengths */
+    }
+    for (uint32_t i = 0; level_count > 1 && i < level_count; i++) {
+        if (i + 1 < level_count) {
+            dperf_put_unsigned(encoded, levels[i].end - (i ? levels[i - 1].end : 0));
+        }
+        dperf_put_signed(encoded,
+                         root_of(levels[i].factor, highest) - (i ? root_of(levels[i - 1].factor, highest) : 0));
+    }
+    dperf_put_unsigned(encoded, 0); /* outliers */
 }
 
 static uint64_t exact_sum_before(const dperf_series *series, dperf_series_position *position, uint64_t end)

@@ -59,6 +59,16 @@ typedef struct {
 /* `gain` multiplies the pattern's deviations from the level. */
 bool dperf_series_decode(dperf_series *series, uint64_t count, double gain, dperf_input *input, dperf_arena *arena);
 
+/* The values before `end`, from the end of the level before, are so many times the mean. */
+typedef struct {
+    uint64_t end;
+    double factor;
+} dperf_series_level;
+
+/* The stored form of a series that is made up rather than measured. `period` may be 0. */
+void dperf_series_compose(double mean, const float *pattern, uint32_t period, const dperf_series_level *levels,
+                          uint32_t level_count, dperf_bytes *encoded);
+
 /* All zero is the start. */
 typedef struct {
     uint64_t index;

@@ -57,9 +57,10 @@ static uint32_t place_of(dperf_timings *timings, const dperf_step *step)
     if (known) {
         return *known;
     }
-    const uint32_t fresh = (uint32_t)timings->place_numbers.count;
-    const uint32_t place = dperf_map_intern(&timings->place_numbers,
-                                            fresh < MOST_PLACES ? key : kind | (step->timing.skip_count > 0), fresh);
+    const uint32_t fresh = (uint32_t)(timings->series.count / channel_count(timings));
+    const uint32_t place = dperf_map_intern(
+        &timings->place_numbers,
+        timings->place_numbers.count < MOST_PLACES ? key : kind | (step->timing.skip_count > 0), fresh);
     if (place == fresh) {
         add_place(timings, event);
     }
@@ -128,13 +129,34 @@ uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step)
     return place;
 }
 
+uint32_t dperf_timings_add_repeated(dperf_timings *timings, const dperf_timing *mean, const float *pattern,
+                                    uint32_t period, const dperf_series_level *levels, uint32_t level_count)
+{
+    if (mean->off_core_ns > 0 && !timings->has_off_core) {
+        begin_off_core(timings);
+    }
+    const dperf_series_level flat = {levels[level_count - 1].end, 1};
+    dperf_bytes series[DPERF_FIRST_COUNTER + 1] = {0};
+    dperf_series_compose((double)(mean->compute_ns - mean->off_core_ns), pattern, period, levels, level_count,
+                         &series[DPERF_CHANNEL_COMPUTE]);
+    dperf_series_compose((double)mean->call_ns, NULL, 0, &flat, 1, &series[DPERF_CHANNEL_CALL]);
+    dperf_series_compose((double)mean->off_core_ns, pattern, mean->off_core_ns ? period : 0, levels, level_count,
+                         &series[DPERF_FIRST_COUNTER]);
+    for (size_t channel = 0; channel < DPERF_COUNT(series); channel++) {
+        DPERF_PUSH(timings->series, {.exact = series[channel]});
+    }
+    return (uint32_t)(timings->series.count / channel_count(timings)) - 1;
+}
+
 static void encode_exactly(const dperf_timings *timings, dperf_bytes *encoded)
 {
     DPERF_EACH (series, timings->series) {
         if (series->exact_count > 1) {
             dperf_put_unsigned(encoded, DPERF_SERIES_EXACT);
         }
-        dperf_bytes_add(encoded, series->exact.items, series->exact.count);
+        if (is_stored(timings, (size_t)(series - timings->series.items))) {
+            dperf_bytes_add(encoded, series->exact.items, series->exact.count);
+        }
     }
     dperf_put_unsigned(encoded, 0); /* the error */
 }

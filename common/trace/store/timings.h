@@ -7,6 +7,7 @@
 #include "common/trace/events/event.h"
 #include "common/trace/store/clustering/detail.h"
 #include "common/trace/store/clustering/summary.h"
+#include "common/trace/store/series.h"
 
 /* Values go to `exact` until the rank turns to clustering, and from then on to `summary`. */
 typedef struct {
@@ -29,6 +30,10 @@ typedef struct {
 
 /* Returns the step's place. Places are numbered from 0 in the order in which they first appear. */
 uint32_t dperf_timings_add(dperf_timings *timings, const dperf_step *step);
+
+/* Adds a place that comes once in each round, as dperf_series_compose describes its compute. */
+uint32_t dperf_timings_add_repeated(dperf_timings *timings, const dperf_timing *mean, const float *pattern,
+                                    uint32_t period, const dperf_series_level *levels, uint32_t level_count);
 
 /* `skipped_ns` is all the work that the rank left out, beside which its other times matter less. Returns the share of
  * the rank's time that is noise in clustered compute. */

@@ -48,9 +48,8 @@ void dperf_writer_free(dperf_writer *writer)
     free(writer);
 }
 
-static void append_place(dperf_writer *writer, uint32_t place, const dperf_timing *timing)
+static void describe_place(dperf_record *record, uint32_t place, const dperf_timing *timing)
 {
-    dperf_record *const record = &writer->record;
     DPERF_RESERVE(*record, 2 + 2 * (size_t)timing->skip_count);
     record->count = 0;
     record->items[record->count++] = place;
@@ -59,14 +58,37 @@ static void append_place(dperf_writer *writer, uint32_t place, const dperf_timin
         record->items[record->count++] = timing->skips[i].estimate;
         record->items[record->count++] = timing->skips[i].units;
     }
-    dperf_sequence_append(&writer->places, record);
 }
 
 void dperf_writer_append(dperf_writer *writer, const dperf_step *step)
 {
     dperf_event_to_record(&step->event, &writer->record);
     dperf_sequence_append(&writer->events, &writer->record);
-    append_place(writer, dperf_timings_add(&writer->timings, step), &step->timing);
+    describe_place(&writer->record, dperf_timings_add(&writer->timings, step), &step->timing);
+    dperf_sequence_append(&writer->places, &writer->record);
+}
+
+void dperf_writer_repeat(dperf_writer *writer, const dperf_rounds *rounds)
+{
+    const uint32_t count = rounds->step_count;
+    const uint64_t times = rounds->levels[rounds->level_count - 1].end;
+    dperf_record *const records = dperf_alloc(count, sizeof *records);
+    for (uint32_t i = 0; i < count; i++) {
+        dperf_event_to_record(&rounds->steps[i].event, &records[i]);
+    }
+    dperf_sequence_repeat(&writer->events, records, count, times);
+    for (uint32_t i = 0; i < count; i++) {
+        const dperf_timing *const mean = &rounds->steps[i].timing;
+        const uint32_t place =
+            dperf_timings_add_repeated(&writer->timings, mean, rounds->noise[i], rounds->noise[i] ? rounds->period : 0,
+                                       rounds->levels, rounds->level_count);
+        describe_place(&records[i], place, mean);
+    }
+    dperf_sequence_repeat(&writer->places, records, count, times);
+    for (uint32_t i = 0; i < count; i++) {
+        free(records[i].items);
+    }
+    free(records);
 }
 
 /* Roughly, from the share of each block that was run. */

@@ -9,6 +9,7 @@
 #include "common/base/bytes.h"
 #include "common/trace/events/event.h"
 #include "common/trace/store/metadata.h"
+#include "common/trace/store/series.h"
 
 enum {
     DPERF_MAX_RANKS = 1 << 20,
@@ -28,6 +29,20 @@ dperf_writer *dperf_writer_new(const dperf_writer_options *options);
 void dperf_writer_free(dperf_writer *writer);
 
 void dperf_writer_append(dperf_writer *writer, const dperf_step *step);
+
+/* Steps that come round again and again. */
+typedef struct {
+    const dperf_step *steps; /* with their mean times, and without skipped work or counters */
+    uint32_t step_count;
+    /* For each step, NULL or `period` factors of its compute, which are used in turn. Only their ratios matter. */
+    const float *const *noise;
+    uint32_t period;
+    const dperf_series_level *levels; /* factors of all compute; the last ends with the last round */
+    uint32_t level_count;
+} dperf_rounds;
+
+/* Takes no longer, and no more room, for more rounds. Only for a writer with exact times and no counters. */
+void dperf_writer_repeat(dperf_writer *writer, const dperf_rounds *rounds);
 
 /* Writes all steps so far as the rank's part in `folder`, atomically replacing its earlier part. Appending may go on,
  * so this also serves as a checkpoint. Unless info->complete is set, the trace will be marked incomplete.

@@ -20,13 +20,6 @@ static bool is_collective(const dperf_event *event)
     return dperf_kind_is_collective(kind) || kind == DPERF_KIND_WIN_FENCE;
 }
 
-/* The cost of such a call is its own recorded time, which sums over skipped steps do not tell apart. */
-static bool keeps_measured_time(const dperf_event *event)
-{
-    const dperf_call_kind kind = dperf_event_kind(event);
-    return kind == DPERF_KIND_IO || kind == DPERF_KIND_UNMODELLED || event->flags & DPERF_FILE_WAIT;
-}
-
 /* The outermost repeat with enough whole rounds from the cursor on. */
 static bool find_repeat(const dperf_cursor *cursor, uint64_t least_rounds, dperf_repeat *found)
 {
@@ -57,7 +50,8 @@ static void list_candidates(const dperf_trace *trace, uint32_t rank, uint64_t le
         for (uint64_t i = 0; i < found.repeat.length; i++) {
             const dperf_event *const event = &dperf_cursor_next(cursor)->event;
             found.collectives_per_round += is_collective(event);
-            priceable = priceable && !keeps_measured_time(event);
+            /* Sums over skipped steps do not tell the time of such a call apart. */
+            priceable = priceable && !dperf_keeps_measured_time(event);
         }
         if (priceable) {
             DPERF_PUSH(*list, found);
