@@ -14,6 +14,13 @@ else()
     message(STATUS "libdw is missing: reports will show call sites as addresses")
 endif()
 
+include(CheckLibraryExists)
+check_library_exists(stdc++ __cxa_demangle "" DPERF_HAS_DEMANGLER)
+if(DPERF_HAS_DEMANGLER)
+    target_compile_definitions(dperf_report PRIVATE DPERF_HAS_DEMANGLER)
+    target_link_libraries(dperf_report PRIVATE stdc++)
+endif()
+
 if(TARGET dperf_predictor AND JANSSON_FOUND)
     target_link_libraries(dperf_report PUBLIC dperf_predictor PkgConfig::JANSSON)
     file(GLOB page CONFIGURE_DEPENDS page/*)

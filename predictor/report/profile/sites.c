@@ -85,20 +85,43 @@ typedef struct {
     bool has_main; /* the frames beyond it are the C library's */
 } draft;
 
+#ifdef DPERF_HAS_DEMANGLER
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+#else
+#define __cxa_demangle(symbol, buffer, size, status) NULL
+#endif
+
+/* As the source has it, without its parameters. */
+static char *function_name(const char *symbol)
+{
+    const char *const in_module = strncmp(symbol, "__", 2) == 0 ? strstr(symbol, "_MOD_") : NULL;
+    char *const name = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    char *end = name ? strrchr(name, ')') : NULL;
+    for (int depth = 1; end && depth > 0 && end > name; depth += (*end == ')') - (*end == '(')) {
+        end--;
+    }
+    if (end) {
+        *end = '\0';
+    }
+    return name ? name : dperf_copy_string(in_module ? in_module + strlen("_MOD_") : symbol);
+}
+
 static void add_frame(draft *made, const dperf_site *site, const dperf_source_frame *frame)
 {
     const char *const file = frame->file ? frame->file : site->module;
-    const char *const function = frame->function ? frame->function : "";
+    char *const function = function_name(frame->function ? frame->function : "");
     char *const label = frame->file ? dperf_format("%s:%" PRIu32, dperf_base_name(file), frame->line)
-                                    : dperf_format("%s+0x%" PRIx64, dperf_base_name(file), site->offset);
+                        : *function
+                            ? dperf_format("%s (%s+0x%" PRIx64 ")", function, dperf_base_name(file), site->offset)
+                            : dperf_format("%s+0x%" PRIx64, dperf_base_name(file), site->offset);
     made->identity = dperf_hash_mix(dperf_hash_mix(made->identity, dperf_hash_string(file)), dperf_hash_string(label));
     made->has_main = strcmp(function, "main") == 0;
     if (made->frames++ == 0) {
-        made->place =
-            (dperf_code_place){label, dperf_copy_string(file), frame->line, dperf_copy_string(function), NULL};
+        made->place = (dperf_code_place){label, dperf_copy_string(file), frame->line, function, NULL};
     } else {
-        dperf_bytes_printf(&made->callers, "%s%s%s%s", made->callers.count ? " < " : "", function, *function ? " " : "",
-                           label);
+        dperf_bytes_printf(&made->callers, "%s%s%s%s", made->callers.count ? " < " : "", frame->file ? function : "",
+                           frame->file && *function ? " " : "", label);
+        free(function);
         free(label);
     }
 }
@@ -160,13 +183,17 @@ uint32_t dperf_sites_find(dperf_sites *sites, dperf_call call, uint32_t place)
     return index;
 }
 
+char *dperf_call_at_place(const dperf_sites *sites, dperf_call call, uint32_t place)
+{
+    return place ? dperf_format("%s at %s", dperf_call_name(call), sites->places.items[place].label)
+                 : dperf_copy_string(dperf_call_name(call));
+}
+
 char *dperf_site_name(const dperf_sites *sites, uint32_t site)
 {
-    const dperf_call_site *const found = &sites->list.items[site];
-    const dperf_code_place *const place = dperf_site_place(sites, site);
-    if (found->place == 0) {
-        return dperf_copy_string(dperf_call_name(found->call));
-    }
-    return dperf_format("%s at %s%s%s", dperf_call_name(found->call), place->label, *place->callers ? " < " : "",
-                        place->callers);
+    const char *const callers = dperf_site_place(sites, site)->callers;
+    char *const call = dperf_call_at_place(sites, sites->list.items[site].call, sites->list.items[site].place);
+    char *const name = dperf_format("%s%s%s", call, *callers ? " < " : "", callers);
+    free(call);
+    return name;
 }

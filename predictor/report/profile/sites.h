@@ -8,7 +8,7 @@
 #include "predictor/report/profile/debug_info.h"
 
 typedef struct {
-    char *label;    /* "halo.c:42", or without debug information "app+0x11f3" */
+    char *label;    /* "halo.c:42", or without lines "exchange (app+0x11f3)" */
     char *file;     /* the source file's path, or else the module's */
     uint32_t line;  /* or 0 */
     char *function; /* "" when not known */
@@ -51,7 +51,8 @@ static inline const dperf_code_place *dperf_site_place(const dperf_sites *sites,
     return &sites->places.items[sites->list.items[site].place];
 }
 
-/* Such as "MPI_Send at halo.c:42". The caller frees it. */
+/* Such as "MPI_Send at halo.c:42"; the second adds the callers. The caller frees them. */
+char *dperf_call_at_place(const dperf_sites *sites, dperf_call call, uint32_t place);
 char *dperf_site_name(const dperf_sites *sites, uint32_t site);
 
 #endif
