@@ -48,6 +48,20 @@ static void print_finding(const dperf_finding *finding)
     putchar('\n');
 }
 
+static void print_test(const dperf_extrapolation *result)
+{
+    printf("Test:   ");
+    dperf_print_text(stdout, result->held_out);
+    printf(", predicted from the other traces, has ");
+    if (result->has_same_calls) {
+        printf("the same calls and partners");
+    } else {
+        printf("%.1f%% more or fewer calls", 100 * result->held_out_call_error);
+    }
+    printf(";\n        sizes are off by %.1f%% and compute by %+.1f%%\n", 100 * result->held_out_byte_error,
+           100 * result->held_out_compute_error);
+}
+
 static void print_result(const char *output, const dperf_extrapolation *result)
 {
     printf("Wrote ");
@@ -65,18 +79,17 @@ static void print_result(const char *output, const dperf_extrapolation *result)
         }
         print_finding(finding);
     }
-    printf("\nTest:   ");
-    dperf_print_text(stdout, result->held_out);
-    printf(", predicted from the other traces, has ");
-    if (result->has_same_calls) {
-        printf("the same calls and partners");
-    } else {
-        printf("%.1f%% more or fewer calls", 100 * result->held_out_call_error);
+    putchar('\n');
+    if (result->held_out) {
+        print_test(result);
     }
-    printf(";\n        sizes are off by %.1f%% and compute by %+.1f%%\n", 100 * result->held_out_byte_error,
-           100 * result->held_out_compute_error);
     printf("Error:  predictions widen by a standard error of %.1f%% of compute and %.1f%% of communication\n",
            100 * result->compute_error, 100 * result->message_error);
+    DPERF_EACH (note, result->notes) {
+        printf("Note:   ");
+        dperf_print_text(stdout, *note);
+        putchar('\n');
+    }
     DPERF_EACH (warning, result->warnings) {
         printf("Warning: ");
         dperf_print_text(stdout, *warning);
@@ -105,15 +118,16 @@ static void print_json(const char *output, const dperf_extrapolation *result)
 {
     json_t *const answer = dperf_json_result();
     json_object_update_new(
-        answer,
-        json_pack("{s:o,s:I,s:I,s:o,s:o,s:s?,s:o,s:{s:o,s:b,s:f,s:f,s:f},s:{s:f,s:f},s:o}", "output",
-                  dperf_json_text(output), "ranks", (json_int_t)result->ranks, "steps", (json_int_t)result->steps,
-                  "target", dperf_json_texts(&result->target), "sources", dperf_json_texts(&result->sources), "grid",
-                  result->grid, "formulas", formulas_json(result), "held_out", "trace",
-                  dperf_json_text(result->held_out), "same_calls", result->has_same_calls, "call_error",
-                  result->held_out_call_error, "byte_error", result->held_out_byte_error, "compute_error",
-                  result->held_out_compute_error, "standard_errors", "compute", result->compute_error, "communication",
-                  result->message_error, "warnings", dperf_json_texts(&result->warnings)));
+        answer, json_pack("{s:o,s:I,s:I,s:o,s:o,s:s?,s:o,s:{s:o,s:b,s:f,s:f,s:f},s:{s:f,s:f},s:o}", "output",
+                          dperf_json_text(output), "ranks", (json_int_t)result->ranks, "steps",
+                          (json_int_t)result->steps, "target", dperf_json_texts(&result->target), "sources",
+                          dperf_json_texts(&result->sources), "grid", result->grid, "formulas", formulas_json(result),
+                          "held_out", "trace", result->held_out ? dperf_json_text(result->held_out) : json_null(),
+                          "same_calls", result->has_same_calls, "call_error", result->held_out_call_error, "byte_error",
+                          result->held_out_byte_error, "compute_error", result->held_out_compute_error,
+                          "standard_errors", "compute", result->compute_error, "communication", result->message_error,
+                          "warnings", dperf_json_texts(&result->warnings)));
+    json_object_set_new(answer, "notes", dperf_json_texts(&result->notes));
     dperf_json_print(answer);
 }
 
@@ -187,9 +201,8 @@ const dperf_command dperf_cmd_extrapolate = {
     .summary = "derive the trace of a large run from those of a few small ones",
     .usage = "dperf extrapolate TRACE... --to NAME=VALUE [--to ...] -o FILE.dperf [OPTIONS]",
     .description =
-        "Finds formulas for the loops, partners, sizes and compute of at least three traces of one program, tests\n"
-        "them on a trace that they have not seen, and writes an ordinary trace for more ranks, or for another\n"
-        "value of a parameter that `dperf record --param` noted. It refuses what follows no pattern.\n\n"
+        "Writes an ordinary trace for more ranks, or for another value of a parameter that `dperf record --param`\n"
+        "noted, from at least three traces of one program. `dperf predict --to` makes the recordings too.\n\n"
         "  dperf extrapolate p9.dperf p16.dperf p25.dperf p36.dperf --to ranks=400 -o p400.dperf\n"
         "  dperf extrapolate s20.dperf s40.dperf s60.dperf --to steps=5000 -o long.dperf",
     .options = {options},

@@ -92,9 +92,7 @@ uint32_t dperf_catalogue_block(dperf_catalogue *catalogue, const dperf_block *bl
 char *dperf_known_site_name(const dperf_catalogue *catalogue, uint32_t site)
 {
     const dperf_known_site *const known = &catalogue->sites.items[site];
-    const char *const call = dperf_call_name(known->call);
-    return known->place ? dperf_format("%s at %s", call, catalogue->lines.places.items[known->place].label)
-                        : dperf_copy_string(call);
+    return dperf_call_at_place(&catalogue->lines, known->call, known->place);
 }
 
 char *dperf_known_block_name(const dperf_catalogue *catalogue, uint32_t block)

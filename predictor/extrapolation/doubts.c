@@ -26,10 +26,36 @@ typedef struct {
     dperf_bytes loose_sizes;
 } critic;
 
-static void widen(critic *self, double compute, double messages)
+void dperf_widen(dperf_extrapolation *result, double compute_error, double message_error)
 {
-    self->result->compute_error = hypot(self->result->compute_error, compute);
-    self->result->message_error = hypot(self->result->message_error, messages);
+    result->compute_error = hypot(result->compute_error, compute_error);
+    result->message_error = hypot(result->message_error, message_error);
+}
+
+void dperf_doubt_reach(double factor, dperf_extrapolation *result)
+{
+    dperf_widen(result, COMPUTE_DRIFT * log2(factor), MESSAGE_DRIFT * log2(factor));
+}
+
+void dperf_doubt_compute(double fit_error, dperf_extrapolation *result)
+{
+    const double error = fmax(fit_error, fabs(result->held_out_compute_error));
+    if (error > NOTABLE_ERROR) {
+        dperf_strings_addf(&result->warnings,
+                           "the recorded times leave the compute uncertain by %.0f%%; longer runs, more traces, or "
+                           "traces further apart would narrow that",
+                           100 * error);
+    }
+    dperf_widen(result, error, 0);
+}
+
+void dperf_doubt_untested(const char *path, dperf_extrapolation *result)
+{
+    dperf_strings_addf(
+        &result->warnings,
+        "%s shows a pattern that the other traces do not, so nothing has tested it; one more trace beyond it would",
+        path);
+    dperf_widen(result, UNTESTED_ERROR, UNTESTED_ERROR);
 }
 
 static bool divides_at(const critic *self, const dperf_expression *division, const dperf_setting *setting,
@@ -87,13 +113,13 @@ static void review_statement(void *context, const dperf_statement *statement, ui
             &self->result->warnings,
             "the number of repeats of %s has no exact formula and may depend on the data, so it follows a fitted curve",
             name);
-        widen(self, loose->curve.error, loose->curve.error);
+        dperf_widen(self->result, loose->curve.error, loose->curve.error);
     } else if (statement->is_dealt) {
         dperf_strings_addf(&self->result->warnings,
                            "the workers that race for the rounds of %s get them in turn, so tasks of uneven length "
                            "wait more than they would",
                            name);
-        widen(self, 0, DEALING_ERROR);
+        dperf_widen(self->result, 0, DEALING_ERROR);
     }
     free(name);
 }
@@ -109,14 +135,14 @@ static void review_outline(critic *self, const dperf_compute_model *model, const
             &self->result->warnings,
             "these calls have sizes without an exact formula, which are scaled from the nearest trace: %s",
             self->loose_sizes.items);
-        widen(self, 0, self->worst_size);
+        dperf_widen(self->result, 0, self->worst_size);
     }
     if (self->rounding > NOTABLE_ROUNDING) {
         dperf_strings_addf(&self->result->warnings,
                            "%s leaves a remainder at the target and in none of the traces, so they do not show what "
                            "the program does with it",
                            self->rounded);
-        widen(self, self->rounding / 2, self->rounding / 2);
+        dperf_widen(self->result, self->rounding / 2, self->rounding / 2);
     }
     free(self->loose_sizes.items);
     free(self->rounded);
@@ -132,7 +158,7 @@ static void review_grid(critic *self)
             "the ranks are taken to form a grid of %s, but the traces would also allow %s, or a program that "
             "needs a grid like theirs; a trace with a grid of that kind settles it",
             self->result->grid, text);
-        widen(self, 0, GRID_ERROR);
+        dperf_widen(self->result, 0, GRID_ERROR);
         free(text);
     }
 }
@@ -142,24 +168,23 @@ static char *bytes_text(double bytes)
     return dperf_cell_show(&(dperf_cell){.type = DPERF_CELL_BYTES, .number = bytes});
 }
 
-static void review_caches(critic *self, const dperf_compute_model *model, const dperf_gap *heaviest)
+void dperf_doubt_distance(const dperf_trace_study *study, const char *what, dperf_extrapolation *result)
 {
-    const dperf_trace_study *const study = self->outline->study;
+    const dperf_recording *const nearest =
+        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)];
+    dperf_doubt_reach(exp(dperf_setting_distance(&study->design, &nearest->setting, &study->target)), result);
     const dperf_working_set set = dperf_estimate_working_set(study);
     const dperf_cache cache = dperf_crossed_cache(study, set);
     if (cache.level == 0) {
         return;
     }
-    char *const texts[] = {heaviest->block ? dperf_known_block_name(&study->catalogue, heaviest->block - 1)
-                                           : dperf_gap_text(model, heaviest),
-                           bytes_text(set.recorded), bytes_text(set.target), bytes_text(cache.bytes)};
-    dperf_strings_addf(&self->result->warnings,
-                       "the working set of %s%s goes from about %s to %s a rank, and so crosses the size of this "
-                       "machine's L%d cache (%s a "
-                       "core): it may run %s than predicted",
-                       heaviest->block ? "" : "the compute ", texts[0], texts[1], texts[2], cache.level, texts[3],
+    char *const texts[] = {bytes_text(set.recorded), bytes_text(set.target), bytes_text(cache.bytes)};
+    dperf_strings_addf(&result->warnings,
+                       "the working set of %s goes from about %s to %s a rank, and so crosses the size of this "
+                       "machine's L%d cache (%s a core): it may run %s than predicted",
+                       what, texts[0], texts[1], cache.level, texts[2],
                        set.target > set.recorded ? "slower" : "faster");
-    widen(self, CACHE_ERRORS[cache.level], 0);
+    dperf_widen(result, CACHE_ERRORS[cache.level], 0);
     for (size_t i = 0; i < DPERF_COUNT(texts); i++) {
         free(texts[i]);
     }
@@ -183,7 +208,7 @@ static void review_growth(critic *self, const dperf_compute_model *model, const 
             "the compute %s seems to grow faster than a cube; unless the program does that, one recording "
             "was disturbed, and the prediction is too long: record again",
             name);
-        widen(self, excess, 0);
+        dperf_widen(self->result, excess, 0);
         free(name);
     }
 }
@@ -200,17 +225,14 @@ static void review_compute(critic *self, const dperf_compute_model *model, const
             review_growth(self, model, &model->gaps.items[gap]);
         }
     }
-    error = fmax(error, fabs(self->result->held_out_compute_error));
-    if (error > NOTABLE_ERROR) {
-        dperf_strings_addf(&self->result->warnings,
-                           "the recorded times leave the compute uncertain by %.0f%%; longer runs, more traces, or "
-                           "traces further apart would narrow that",
-                           100 * error);
-    }
-    widen(self, error, 0);
-    if (model->gaps.count > 0) {
-        review_caches(self, model, &model->gaps.items[heaviest]);
-    }
+    dperf_doubt_compute(error, self->result);
+    const dperf_gap *const gap = model->gaps.count > 0 ? &model->gaps.items[heaviest] : NULL;
+    char *const where = gap && !gap->block ? dperf_gap_text(model, gap) : NULL;
+    char *const what = gap && gap->block ? dperf_known_block_name(&self->outline->study->catalogue, gap->block - 1)
+                                         : dperf_format("the compute%s%s", where ? " " : "", where ? where : "");
+    dperf_doubt_distance(self->outline->study, what, self->result);
+    free(what);
+    free(where);
 }
 
 void dperf_weigh_doubts(const dperf_compute_model *model, const double *gap_shares, const dperf_validation *validation,
@@ -218,17 +240,10 @@ void dperf_weigh_doubts(const dperf_compute_model *model, const double *gap_shar
 {
     const dperf_trace_study *const study = model->outline->study;
     critic self = {.outline = model->outline, .result = result};
-    const dperf_recording *const nearest =
-        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)];
-    const double doublings = dperf_setting_distance(&study->design, &nearest->setting, &study->target) / log(2);
-    widen(&self, COMPUTE_DRIFT * doublings, MESSAGE_DRIFT * doublings);
-    widen(&self, validation->call_error, validation->call_error);
+    dperf_widen(result, validation->call_error, hypot(validation->call_error, validation->byte_error));
     if (!validation->is_nearest) {
-        dperf_strings_addf(
-            &result->warnings,
-            "%s shows a pattern that the other traces do not, so nothing has tested it; one more trace beyond it would",
-            nearest->path);
-        widen(&self, UNTESTED_ERROR, UNTESTED_ERROR);
+        dperf_doubt_untested(study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)].path,
+                             result);
     }
     review_outline(&self, model, gap_shares);
     review_grid(&self);

@@ -1,8 +1,8 @@
 /* From traces of a few small runs to the trace of a larger one: the room's front door.
  *
- * study.h checks the traces against each other. outline/ learns one outline of the program from them, with the formulas
- * of formulas/, and validation.h tests it. compute/ fits the time between the calls. unfolding/ runs the outline at the
- * target, writing.h makes that a trace, and doubts.h says how far to trust it. */
+ * study.h checks the traces against each other. steps/ makes a run longer by repeating its steps. For other ranks and
+ * sizes, outline/derivation.h seeks exact formulas, and where a program has none, copying/ lets ranks copy recorded
+ * ones. doubts.h says how far to trust the result. */
 #ifndef DPERF_PREDICTOR_EXTRAPOLATION_EXTRAPOLATION_H
 #define DPERF_PREDICTOR_EXTRAPOLATION_EXTRAPOLATION_H
 
@@ -27,6 +27,7 @@ typedef enum {
 /* Something in the program, and the formulas that were found for it. */
 typedef struct {
     dperf_finding_kind kind;
+    size_t number; /* in the order in which they were found */
     char *where;
     uint32_t depth;         /* of the loops around a call */
     double share;           /* of the compute at the target */
@@ -40,9 +41,10 @@ typedef struct {
     dperf_strings target;  /* each NAME=VALUE */
     dperf_strings sources; /* the setting of each trace */
     char *grid;            /* such as "20 x 20", or NULL */
+    bool is_sorted;        /* its steps come kind by kind, and not in the program's order */
     DPERF_ARRAY(dperf_finding) findings;
 
-    /* The trace that was predicted from the others, and how far off that was. */
+    /* The trace that was predicted from the others, or NULL, and how far off that was. */
     char *held_out;
     bool has_same_calls;
     double held_out_call_error;
@@ -53,6 +55,7 @@ typedef struct {
     double compute_error;
     double message_error;
     dperf_strings warnings;
+    dperf_strings notes;
 } dperf_extrapolation;
 
 /* Writes nothing on failure. Free the result in either case. */

@@ -13,7 +13,8 @@ typedef struct {
 /* Takes the text. */
 static void begin(lister *self, dperf_finding_kind kind, char *where, uint32_t depth, double share)
 {
-    DPERF_PUSH(self->result->findings, {.kind = kind, .where = where, .depth = depth, .share = share});
+    DPERF_PUSH(self->result->findings,
+               {.kind = kind, .number = self->result->findings.count, .where = where, .depth = depth, .share = share});
 }
 
 /* Takes the formula. */
@@ -149,4 +150,12 @@ void dperf_list_findings(const dperf_compute_model *model, const double *gap_sha
             list_gap(&self, model, &model->gaps.items[gap], gap_shares[gap]);
         }
     }
+}
+
+void dperf_add_finding(dperf_extrapolation *result, dperf_finding_kind kind, char *where, const char *subject,
+                       char *formula)
+{
+    lister self = {.result = result};
+    begin(&self, kind, where, 0, 0);
+    add(&self, subject, formula);
 }

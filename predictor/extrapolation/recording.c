@@ -22,11 +22,6 @@ dperf_side dperf_posted_receive(const dperf_event *event)
                         event->flags & DPERF_ANY_TAGGED ? DPERF_ANY_TAG : event->receive.tag, event->receive.bytes};
 }
 
-bool dperf_keeps_measured_time(const dperf_event *event)
-{
-    return dperf_event_kind(event) >= DPERF_KIND_IO || event->flags & DPERF_FILE_WAIT;
-}
-
 /* The lists of equal events of a rank have one address, which stands for them here. */
 static uint32_t event_number(loader *self, const dperf_event *event)
 {
@@ -212,6 +207,8 @@ static bool load_rank(loader *self, dperf_error *error)
 bool dperf_recording_load(dperf_recording *recording, dperf_catalogue *catalogue, dperf_error *error)
 {
     const uint32_t ranks = dperf_trace_run(recording->trace)->ranks;
+    free(recording->rank_starts);
+    recording->steps.count = 0;
     recording->rank_starts = dperf_alloc(ranks + 1, sizeof *recording->rank_starts);
     loader self = {.recording = recording, .catalogue = catalogue};
     bool loaded = true;
@@ -223,6 +220,7 @@ bool dperf_recording_load(dperf_recording *recording, dperf_catalogue *catalogue
     dperf_map_free(&self.comm_ranks);
     dperf_map_free(&self.comm_sizes);
     dperf_request_list_free(&self.requests);
+    recording->is_loaded = loaded;
     return loaded;
 }
 

@@ -40,6 +40,7 @@ typedef struct {
     DPERF_ARRAY(dperf_event) events;
     DPERF_ARRAY(uint32_t) positions;
     DPERF_ARRAY(dperf_recorded_skip) skips;
+    bool is_loaded;
     bool depends_on_arrival; /* some call took whatever came first */
 } dperf_recording;
 
@@ -55,6 +56,5 @@ static inline const dperf_event *dperf_recorded_event(const dperf_recording *rec
 
 /* As the program asked for it, where the event holds what it got. */
 dperf_side dperf_posted_receive(const dperf_event *event);
-bool dperf_keeps_measured_time(const dperf_event *event);
 
 #endif

@@ -9,6 +9,15 @@
 static const double FOLLOWING = 0.02;
 static const double TARGET_SLACK = 0.05;
 
+bool dperf_differ_only_in(const dperf_setting *one, const dperf_setting *other, size_t which)
+{
+    bool is_same = true;
+    for (size_t i = 0; i < DPERF_MOST_SETTINGS; i++) {
+        is_same &= i == which || one->values[i] == other->values[i];
+    }
+    return is_same;
+}
+
 double dperf_setting_distance(const dperf_design *design, const dperf_setting *one, const dperf_setting *other)
 {
     double distance = 0;

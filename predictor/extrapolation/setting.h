@@ -33,6 +33,8 @@ static inline uint32_t dperf_setting_ranks(const dperf_setting *setting)
     return (uint32_t)setting->values[0];
 }
 
+bool dperf_differ_only_in(const dperf_setting *one, const dperf_setting *other, size_t which);
+
 /* On a logarithmic scale: 0.69 when one value is doubled. */
 double dperf_setting_distance(const dperf_design *design, const dperf_setting *one, const dperf_setting *other);
 

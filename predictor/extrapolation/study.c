@@ -3,6 +3,7 @@
 #include "common/base/paths.h"
 #include "common/trace/import/import.h"
 #include "common/trace/store/writer.h"
+#include "predictor/extrapolation/steps/course.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #define RANKS_NAME "ranks"
 
 enum {
-    MOST_RECORDED_STEPS = 20000000, /* in all; each takes about 200 bytes while it is studied */
     MOST_TOTALS = 4,
     LEAST_TOTAL = 8
 };
@@ -54,14 +54,10 @@ static const dperf_run_info *run_of(const dperf_recording *recording)
 
 static bool open_traces(dperf_trace_study *study, const dperf_strings *paths, dperf_error *error)
 {
-    if (paths->count < DPERF_LEAST_RECORDINGS || paths->count > DPERF_MOST_RECORDINGS) {
-        return dperf_fail(
-            error,
-            "extrapolating takes at least %d traces, two to fit and one to check the fit, and at most %d; "
-            "%zu %s given",
-            DPERF_LEAST_RECORDINGS, DPERF_MOST_RECORDINGS, paths->count, paths->count == 1 ? "was" : "were");
+    if (paths->count == 0 || paths->count > DPERF_MOST_RECORDINGS) {
+        return dperf_fail(error, "extrapolating takes at most %d traces, and %zu were given", DPERF_MOST_RECORDINGS,
+                          paths->count);
     }
-    double steps = 0;
     DPERF_EACH (path, *paths) {
         dperf_trace *const trace = dperf_trace_open_as(*path, &(dperf_read_options){0}, error);
         if (!trace) {
@@ -78,14 +74,19 @@ static bool open_traces(dperf_trace_study *study, const dperf_strings *paths, dp
                 error, "%s is itself extrapolated, and would hide its error; give the traces that it came from", *path);
         }
         for (uint32_t rank = 0; rank < run->ranks; rank++) {
-            steps += (double)dperf_trace_step_count(trace, rank);
+            study->steps += (double)dperf_trace_step_count(trace, rank);
+        }
+        DPERF_EACH (warning, run->warnings) {
+            if (strstr(*warning, DPERF_FAILED_AT_END)) {
+                return dperf_fail(error, "%s is of a run that failed (%s); record one that succeeds", *path, *warning);
+            }
         }
     }
-    return steps <= MOST_RECORDED_STEPS ||
+    return study->steps <= DPERF_MOST_COURSE_STEPS ||
            dperf_fail(error,
-                      "the traces hold %.3g MPI calls, and the limit is %d million. Record fewer steps with --param "
-                      "steps=N, and extrapolate those too",
-                      steps, MOST_RECORDED_STEPS / 1000000);
+                      "the traces hold %.3g MPI calls, and the limit is %d million. Record fewer steps, and "
+                      "extrapolate those too",
+                      study->steps, DPERF_MOST_COURSE_STEPS / 1000000);
 }
 
 static const char *program_of(const dperf_recording *recording)
@@ -106,10 +107,21 @@ static bool differ_only_in_digits(const char *one, const char *other)
     }
 }
 
-/* The file that calls MPI_Init, or else that of the first loop; NULL when unknown. */
-static const char *source_of(const dperf_trace_study *study, const dperf_recording *recording)
+/* The site of the first call of a recording that has calls. */
+static uint32_t first_site(dperf_trace_study *study, const dperf_recording *recording)
 {
-    const dperf_known_site *const site = &study->catalogue.sites.items[recording->steps.items[0].site];
+    dperf_cursor *const cursor = dperf_cursor_open(recording->trace, 0);
+    const uint32_t site = dperf_catalogue_site(&study->catalogue, dperf_trace_rank(recording->trace, 0),
+                                               &dperf_cursor_next(cursor)->event);
+    dperf_cursor_close(cursor);
+    return site;
+}
+
+/* The file that calls MPI_Init, or else that of the first loop; NULL when unknown. */
+static const char *source_of(dperf_trace_study *study, const dperf_recording *recording)
+{
+    const uint32_t first = first_site(study, recording);
+    const dperf_known_site *const site = &study->catalogue.sites.items[first];
     const dperf_code_place *const place = &study->catalogue.lines.places.items[site->place];
     const dperf_block_table *const table = &dperf_trace_rank(recording->trace, 0)->block_table;
     return place->line ? place->file : table->blocks.count ? table->blocks.items[0].file : NULL;
@@ -121,12 +133,12 @@ static bool check_program(dperf_trace_study *study, dperf_error *error)
     bool builds_differ = false;
     bool cores_differ = false;
     DPERF_EACH (other, study->recordings) {
-        if (other->steps.count == 0 || first->steps.count == 0) {
+        if (dperf_trace_step_count(other->trace, 0) == 0) {
             return dperf_fail(error, "%s holds no calls", other->path);
         }
         const char *const sources[] = {source_of(study, first), source_of(study, other)};
-        const uint32_t site = other->steps.items[0].site;
-        const bool is_same_build = site == first->steps.items[0].site && study->catalogue.sites.items[site].frame;
+        const uint32_t site = first_site(study, other);
+        const bool is_same_build = site == first_site(study, first) && study->catalogue.sites.items[site].frame;
         const bool is_alike = sources[0] && sources[1]
                                   ? strcmp(dperf_base_name(sources[0]), dperf_base_name(sources[1])) == 0
                                   : differ_only_in_digits(program_of(first), program_of(other));
@@ -140,7 +152,7 @@ static bool check_program(dperf_trace_study *study, dperf_error *error)
                               "one curve with timed compute",
                               first->path, other->path);
         }
-        builds_differ |= site != first->steps.items[0].site;
+        builds_differ |= site != first_site(study, first);
         const char *const cores[] = {dperf_trace_rank(first->trace, 0)->cpu_model,
                                      dperf_trace_rank(other->trace, 0)->cpu_model};
         cores_differ |= cores[0] && cores[1] && strcmp(cores[0], cores[1]) != 0;
@@ -238,7 +250,6 @@ static bool read_targets(dperf_trace_study *study, const dperf_strings *targets,
         }
         parse_number(strchr(*target, '=') + 1, &study->target.values[which]);
     }
-    dperf_setting recorded[DPERF_MOST_RECORDINGS];
     for (size_t which = 0; which < design->names.count; which++) {
         const char *const name = design->names.items[which];
         if (isnan(study->target.values[which])) {
@@ -247,13 +258,14 @@ static bool read_targets(dperf_trace_study *study, const dperf_strings *targets,
                               name, name);
         }
         design->is_whole[which] = true;
-        for (size_t run = 0; run < study->recordings.count; run++) {
-            recorded[run] = study->recordings.items[run].setting;
-            design->is_whole[which] &= recorded[run].values[which] == rint(recorded[run].values[which]);
+        DPERF_EACH (recording, study->recordings) {
+            design->is_whole[which] &= recording->setting.values[which] == rint(recording->setting.values[which]);
+            design->varies[which] |=
+                recording->setting.values[which] != study->recordings.items[0].setting.values[which];
         }
         design->is_whole[which] &= study->target.values[which] == rint(study->target.values[which]);
     }
-    return dperf_design_check(design, recorded, study->recordings.count, &study->target, error);
+    return true;
 }
 
 /* The number that a word ends in, as in 2000, -n2000 or --size=2000; or NAN. */
@@ -335,15 +347,31 @@ bool dperf_trace_study_open(dperf_trace_study *study, const dperf_strings *paths
     }
     DPERF_EACH (recording, study->recordings) {
         recording->setting.values[0] = run_of(recording)->ranks;
-        if (!dperf_recording_load(recording, &study->catalogue, error)) {
-            return false;
-        }
     }
     if (!check_program(study, error) || !read_settings(study, error) || !read_targets(study, targets, error)) {
         return false;
     }
     read_arguments(study);
     read_contention(study);
+    return true;
+}
+
+bool dperf_trace_study_design(dperf_trace_study *study, dperf_error *error)
+{
+    dperf_setting recorded[DPERF_MOST_RECORDINGS];
+    for (size_t run = 0; run < study->recordings.count; run++) {
+        recorded[run] = study->recordings.items[run].setting;
+    }
+    return dperf_design_check(&study->design, recorded, study->recordings.count, &study->target, error);
+}
+
+bool dperf_trace_study_load(dperf_trace_study *study, dperf_error *error)
+{
+    DPERF_EACH (recording, study->recordings) {
+        if (!recording->is_loaded && !dperf_recording_load(recording, &study->catalogue, error)) {
+            return false;
+        }
+    }
     return true;
 }
 

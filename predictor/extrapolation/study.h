@@ -11,6 +11,7 @@ typedef struct {
     dperf_setting target;
     DPERF_ARRAY(int64_t) totals; /* numbers that all the runs were given, one of which may be the problem's size */
     uint32_t quickest_probe;     /* of any rank; 0 without probes */
+    double steps;                /* of all ranks of all recordings */
     dperf_strings warnings;
 } dperf_trace_study;
 
@@ -22,9 +23,13 @@ static inline bool dperf_has_run(dperf_run_set runs, size_t run)
     return runs >> run & 1;
 }
 
-/* Each target is NAME=VALUE. The paths must outlive the study. Free it in either case. */
+/* Each target is NAME=VALUE. The paths must outlive the study. Free it in either case. Opening reads no steps. */
 bool dperf_trace_study_open(dperf_trace_study *study, const dperf_strings *paths, const dperf_strings *targets,
                             dperf_error *error);
+/* Finds which values vary by themselves, and whether the recordings say enough of them. */
+bool dperf_trace_study_design(dperf_trace_study *study, dperf_error *error);
+/* Reads the steps, for formulas. */
+bool dperf_trace_study_load(dperf_trace_study *study, dperf_error *error);
 void dperf_trace_study_free(dperf_trace_study *study);
 
 /* Of a set that is not empty. */

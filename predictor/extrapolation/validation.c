@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Of what has no exact formula, in a recording that was not seen. */
-static const double WORST_ERROR = 0.3;
+static const double WORST_ERROR = 0.15;
 
 typedef struct {
     const dperf_outline *outline;

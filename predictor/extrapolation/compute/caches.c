@@ -23,15 +23,21 @@ static double mean_memory(const dperf_recording *recording)
     return sum / ranks;
 }
 
+static void note_buffer(void *most, const dperf_event *event, uint64_t count)
+{
+    (void)count;
+    double received = (double)event->receive.bytes;
+    for (uint32_t i = 0; i < event->receive_size_count; i++) {
+        received += (double)event->receive_sizes[i];
+    }
+    *(double *)most = fmax(*(double *)most, received + (double)dperf_event_bytes_sent(event));
+}
+
 static double largest_buffer(const dperf_recording *recording)
 {
     double most = 0;
-    DPERF_EACH (event, recording->events) {
-        double received = (double)event->receive.bytes;
-        for (uint32_t i = 0; i < event->receive_size_count; i++) {
-            received += (double)event->receive_sizes[i];
-        }
-        most = fmax(most, received + (double)dperf_event_bytes_sent(event));
+    for (uint32_t rank = 0; rank < dperf_setting_ranks(&recording->setting); rank++) {
+        dperf_trace_each_event(recording->trace, rank, note_buffer, &most);
     }
     return most;
 }

@@ -15,6 +15,10 @@ static const double PLAIN_SITE_BITS = 8;
 /* How much shorter an outline must be, to be preferred to one on a more common grid. */
 static const double MARGIN_BITS = 4;
 
+/* A second of searching is about 150 million. */
+static const uint64_t QUICK_EFFORT = 120000000;
+static const uint64_t THOROUGH_EFFORT = 360000000;
+
 typedef DPERF_ARRAY(dperf_grid) grid_list;
 
 static void note_dims_create(void *found, const char *name, bool defined)
@@ -173,7 +177,8 @@ static bool refuse(const dperf_trace_study *study, dperf_obstacle obstacle, dper
     const dperf_known_site *const site = &study->catalogue.sites.items[obstacle.site];
     const bool lacks_line = site->place && !study->catalogue.lines.places.items[site->place].line;
     dperf_fail(error, "%s %s follows no pattern that holds on all ranks of all traces, and may depend on the data%s",
-               obstacle.what, name, lacks_line ? " (compile with -g to see the line)" : "");
+               obstacle.what ? obstacle.what : "the order of", name,
+               lacks_line ? " (compile with -g to see the line)" : "");
     free(name);
     return false;
 }
@@ -187,8 +192,8 @@ static dperf_learner *new_learner(const dperf_trace_study *study, dperf_run_set 
     return learner;
 }
 
-bool dperf_find_outline(const dperf_trace_study *study, dperf_expressions *pool, dperf_outline *outline,
-                        dperf_error *error)
+bool dperf_find_outline(const dperf_trace_study *study, bool is_thorough, dperf_expressions *pool,
+                        dperf_outline *outline, dperf_error *error)
 {
     *outline = (dperf_outline){0};
     const grid_list grids = list_grids(study);
@@ -196,15 +201,19 @@ bool dperf_find_outline(const dperf_trace_study *study, dperf_expressions *pool,
     dperf_obstacle obstacle = {0};
     double bits = INFINITY;
     /* Most programs need only brief formulas, and a wrong grid is soon given up on those. */
-    for (int turn = 0; turn < 2 * DPERF_LIKENESS_COUNT && bits == INFINITY; turn++) {
+    for (int turn = 0; turn < (1 + is_thorough) * DPERF_LIKENESS_COUNT && bits == INFINITY; turn++) {
         const dperf_likeness by = (dperf_likeness)(turn % DPERF_LIKENESS_COUNT);
         if (by == 0 || distinct_sites(study, by) != distinct_sites(study, by - 1)) {
             learner->is_thorough = turn >= DPERF_LIKENESS_COUNT;
             learner->likeness = by;
-            learner->effort = 0;
+            /* Each turn leaves some for the next. */
+            const uint64_t most = learner->is_thorough ? THOROUGH_EFFORT
+                                  : is_thorough        ? THOROUGH_EFFORT / 2
+                                                       : QUICK_EFFORT;
+            learner->most_effort = learner->effort < most ? most - (most - learner->effort) / 3 : most;
             learner->obstacle = (dperf_obstacle){0};
             try_grids(learner, &grids, outline, &bits);
-            obstacle = turn == DPERF_LIKENESS_COUNT ? learner->obstacle : obstacle;
+            obstacle = turn % DPERF_LIKENESS_COUNT == 0 && learner->obstacle.what ? learner->obstacle : obstacle;
         }
     }
     free(learner);
@@ -222,7 +231,7 @@ bool dperf_relearn_outline(const dperf_outline *like, dperf_run_set runs, dperf_
     double bits = INFINITY;
     for (int turn = 0; turn < 2 && bits == INFINITY; turn++) {
         learner->is_thorough = turn == 1;
-        learner->effort = 0;
+        learner->most_effort = learner->effort + THOROUGH_EFFORT / 4;
         learner->obstacle = (dperf_obstacle){0};
         improve(learner, outline, &bits);
     }

@@ -5,9 +5,10 @@
 
 #include "predictor/extrapolation/outline/outline.h"
 
-/* From all recordings. The error says where they stop following any pattern. Free the outline's body. */
-bool dperf_find_outline(const dperf_trace_study *study, dperf_expressions *pool, dperf_outline *outline,
-                        dperf_error *error);
+/* From all recordings. Unless it is thorough, it gives up within a second, and takes only brief and exact formulas. The
+ * error says where they stop following any pattern. Free the outline's body. */
+bool dperf_find_outline(const dperf_trace_study *study, bool is_thorough, dperf_expressions *pool,
+                        dperf_outline *outline, dperf_error *error);
 
 /* Learns it anew from the runs, with the grid and the likeness of `like`. */
 bool dperf_relearn_outline(const dperf_outline *like, dperf_run_set runs, dperf_expressions *pool,

@@ -10,7 +10,6 @@ enum {
     RANK_LEVEL = 1 << DPERF_MOST_LEVELS /* stands for the rank, in a set of levels */
 };
 
-static const uint64_t MOST_EFFORT = 800000000;
 static const double BRIEF_BITS = 80;
 static const double LONG_BITS = 400;
 static const double WORST_MISFIT = 0.2;
@@ -43,7 +42,7 @@ bool dperf_learner_use_grid(dperf_learner *learner, const dperf_grid *grid)
 
 bool dperf_learner_is_spent(const dperf_learner *learner)
 {
-    return learner->effort > MOST_EFFORT;
+    return learner->effort > learner->most_effort;
 }
 
 void dperf_learner_note(dperf_learner *learner, uint32_t site, const char *what)
@@ -173,6 +172,14 @@ static dperf_inquiry inquiry_for(const dperf_learner *learner, const dperf_lesso
     for (uint32_t i = 0; i < study->design.names.count; i++) {
         known |= study->design.is_whole[i] ? DPERF_VARIABLE(i) : 0;
     }
+    /* A count that changes with a parameter can match a value that never changed only by chance: 20, 40 and 60 steps
+     * over 9 ranks give 2, 4 and 6, as a tenth of them does. */
+    for (uint32_t i = 0; lesson->role == DPERF_ROLE_COUNT && i < study->design.names.count; i++) {
+        known &= study->design.varies[i] ? known : ~DPERF_VARIABLE(i);
+    }
+    known &= lesson->role == DPERF_ROLE_COUNT && !study->design.varies[0]
+                 ? ~(DPERF_VARIABLES(DPERF_VAR_EXTENT, DPERF_MOST_AXES) | DPERF_VARIABLE(DPERF_VAR_COMM_SIZE))
+                 : known;
     return (dperf_inquiry){.pool = learner->pool,
                            .role = lesson->role,
                            .axis = lesson->axis,

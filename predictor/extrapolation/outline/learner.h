@@ -52,6 +52,7 @@ typedef struct {
     size_t calls_learnt;
     dperf_obstacle obstacle;
     uint64_t effort;
+    uint64_t most_effort;
 } dperf_learner;
 
 /* Sets the situations, and what is settled. False when a run does not fill the grid. */

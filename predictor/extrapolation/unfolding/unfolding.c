@@ -15,10 +15,11 @@ static bool play(performance *self, const dperf_statements *statements, double r
 
 static bool refuse_length(const performance *self)
 {
-    return dperf_fail(self->player.error,
-                      "it would make over %.0f million MPI calls, which is the limit. Aim at fewer steps: a steady "
-                      "run's time grows in proportion",
-                      DPERF_MOST_UNFOLDED_STEPS / 1e6);
+    return dperf_fail(
+        self->player.error,
+        "its calls follow formulas and no repeating steps, and over %.0f million of those would take too long to "
+        "write. Record a few numbers of steps on one rank count too, and give the steps with --to",
+        DPERF_MOST_UNFOLDED_STEPS / 1e6);
 }
 
 static bool play_loop(performance *self, const dperf_statement *loop, double repeats)

@@ -5,7 +5,8 @@
 #include "common/base/progress.h"
 #include "predictor/extrapolation/outline/outline.h"
 
-#define DPERF_MOST_UNFOLDED_STEPS 2e9
+/* Each call is made in turn, so this many take minutes. Long runs are unfolded short, and then lengthened. */
+#define DPERF_MOST_UNFOLDED_STEPS 5e8
 
 typedef struct {
     dperf_event event;
