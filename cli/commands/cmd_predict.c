@@ -1,6 +1,7 @@
 /* dperf predict: the run time of a trace, or of a program, on a platform. */
 #include "cli/output/prediction_output.h"
-#include "cli/record_options.h"
+#include "cli/campaign/campaign.h"
+#include "cli/output/runs_output.h"
 #include "cli/scenario_options.h"
 #include "cli/trace_options.h"
 #include "common/base/files.h"
@@ -15,7 +16,7 @@ static const dperf_option options[] = {
     {0}};
 
 static void print_answer(const dperf_arguments *arguments, const dperf_question *question,
-                         const dperf_prediction *prediction)
+                         const dperf_prediction *prediction, const dperf_runs *runs)
 {
     const char *const region = dperf_option_value(arguments, "region");
     if (dperf_option_value(arguments, "json")) {
@@ -23,6 +24,7 @@ static void print_answer(const dperf_arguments *arguments, const dperf_question 
         if (region) {
             json_object_set_new(answer, "region", dperf_json_text(region));
         }
+        json_object_set_new(answer, "runs", dperf_runs_json(runs));
         dperf_json_print(answer);
         return;
     }
@@ -32,9 +34,12 @@ static void print_answer(const dperf_arguments *arguments, const dperf_question 
         putchar('\n');
     }
     dperf_print_prediction(question, prediction);
+    if (dperf_trace_run(question->trace)->extrapolated) {
+        dperf_print_runs(runs);
+    }
 }
 
-static int predict_trace(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *path)
+static int predict_trace(const dperf_arguments *arguments, const dperf_scenario *scenario, const char *path, const dperf_runs *runs)
 {
     dperf_error error;
     dperf_trace *const trace = dperf_open_given_trace(arguments, path, &error);
@@ -45,48 +50,47 @@ static int predict_trace(const dperf_arguments *arguments, const dperf_scenario 
     dperf_prediction prediction;
     const bool done = dperf_predict_region(&question, dperf_option_value(arguments, "region"), &prediction, &error);
     if (done) {
-        print_answer(arguments, &question, &prediction);
+        print_answer(arguments, &question, &prediction, runs);
         dperf_prediction_free(&prediction);
     }
     dperf_trace_close(trace);
     return done ? DPERF_EXIT_OK : dperf_report_failure(&error);
 }
 
-static int record_and_predict(const dperf_arguments *arguments, const dperf_scenario *scenario,
-                              dperf_record_request *request)
+static int record_and_predict(const dperf_arguments *arguments, const dperf_scenario *scenario, const dperf_goal *goal)
 {
     dperf_error error;
-    char *scratch = NULL;
-    const char *const kept = dperf_option_value(arguments, "output");
-    if (!dperf_check_scenario(scenario, request->ranks ? request->ranks : 1, &error) ||
-        (!kept && !(scratch = dperf_record_scratch(request, &error)))) {
+    const uint32_t ranks = goal->request.ranks;
+    if (!dperf_check_scenario(scenario, ranks ? ranks : 1, &error)) {
         return dperf_report_failure(&error);
     }
-    char *const path = kept ? dperf_copy_string(kept) : dperf_format("%s/run.dperf", scratch);
-    request->output = path;
-    char *const nodes = dperf_scenario_nodes(scenario, request->ranks);
-    request->nodes = nodes;
-    int status = dperf_record_or_report(request);
-    free(nodes);
-    status = status == DPERF_EXIT_OK ? predict_trace(arguments, scenario, path) : status;
+    dperf_campaign campaign = {.runs = {goal, .nodes = dperf_nodes_of_scenario, .nodes_context = scenario}};
+    const char *const kept = dperf_option_value(arguments, "output");
+    char *const path = kept ? dperf_copy_string(kept) : dperf_runs_path(&campaign.runs, "run.dperf");
+    int status = path ? dperf_campaign_reach(&campaign, ranks, path, &(dperf_reach){0}, &error) : campaign.runs.fatal_status;
+    if (status == DPERF_EXIT_OK) {
+        status = predict_trace(arguments, scenario, path, &campaign.runs);
+    } else {
+        dperf_report_failure(path ? &error : &campaign.runs.fatal_error);
+    }
     free(path);
-    dperf_remove_scratch(scratch);
+    dperf_campaign_free(&campaign);
     return status;
 }
 
 static int predict_program(const dperf_arguments *arguments, const dperf_scenario *scenario)
 {
-    dperf_record_request request;
-    int status = dperf_read_record_request(arguments, &request);
-    status = status == DPERF_EXIT_OK ? record_and_predict(arguments, scenario, &request) : status;
-    dperf_record_request_free(&request);
+    dperf_goal goal;
+    int status = dperf_read_goal(arguments, &goal);
+    status = status == DPERF_EXIT_OK ? record_and_predict(arguments, scenario, &goal) : status;
+    dperf_goal_free(&goal);
     return status;
 }
 
 /* An option that was given and concerns only a recording, or NULL. */
 static const char *recording_option(const dperf_arguments *arguments)
 {
-    const dperf_option *const tables[] = {dperf_record_options, dperf_plan_options, options + 2};
+    const dperf_option *const tables[] = {dperf_goal_options, dperf_record_options, dperf_plan_options, options + 2};
     for (size_t i = 0; i < DPERF_COUNT(tables); i++) {
         for (const dperf_option *option = tables[i]; option->name; option++) {
             if (dperf_option_value(arguments, option->name)) {
@@ -112,7 +116,7 @@ static int run(const dperf_arguments *arguments)
     int status = DPERF_EXIT_USAGE;
     if (dperf_read_scenario(arguments, &scenario)) {
         status = arguments->program ? predict_program(arguments, &scenario)
-                                    : predict_trace(arguments, &scenario, arguments->operands.items[0]);
+                                    : predict_trace(arguments, &scenario, arguments->operands.items[0], &(dperf_runs){0});
     }
     dperf_scenario_free(&scenario);
     return status;
@@ -122,13 +126,14 @@ const dperf_command dperf_cmd_predict = {
     .name = "predict",
     .summary = "predict the run time of a trace or a program on a platform",
     .usage = "dperf predict TRACE [OPTIONS]\n"
-             "dperf predict -n RANKS [OPTIONS] -- PROGRAM [ARGS]",
+             "dperf predict -n RANKS [--to NAME=VALUE]... [OPTIONS] -- PROGRAM [ARGS]",
     .description = "Replays a trace on a modelled cluster, and gives the time from MPI_Init to MPI_Finalize with an\n"
                    "interval that is meant to hold 90% of real runs. The second form records the program first; its\n"
-                   "output goes to stderr.\n\n"
+                   "output goes to stderr. With --to it makes only short runs, on few ranks if need be, and extends them:\n"
+                   "  dperf predict -n 4096 --platform perlmutter --to steps=100000 -- ./app --steps '{steps}'\n\n"
                    "--set takes a value with a unit or a factor, and may be repeated:\n"
                    "  --set bandwidth=25Gbps --set latency=0.5x --set speed=2x --set ranks-per-node=4\n"
                    "  --set allreduce=rab_rdb",
-    .options = {dperf_scenario_options, options, dperf_record_options, dperf_plan_options, dperf_trace_options},
+    .options = {dperf_scenario_options, options, dperf_goal_options, dperf_record_options, dperf_plan_options, dperf_trace_options},
     .run = run,
 };

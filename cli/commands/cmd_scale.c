@@ -1,9 +1,7 @@
 /* dperf scale: a program's time, speed-up and efficiency over a list of rank counts. */
 #include "cli/output/result_form.h"
 #include "cli/output/scale_output.h"
-#include "cli/record_options.h"
-#include "cli/scale_arguments.h"
-#include "cli/scale_runs.h"
+#include "cli/campaign/campaign.h"
 #include "cli/scenario_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/writer.h"
@@ -20,10 +18,9 @@ static const double default_least_efficiency = 0.5;
 
 static const dperf_option options[] = {
     {"ranks", 'n', "N1,N2,...", "the rank counts; 4..1024 stands for 4, 8, 16 and so on", DPERF_REPEATED},
-    {"weak", 0, NULL, "the problem grows with the ranks (default: if an argument has a formula)"},
+    {"weak", 0, NULL, "the problem grows with the ranks (default: if a formula has the ranks in it)"},
     {"strong", 0, NULL, "it does not"},
     {"least-efficiency", 0, "SHARE", "more ranks pay while the efficiency is at least this (default: 0.5)"},
-    {"record-up-to", 0, "RANKS", "extrapolate beyond this (default: 64, under SMPI 4096, with --launcher none)"},
     {"keep", 0, "FOLDER", "keep the traces there, as ranks-N.dperf"},
     {"json", 0, NULL, "give the result as JSON"},
     {"csv", 0, NULL, "give it as CSV"},
@@ -77,7 +74,7 @@ static bool read_list(const char *text, dperf_scale_study *study)
     return true;
 }
 
-static int read_study(const dperf_arguments *arguments, dperf_scale_study *study)
+static int read_study(const dperf_arguments *arguments, const dperf_goal *goal, dperf_scale_study *study)
 {
     DPERF_EACH (option, arguments->options) {
         if (strcmp(option->name, "ranks") == 0 && !read_list(option->value, study)) {
@@ -89,13 +86,13 @@ static int read_study(const dperf_arguments *arguments, dperf_scale_study *study
     if (study->points.count < 2) {
         return dperf_usage_error(arguments, "give two or more rank counts, as in -n 1,4,16,64");
     }
-    bool has_formula = false;
     DPERF_EACH (point, study->points) {
-        dperf_filled_command command;
+        dperf_bindings bindings = goal->target;
+        bindings.values[0] = point->ranks;
+        dperf_filled_request filled;
         dperf_error error;
-        const bool is_valid = dperf_fill_command(arguments->program, point->ranks, &command, &error);
-        has_formula = command.parameters.count > 0;
-        dperf_filled_command_free(&command);
+        const bool is_valid = dperf_fill_request(goal, &bindings, &filled, &error);
+        dperf_filled_request_free(&filled);
         if (!is_valid) {
             return dperf_usage_error(arguments, "%s", error.message);
         }
@@ -104,18 +101,24 @@ static int read_study(const dperf_arguments *arguments, dperf_scale_study *study
     if (is_strong && dperf_option_value(arguments, "weak")) {
         return dperf_usage_error(arguments, "give only one of --weak and --strong");
     }
-    study->is_weak = dperf_option_value(arguments, "weak") || (has_formula && !is_strong);
+    study->is_weak = dperf_option_value(arguments, "weak") || (goal->has_rank_formula && !is_strong);
     return dperf_option_number(arguments, "least-efficiency", 0, 1, &study->least_efficiency) ? DPERF_EXIT_OK
                                                                                               : DPERF_EXIT_USAGE;
 }
 
-/* Whatever can be known to fail must do so before the first recording. */
-static bool check_plan(const dperf_scale_plan *plan, const dperf_scale_study *study, dperf_error *error)
+static char *trace_path(const char *folder, uint32_t ranks)
 {
-    const char *const output = dperf_option_value(plan->arguments, "output");
-    const char *const kept = dperf_option_value(plan->arguments, "keep");
-    if ((output && !dperf_can_write(output, plan->replaces, error)) ||
-        !dperf_check_scenario(plan->scenario, study->points.items[study->points.count - 1].ranks, error)) {
+    return dperf_format("%s/ranks-%u.dperf", folder, ranks);
+}
+
+/* Whatever can be known to fail must do so before the first recording. */
+static bool check_plan(const dperf_arguments *arguments, const dperf_scenario *scenario, const dperf_scale_study *study, dperf_error *error)
+{
+    const char *const output = dperf_option_value(arguments, "output");
+    const char *const kept = dperf_option_value(arguments, "keep");
+    const bool replaces = dperf_option_value(arguments, "force");
+    if ((output && !dperf_can_write(output, replaces, error)) ||
+        !dperf_check_scenario(scenario, study->points.items[study->points.count - 1].ranks, error)) {
         return false;
     }
     if (kept && mkdir(kept, ACCESSPERMS) != 0 && errno != EEXIST) {
@@ -123,8 +126,8 @@ static bool check_plan(const dperf_scale_plan *plan, const dperf_scale_study *st
     }
     bool can_keep = true;
     for (size_t i = 0; kept && can_keep && i < study->points.count; i++) {
-        char *const path = dperf_scale_trace_path(kept, study->points.items[i].ranks);
-        can_keep = dperf_can_write(path, plan->replaces, error);
+        char *const path = trace_path(kept, study->points.items[i].ranks);
+        can_keep = dperf_can_write(path, replaces, error);
         free(path);
     }
     return can_keep;
@@ -158,26 +161,49 @@ static int report(const dperf_arguments *arguments, const dperf_scale_study *stu
     return dperf_output_commit(&output, &error) ? status : dperf_report_failure(&error);
 }
 
-static int conduct(const dperf_arguments *arguments, const dperf_record_request *request,
-                   const dperf_scenario *scenario, dperf_scale_study *study)
+static void reach_point(dperf_campaign *campaign, const dperf_scenario *scenario, const char *folder, dperf_scale_point *point)
 {
-    dperf_scale_plan plan = {arguments,
-                             request,
-                             scenario,
-                             dperf_option_value(arguments, "keep"),
-                             dperf_option_value(arguments, "force"),
-                             dperf_most_recorded_ranks(arguments, arguments->program[0])};
-    if (!dperf_option_count(arguments, "record-up-to", DPERF_MAX_RANKS, &plan.most_recorded)) {
-        return DPERF_EXIT_USAGE;
-    }
+    char *const path = trace_path(folder, point->ranks);
+    dperf_reach how = DPERF_REACHED_BY_RUNNING;
     dperf_error error;
-    char *scratch = NULL;
-    if (!check_plan(&plan, study, &error) ||
-        (!plan.folder && !(plan.folder = scratch = dperf_record_scratch(request, &error)))) {
+    const int status = dperf_campaign_reach(campaign, point->ranks, path, &how, &error);
+    point->is_extrapolated = how != DPERF_REACHED_BY_RUNNING;
+    if (status == DPERF_EXIT_OK) {
+        dperf_scale_point_predict(point, path, scenario);
+    } else {
+        if (!point->is_extrapolated) {
+            dperf_fail(&error, "the recording ended with status %d: %s", status, error.message);
+        }
+        dperf_scale_point_fail(point, error.message);
+    }
+    free(path);
+}
+
+static int conduct(const dperf_arguments *arguments, const dperf_goal *goal, const dperf_scenario *scenario, dperf_scale_study *study)
+{
+    dperf_error error;
+    if (!check_plan(arguments, scenario, study, &error)) {
         return dperf_report_failure(&error);
     }
-    const int status = dperf_run_scale_study(&plan, study);
-    dperf_remove_scratch(scratch);
+    dperf_campaign campaign = {.runs = {goal, .nodes = dperf_nodes_of_scenario, .nodes_context = scenario}};
+    DPERF_EACH (point, study->points) {
+        DPERF_PUSH(campaign.counts, point->ranks);
+    }
+    const char *const kept = dperf_option_value(arguments, "keep");
+    char *const folder = kept ? dperf_copy_string(kept) : dperf_runs_path(&campaign.runs, ".");
+    for (size_t i = 0; i < study->points.count && !campaign.runs.fatal_status; i++) {
+        reach_point(&campaign, scenario, folder, &study->points.items[i]);
+    }
+    DPERF_EACH (ranks, campaign.sources) {
+        DPERF_PUSH(study->sources, *ranks);
+    }
+    const int status = campaign.runs.fatal_status;
+    if (status != DPERF_EXIT_OK) {
+        dperf_report_failure(&campaign.runs.fatal_error);
+    }
+    free(folder);
+    free(campaign.counts.items);
+    dperf_campaign_free(&campaign);
     if (status != DPERF_EXIT_OK) {
         return status;
     }
@@ -195,12 +221,12 @@ static int run(const dperf_arguments *arguments)
     }
     dperf_scenario scenario;
     dperf_scale_study study = {.program = arguments->program[0], .least_efficiency = default_least_efficiency};
-    int status = dperf_read_scenario(arguments, &scenario) ? read_study(arguments, &study) : DPERF_EXIT_USAGE;
+    dperf_goal goal = {0};
+    int status = dperf_read_scenario(arguments, &scenario) ? dperf_read_goal(arguments, &goal) : DPERF_EXIT_USAGE;
     study.platform = scenario.platform;
-    dperf_record_request request = {0};
-    status = status == DPERF_EXIT_OK ? dperf_read_record_request(arguments, &request) : status;
-    status = status == DPERF_EXIT_OK ? conduct(arguments, &request, &scenario, &study) : status;
-    dperf_record_request_free(&request);
+    status = status == DPERF_EXIT_OK ? read_study(arguments, &goal, &study) : status;
+    status = status == DPERF_EXIT_OK ? conduct(arguments, &goal, &scenario, &study) : status;
+    dperf_goal_free(&goal);
     dperf_scale_study_free(&study);
     dperf_scenario_free(&scenario);
     return status;
@@ -216,6 +242,6 @@ const dperf_command dperf_cmd_scale = {
         "stop paying. For weak scaling, put a formula of the ranks in braces. The program's output goes to stderr.\n\n"
         "  dperf scale -n 1..4096 --platform ethernet-10g -o strong.svg -- ./jacobi 8000 100\n"
         "  dperf scale -n 4,16,64,256 -- ./jacobi '{1000*sqrt(ranks)}' 100",
-    .options = {options, dperf_scenario_options, dperf_record_options + 1, dperf_plan_options},
+    .options = {options, dperf_scenario_options, dperf_goal_options, dperf_record_options + 1, dperf_plan_options},
     .run = run,
 };

@@ -221,7 +221,7 @@ bool dperf_extrapolate(const dperf_extrapolation_request *request, dperf_extrapo
         if (result->findings.count > 0) {
             qsort(result->findings.items, result->findings.count, sizeof *result->findings.items, by_kind);
         }
-        dperf_run_info run = dperf_sum_up(&study, nearest, result);
+        dperf_run_info run = dperf_sum_up(&study, &request->command, nearest, result);
         done = dperf_merger_write(self.merger, &run, request->output, request->replace, error);
         dperf_run_info_free(&run);
     }

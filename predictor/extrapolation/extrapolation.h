@@ -13,6 +13,7 @@
 typedef struct {
     dperf_strings traces;
     dperf_strings targets; /* each NAME=VALUE */
+    dperf_strings command; /* of the target, where that is known */
     const char *output;
     bool replace;
 } dperf_extrapolation_request;

@@ -308,8 +308,8 @@ static void read_arguments(dperf_trace_study *study)
             continue;
         }
         if (other) {
-            dperf_strings_addf(&study->warnings,
-                               "argument %zu differs between the runs (%s, %s) and is not the value of a --param, so "
+            dperf_strings_addf(&study->undeclared,
+"argument %zu differs between the runs (%s, %s) and is not the value of a --param, so "
                                "it is taken to go on changing as it did",
                                position, word, other);
         } else if (number >= LEAST_TOTAL && number == rint(number) && study->totals.count < MOST_TOTALS) {
@@ -385,6 +385,7 @@ void dperf_trace_study_free(dperf_trace_study *study)
     dperf_strings_free(&study->design.names);
     free(study->totals.items);
     dperf_strings_free(&study->warnings);
+    dperf_strings_free(&study->undeclared);
 }
 
 uint32_t dperf_nearest_run(const dperf_trace_study *study, dperf_run_set runs, const dperf_setting *setting)

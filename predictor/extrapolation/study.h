@@ -13,6 +13,7 @@ typedef struct {
     uint32_t quickest_probe;     /* of any rank; 0 without probes */
     double steps;                /* of all ranks of all recordings */
     dperf_strings warnings;
+    dperf_strings undeclared; /* more of them, of arguments that differ for no known reason */
 } dperf_trace_study;
 
 /* A set of recordings, by their numbers. */

@@ -30,7 +30,6 @@ static void describe_study(const dperf_trace_study *study, dperf_extrapolation *
         dperf_strings_add(&result->sources, text);
         free(text);
     }
-    add_new(&result->warnings, &study->warnings);
 }
 
 static void add_parameters(const dperf_strings *recorded, const dperf_strings *target, dperf_strings *parameters)
@@ -59,9 +58,13 @@ static void doubt_skipped_work(const dperf_trace *trace, dperf_extrapolation *re
     dperf_widen(result, error * dperf_estimated_fraction(run, run_ns, skipped_ns), 0);
 }
 
-dperf_run_info dperf_sum_up(const dperf_trace_study *study, const dperf_trace *nearest, dperf_extrapolation *result)
+dperf_run_info dperf_sum_up(const dperf_trace_study *study, const dperf_strings *command, const dperf_trace *nearest, dperf_extrapolation *result)
 {
     describe_study(study, result);
+    add_new(&result->warnings, &study->warnings);
+    if (command->count == 0) {
+        add_new(&result->warnings, &study->undeclared);
+    }
     doubt_skipped_work(nearest, result);
     const dperf_run_info *const model = dperf_trace_run(nearest);
     dperf_run_info run = {.mode = model->mode,
@@ -73,8 +76,11 @@ dperf_run_info dperf_sum_up(const dperf_trace_study *study, const dperf_trace *n
                           .extrapolated = true,
                           .extrapolated_compute_error = result->compute_error,
                           .extrapolated_message_error = result->message_error};
+    DPERF_EACH (word, *command) {
+        dperf_strings_add(&run.command, *word);
+    }
     /* Its arguments were those of another run. */
-    if (model->command.count > 0) {
+    if (command->count == 0 && model->command.count > 0) {
         dperf_strings_add(&run.command, model->command.items[0]);
     }
     add_parameters(&model->parameters, &result->target, &run.parameters);

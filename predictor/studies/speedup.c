@@ -98,18 +98,18 @@ static bool is_apart(const dperf_rank_counts *counts, uint32_t ranks)
     return true;
 }
 
-dperf_rank_counts dperf_source_counts(const dperf_scale_study *study, uint32_t most)
+dperf_rank_counts dperf_source_counts(const dperf_rank_counts *listed, uint32_t most)
 {
     dperf_rank_counts counts = {0};
     uint32_t shared = UINT32_MAX;
-    for (size_t i = study->points.count; i-- > 0;) {
-        const uint32_t ranks = study->points.items[i].ranks;
+    for (size_t i = listed->count; i-- > 0;) {
+        const uint32_t ranks = listed->items[i];
         shared &= traits_of(ranks);
         if (ranks <= most && ranks >= LEAST_SOURCE) {
             DPERF_PUSH(counts, ranks);
         }
     }
-    const size_t listed = counts.count;
+    const size_t recorded = counts.count;
     const uint32_t wanted[] = {shared, shared & ~(uint32_t)IS_EVEN, shared & IS_CUBE ? IS_CUBE : shared & IS_SQUARE,
                                shared & IS_POWER_OF_TWO, 0};
     for (size_t i = 0; i < DPERF_COUNT(wanted); i++) {
@@ -117,7 +117,7 @@ dperf_rank_counts dperf_source_counts(const dperf_scale_study *study, uint32_t m
             continue;
         }
         for (uint32_t ranks = most < LARGEST_ADDED ? most : LARGEST_ADDED;
-             ranks >= 2 && counts.count < listed + MOST_ADDED; ranks--) {
+             ranks >= 2 && counts.count < recorded + MOST_ADDED; ranks--) {
             /* Where any count will do, one that makes a real grid shows more. */
             const bool is_fit = (traits_of(ranks) & wanted[i]) == wanted[i] &&
                                 (wanted[i] & ~(uint32_t)IS_EVEN || ranks % 4 == 0 || ranks < 12);

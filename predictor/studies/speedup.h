@@ -43,7 +43,7 @@ void dperf_scale_study_conclude(dperf_scale_study *study);
 void dperf_scale_study_free(dperf_scale_study *study);
 
 /* Rank counts up to `most` to extrapolate from, the best first. Programs often need a square, a cube or a power of two,
- * so counts that share what all of the study's have come before others. The caller frees the items. */
-dperf_rank_counts dperf_source_counts(const dperf_scale_study *study, uint32_t most);
+ * so counts that share what all of the listed ones have come before others. The caller frees the items. */
+dperf_rank_counts dperf_source_counts(const dperf_rank_counts *listed, uint32_t most);
 
 #endif

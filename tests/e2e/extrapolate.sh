@@ -58,6 +58,20 @@ expect_same_totals() {
     dperf predict derived.dperf >/dev/null
 }
 
+# A longer run repeats recorded steps, so it has their tags, and ends as the recorded run does.
+expect_near_totals() {
+    derive "$@"
+    dperf info derived.dperf --json >derived.info
+    dperf info "$direct" --json >direct.info
+    local call figure
+    for call in $(jq -r '.calls | keys[]' direct.info); do
+        for figure in count bytes; do
+            expect_near "$figure of $call in $2" "$(jq ".calls.$call.$figure" derived.info)" "$(jq ".calls.$call.$figure" direct.info)" "$tolerance"
+        done
+    done
+    dperf predict derived.dperf >/dev/null
+}
+
 in_ranks expect_same copies ring 1003 3 4 6 9 14
 in_ranks expect_same copies line 100 30 4 6 9 13
 in_ranks expect_same $many plane 101 12 6 12 20 42
@@ -76,9 +90,10 @@ in_ranks expect_same_totals lines master 103 3 3 5 8 13
 in_ranks expect_same_totals lines farm 200 1 3 5 8 13
 
 # Steps, with calls that recur at other paces; a size; several at once; and a size that grows with the ranks.
-expect_same copies line '3 10 20' '3 10 40' '3 10 60' '3 10 503'
+tolerance=0.02
+expect_near_totals copies line '3 10 20' '3 10 40' '3 10 60' '3 10 503'
 expect_same lines pivots '3 20 1' '3 31 1' '3 43 1' '3 200 1'
-expect_same $many plane '9 50 10' '16 50 10' '25 50 10' '9 71 10' '9 100 10' '9 50 20' '9 50 35' '49 1000 103'
+tolerance=0.06 expect_near_totals $many plane '9 50 10' '16 50 10' '25 50 10' '9 71 10' '9 100 10' '9 50 20' '9 50 35' '49 1000 103'
 expect_same $many ring '3 30 2' '5 50 2' '8 80 2' '20 200 2'
 weak=("$many"-ring-{3-30,5-50,8-80}-2.dperf)
 
@@ -100,23 +115,21 @@ dperf export derived.dperf --format ti -o ti >/dev/null 2>&1
 dperf extrapolate "${squares[@]}" --to ranks=400 --json -o far.dperf >far.json
 expect_json far.json ".standard_errors.communication > $(jq .standard_errors.communication derived.json)"
 
-# Sizes that the data picks are borrowed, with a warning. Partners that it picks are refused, with their line.
-derive lines particles '3 1000 20' '3 1000 40' '3 1000 60' '3 1000 500'
-expect_json derived.json '.warnings | any(test("without an exact formula.*MPI_Sendrecv at patterns.c"))'
-expect_near "bytes" "$(dperf info derived.dperf --json | jq .calls.MPI_Sendrecv.bytes)" "$(dperf info "$direct" --json | jq .calls.MPI_Sendrecv.bytes)" 0.02
+# Sizes that the data picks carry over to more steps and more ranks, and partners that it picks only to more steps.
+expect_near_totals lines particles '3 1000 20' '3 1000 40' '3 1000 60' '3 1000 500'
+in_ranks expect_near_totals $many particles 1000 60 4 6 9 40
+expect_near_totals lines erratic '4 1 10' '4 1 30' '4 1 60' '4 1 1000'
 line=$(grep -n 'by data' "$programs/extrapolation/patterns.c" | cut -d: -f1)
 refused=(--to ranks=16 -o refused.dperf)
 expect_failure 1 "(depend on the data.*patterns.c:$line|patterns.c:$line.*depend on the data)" dperf extrapolate \
     "$(record lines erratic 4 1 10)" "$(record lines erratic 6 1 10)" "$(record lines erratic 8 1 10)" "${refused[@]}"
-expect_failure 1 "patterns.c:$line.*depend on the data" dperf extrapolate "$(record lines erratic 4 1 10)" \
-    "$(record lines erratic 4 1 30)" "$(record lines erratic 4 1 60)" --to steps=1000 -o refused.dperf
 expect_failure 1 'do not carry over to ranks=48: on rank [0-9]+, MPI_' dperf extrapolate "$many"-butterfly-{4,8,16}-4096-2.dperf \
     --to ranks=48 -o refused.dperf
 
 mpicc.openmpi -O1 -o jacobi "$DPERF_PREFIX/share/dperf/samples/jacobi.c" -lm
 dperf record -n 2 -o jacobi.dperf -- ./jacobi 50 5 >/dev/null 2>&1
 dperf record -n 1 -o bare.dperf -- "./$many" summa 203 2 >/dev/null 2>&1
-expect_failure 1 'at least 3 traces' dperf extrapolate "${squares[@]:1}" "${refused[@]}"
+expect_failure 1 'takes at least 3' dperf extrapolate "${squares[@]:1}" "${refused[@]}"
 expect_failure 1 '2 values of ranks' dperf extrapolate "${squares[@]:1}" "${squares[2]}" --to ranks=25 -o refused.dperf
 expect_failure 1 'different programs' dperf extrapolate "${squares[@]}" jacobi.dperf "${refused[@]}"
 expect_failure 1 'bare.dperf lacks the parameter size' dperf extrapolate "${squares[@]}" bare.dperf "${refused[@]}"
@@ -124,7 +137,7 @@ expect_failure 1 'no numeric parameter n, only ranks, size, steps' dperf extrapo
 expect_failure 1 '1 value of steps' dperf extrapolate "${squares[@]}" --to steps=50 "${refused[@]}"
 expect_failure 1 'add --to size=VALUE' dperf extrapolate "${weak[@]}" "${refused[@]}"
 expect_failure 1 'size varies together with ranks.*--to size=160' dperf extrapolate "${weak[@]}" --to size=80 "${refused[@]}"
-expect_failure 1 'over 2000 million' dperf extrapolate copies-line-3-10-{20,40,60}.dperf --to steps=1e12 -o refused.dperf
+expect_failure 1 'a trace cannot hold' dperf extrapolate copies-line-3-10-{20,40,60}.dperf --to steps=1e14 -o refused.dperf
 expect_failure 1 'itself extrapolated' dperf extrapolate "${squares[@]}" far.dperf "${refused[@]}"
 expect_failure 1 'cannot read' dperf extrapolate "${squares[@]}" missing.dperf "${refused[@]}"
 expect_failure 1 --force dperf extrapolate "${squares[@]}" --to ranks=25 -o far.dperf

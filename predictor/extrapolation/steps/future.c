@@ -210,6 +210,26 @@ static bool compare_runs(dperf_future *future, const history *past, uint32_t kin
     return overrules;
 }
 
+/* The steps to come are known better than their kinds, so the kinds that are in doubt make up the difference. */
+static void fill_ticks(dperf_future *future)
+{
+    const size_t kinds = future->loop->names.count;
+    double *const ticks = dperf_alloc(kinds, sizeof *ticks);
+    for (uint32_t turn = 0; turn < future->turns; turn++) {
+        ticks[kind_of(future, turn)] = future->ticks[turn + 1] - future->ticks[turn];
+    }
+    double sure = 0;
+    double doubted = 0;
+    for (size_t kind = 0; kind < kinds; kind++) {
+        *(future->kinds[kind].error > 0 ? &doubted : &sure) += ticks[kind] * future->kinds[kind].turns;
+    }
+    for (size_t kind = 0; doubted > 0 && kind < kinds; kind++) {
+        const bool gives_way = future->kinds[kind].error > 0 && ticks[kind] > 0;
+        future->kinds[kind].turns *= gives_way ? fmax(0, future->ticks_to_come - sure) / doubted : 1;
+    }
+    free(ticks);
+}
+
 static void count_turns(dperf_future *future, const history *past)
 {
     const uint32_t kinds = (uint32_t)future->loop->names.count;
@@ -223,6 +243,9 @@ static void count_turns(dperf_future *future, const history *past)
         const bool is_common = count_kind(future->loop, future->settled, future->turns, kind) >= LEAST_COMMON_TURNS;
         future->kinds[kind] = is_common ? by_rate(future, kind) : by_spacing(future, kind);
         compare_runs(future, past, kind);
+    }
+    if (!future->period) {
+        fill_ticks(future);
     }
 }
 
