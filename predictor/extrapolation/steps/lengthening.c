@@ -14,6 +14,7 @@ static const double NOTABLE_DRIFT = 0.02;
 static const double WORST_DRIFT = 0.6;      /* bounds that are 5 times apart */
 static const double MOST_UNEXPLAINED = 0.1; /* of the calls that the longest run adds */
 static const double NOTABLE_SHARE = 0.03;   /* of a rank's compute, in one stretch outside the loops */
+static const double LEAST_PHASE = 0.2;      /* of the visits to a site, in a loop that grows with the steps */
 static const double SAME_CALLS = 0.02;
 
 static void sites_of_settled_turns(const dperf_run_loop *loop, const dperf_map *wanted, dperf_map *sites)
@@ -400,12 +401,18 @@ static bool foresee_alike(const dperf_lengthening *like, double value, const dpe
     if (!grows) {
         return false;
     }
-    /* With more neighbours, a rank comes to the same site more often in each step. */
     dperf_map counts = {0};
-    dperf_count_sites(loop->course, loop->course->starts[loop->anchor.rank],
-                      loop->course->starts[loop->anchor.rank + 1], &counts);
-    double multiple = dperf_count_of(&counts, clock.site) / dperf_ticks_at(&clock, value);
+    const uint32_t *const starts = loop->course->starts + loop->anchor.rank;
+    dperf_count_sites(loop->course, starts[0], starts[1], &counts);
+    const double visits = dperf_count_of(&counts, clock.site);
     dperf_map_free(&counts);
+    /* The set-up may go round the same calls as the steps, and another phase may too. */
+    const double share = future->ticks[loop->turns] / visits;
+    if (share < LEAST_PHASE) {
+        return false;
+    }
+    /* With more neighbours, a rank comes to the same site more often in each step. */
+    double multiple = (share < 1 - 2 * LEAST_PHASE ? share : 1) * visits / dperf_ticks_at(&clock, value);
     const double in_step = multiple * clock.pace.level;
     multiple *=
         clock.is_exact && in_step > 0.5 && fabs(rint(in_step) / in_step - 1) < 0.1 ? rint(in_step) / in_step : 1;

@@ -23,6 +23,7 @@ typedef struct {
     double distinct; /* calls in its distinct turns */
     double saved;    /* calls in the others */
     bool is_brief;
+    double bulk; /* of two brief ones, the lesser is preferred */
 } candidate;
 
 typedef DPERF_ARRAY(candidate) candidates;
@@ -55,8 +56,8 @@ static int best_first(const void *one, const void *other)
 {
     const candidate *const a = one;
     const candidate *const b = other;
-    if (a->is_brief != b->is_brief || (a->is_brief && a->visits != b->visits)) {
-        return a->is_brief != b->is_brief ? b->is_brief - a->is_brief : a->visits < b->visits ? -1 : 1;
+    if (a->is_brief != b->is_brief || (a->is_brief && a->bulk != b->bulk)) {
+        return a->is_brief != b->is_brief ? b->is_brief - a->is_brief : a->bulk < b->bulk ? -1 : 1;
     }
     return a->saved != b->saved ? (a->saved < b->saved) - (a->saved > b->saved) : (a->key > b->key) - (a->key < b->key);
 }
@@ -86,6 +87,7 @@ static candidates list_candidates(const dperf_course *course, uint32_t begin, ui
         /* One that saves nothing, or only half, is too rare for the run or belongs to a part of it. */
         anchor->is_brief = best.saved - anchor->saved <= fmin((LONGER_TURNS - 1) * best.distinct, best.saved / 8) &&
                            anchor->distinct <= LONGER_TURNS * best.distinct;
+        anchor->bulk = anchor->distinct * anchor->visits;
     }
     if (good.count > 0) {
         qsort(good.items, good.count, sizeof *good.items, best_first);

@@ -50,8 +50,9 @@ static void list_candidates(const dperf_trace *trace, uint32_t rank, uint64_t le
         for (uint64_t i = 0; i < found.repeat.length; i++) {
             const dperf_event *const event = &dperf_cursor_next(cursor)->event;
             found.collectives_per_round += is_collective(event);
-            /* Sums over skipped steps do not tell the time of such a call apart. */
-            priceable = priceable && !dperf_keeps_measured_time(event);
+            /* Sums over skipped steps do not tell the time of such a call apart, unless it is the same in each round.
+             */
+            priceable = priceable && (!dperf_keeps_measured_time(event) || dperf_trace_run(trace)->extrapolated);
         }
         if (priceable) {
             DPERF_PUSH(*list, found);

@@ -5,6 +5,8 @@ static const double goal = 0.0025;
 
 enum {
     LEAST_STEPS = 10000, /* a shorter trace is simulated in a few hundredths of a second */
+    WARM_UP_ROUNDS = 5,
+    SCANT_WARM_UP_ROUNDS = 2,
     WINDOW_ROUNDS = 4,
     FIRST_WINDOWS = 12,
     FIRST_BRIEF_WINDOWS = 6, /* of one round, where a round takes seconds */
@@ -16,6 +18,10 @@ enum {
 /* In steps, of which SMPI simulates about 60,000 a second at that many ranks. */
 static const double huge_cost = 6e6;
 static const double affordable_cost = 2.5e6;
+static const double endless_cost = 1e8; /* on any number of ranks */
+/* An extrapolated trace is known only to some percent, and is asked for to save time. */
+static const double huge_extrapolated_cost = 1e5;
+static const double extrapolated_cost_of_rank = 2e3;
 
 static uint64_t common_divisor(uint64_t one, uint64_t other)
 {
@@ -62,20 +68,43 @@ static double cost_of_trace(const dperf_trace *trace, uint32_t ranks, uint64_t s
     return (double)steps + (double)collectives * log2(ranks);
 }
 
-static uint64_t least_rounds(uint64_t windows, uint64_t window_rounds)
+static uint64_t least_rounds(uint64_t warm_up, uint64_t windows, uint64_t window_rounds)
 {
-    return DPERF_WARM_UP_ROUNDS + LEAST_GAIN * windows * window_rounds + 1;
+    return warm_up + LEAST_GAIN * windows * window_rounds + 1;
 }
 
 static void choose_windows(dperf_sampled_loop *sampled, double affordable_rounds)
 {
-    const bool is_brief = sampled->loop.rounds < least_rounds(FIRST_WINDOWS, WINDOW_ROUNDS) ||
+    const uint64_t rounds = sampled->loop.rounds;
+    const bool is_brief = rounds < least_rounds(WARM_UP_ROUNDS, FIRST_WINDOWS, WINDOW_ROUNDS) ||
                           affordable_rounds < FIRST_WINDOWS * WINDOW_ROUNDS;
+    sampled->is_scant =
+        rounds < least_rounds(WARM_UP_ROUNDS, FIRST_BRIEF_WINDOWS, 1) || affordable_rounds < FIRST_BRIEF_WINDOWS;
+    sampled->warm_up = sampled->is_scant ? SCANT_WARM_UP_ROUNDS : WARM_UP_ROUNDS;
     sampled->window_rounds = is_brief ? 1 : WINDOW_ROUNDS;
-    sampled->windows = is_brief ? FIRST_BRIEF_WINDOWS : FIRST_WINDOWS;
-    sampled->most_windows = (uint32_t)fmin(affordable_rounds / sampled->window_rounds, MAX_WINDOWS);
-    sampled->places = (sampled->loop.rounds - DPERF_WARM_UP_ROUNDS - 1) / sampled->window_rounds;
+    sampled->places = (rounds - sampled->warm_up - 1) / sampled->window_rounds;
+    sampled->windows = sampled->is_scant ? (uint32_t)fmax(1, fmin(fmin(affordable_rounds, FIRST_BRIEF_WINDOWS),
+                                                                  (double)sampled->places / LEAST_GAIN))
+                       : is_brief        ? FIRST_BRIEF_WINDOWS
+                                         : FIRST_WINDOWS;
+    sampled->most_windows =
+        sampled->is_scant ? sampled->windows : (uint32_t)fmin(affordable_rounds / sampled->window_rounds, MAX_WINDOWS);
     sampled->stride = choose_stride(sampled->places);
+    /* The first window follows the warm-up, and can be the learning round's neighbour. */
+    sampled->model = dperf_round_model_new(sampled->loop.parts, sampled->job->ranks,
+                                           sampled->is_scant ? sampled->warm_up - 1 : sampled->warm_up - 2);
+}
+
+/* The steps of the trace that may be simulated in windows; infinite unless it is huge. */
+static double affordable_steps_of(const dperf_trace *trace, uint32_t ranks, uint64_t steps)
+{
+    const bool is_extrapolated = dperf_trace_run(trace)->extrapolated;
+    const double cost = cost_of_trace(trace, ranks, steps);
+    const double huge = is_extrapolated ? huge_extrapolated_cost : ranks >= LEAST_HUGE_RANKS ? huge_cost : endless_cost;
+    const double affordable =
+        is_extrapolated ? fmin(huge_extrapolated_cost / 3 + extrapolated_cost_of_rank * ranks, affordable_cost)
+                        : affordable_cost;
+    return cost > huge ? affordable / cost * (double)steps : INFINITY;
 }
 
 dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_replay_job *job, uint64_t steps)
@@ -85,18 +114,18 @@ dperf_jumps *dperf_jumps_plan(const dperf_trace *trace, const dperf_replay_job *
     if (!job->may_jump || steps < LEAST_STEPS) {
         return jumps;
     }
-    const double cost = job->ranks >= LEAST_HUGE_RANKS ? cost_of_trace(trace, job->ranks, steps) : 0;
-    jumps->is_huge = cost > huge_cost;
-    const double affordable_steps = jumps->is_huge ? affordable_cost / cost * (double)steps : INFINITY;
+    const double affordable_steps = affordable_steps_of(trace, job->ranks, steps);
+    jumps->is_huge = isfinite(affordable_steps);
     dperf_common_loops loops = {0};
-    dperf_find_common_loops(
-        trace, jumps->is_huge ? least_rounds(FIRST_BRIEF_WINDOWS, 1) : least_rounds(FIRST_WINDOWS, WINDOW_ROUNDS),
-        &loops);
+    dperf_find_common_loops(trace,
+                            jumps->is_huge ? least_rounds(SCANT_WARM_UP_ROUNDS, 1, 1)
+                                           : least_rounds(WARM_UP_ROUNDS, FIRST_WINDOWS, WINDOW_ROUNDS),
+                            &loops);
     DPERF_EACH (loop, loops) {
         dperf_sampled_loop sampled = {.trace = trace,
                                       .job = job,
                                       .loop = *loop,
-                                      .model = dperf_round_model_new(loop->parts, job->ranks),
+                                      .is_huge = jumps->is_huge,
                                       .transfer = dperf_alloc(job->ranks, sizeof(double))};
         choose_windows(&sampled, affordable_steps / (double)(loops.count * steps_in_round(loop, job->ranks)));
         jumps->jumped_steps += (sampled.places - sampled.windows) * steps_in_window(&sampled);
@@ -132,8 +161,8 @@ uint64_t dperf_jumps_next_stop(const dperf_jumps *jumps, uint32_t rank)
     if (!sampled) {
         return UINT64_MAX;
     }
-    return dperf_first_step(
-        sampled, rank, stop ? dperf_window_start(sampled, stop - 1) + sampled->window_rounds : DPERF_WARM_UP_ROUNDS);
+    return dperf_first_step(sampled, rank,
+                            stop ? dperf_window_start(sampled, stop - 1) + sampled->window_rounds : sampled->warm_up);
 }
 
 /* The first rank to finish the planned windows decides for all whether more follow, from those that all have left. */

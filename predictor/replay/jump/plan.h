@@ -7,10 +7,6 @@
 #include "predictor/replay/jump/mean.h"
 #include "predictor/replay/jump/round.h"
 
-enum {
-    DPERF_WARM_UP_ROUNDS = DPERF_LEARNING_ROUND + 2
-};
-
 /* Each rank stops once before the first window, and once after each. */
 typedef struct {
     double *times; /* when each rank came */
@@ -23,6 +19,9 @@ typedef struct {
     const dperf_replay_job *job;
     dperf_common_loop loop;
     dperf_round_model *model;
+    bool is_huge;     /* the trace */
+    uint32_t warm_up; /* rounds */
+    bool is_scant;    /* a round takes so long to simulate that the windows are too few to show their own error */
     uint32_t window_rounds;
     uint32_t most_windows;
     uint64_t places;  /* where a window can be */
@@ -44,7 +43,7 @@ struct dperf_jumps {
     DPERF_ARRAY(dperf_sampled_loop) loops;
     dperf_next_stop *next; /* of each rank */
     uint64_t jumped_steps;
-    bool is_huge; /* simulating all of the trace would take minutes */
+    bool is_huge; /* simulating all of the trace would take far longer than its answer is worth */
 };
 
 static inline uint64_t dperf_first_step(const dperf_sampled_loop *sampled, uint32_t rank, uint64_t round)
@@ -55,13 +54,13 @@ static inline uint64_t dperf_first_step(const dperf_sampled_loop *sampled, uint3
 /* The first round of a window. */
 static inline uint64_t dperf_window_start(const dperf_sampled_loop *sampled, uint32_t window)
 {
-    return DPERF_WARM_UP_ROUNDS + window * sampled->stride % sampled->places * sampled->window_rounds;
+    return sampled->warm_up + window * sampled->stride % sampled->places * sampled->window_rounds;
 }
 
 /* The rounds from here on are simulated. There is at least one, since requests may reach from a round into the next. */
 static inline uint64_t dperf_end_of_sampling(const dperf_sampled_loop *sampled)
 {
-    return DPERF_WARM_UP_ROUNDS + sampled->places * sampled->window_rounds;
+    return sampled->warm_up + sampled->places * sampled->window_rounds;
 }
 
 /* Seconds, by the model. The caller frees the lists. */

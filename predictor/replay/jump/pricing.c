@@ -5,13 +5,20 @@
 
 #include "common/base/hash.h"
 
+#include <string.h>
+
 /* The standard error that the sample of cells may have, relative to the loop's time. */
 static const double goal = 0.003;
+
+/* The steps of a huge trace that may go through the model, or be skipped cell by cell. Ten million take a second. */
+static const double affordable_steps = 2e7;
+static const double affordable_steps_of_rank = 3e5;
 
 enum {
     CELL_ROUNDS = 32,
     LEAST_MODELLED_CELLS = 700,
-    STRIDE_SHRINKAGE = 4
+    STRIDE_SHRINKAGE = 4,
+    STRETCHES = 32
 };
 
 typedef struct {
@@ -103,22 +110,21 @@ static double model_cell(pricer *self, uint64_t rounds, double *longest)
     return seconds;
 }
 
-static void skip_cell(pricer *self)
+static void skip_rounds(pricer *self, uint64_t rounds)
 {
     for (uint32_t rank = 0; rank < self->ranks; rank++) {
         dperf_totals totals[DPERF_MAX_SIGNATURES + 1];
-        dperf_cursor_skip_stretches(self->cursors[rank], CELL_ROUNDS * self->sampled->loop.parts[rank].length, totals);
+        dperf_cursor_skip_stretches(self->cursors[rank], rounds * self->sampled->loop.parts[rank].length, totals);
         const dperf_step_seconds seconds = dperf_stretches_seconds(&self->sampled->job->cores[rank], totals);
         self->cell_compute[rank] = seconds.work + seconds.off_core;
     }
-    self->price.seconds += close_cell(self);
 }
 
 /* Models one cell in every `stride`. */
 static dperf_jump_price price_cells(const dperf_sampled_loop *sampled, uint64_t stride)
 {
     pricer self = open_pricer(sampled);
-    seek_round(&self, DPERF_WARM_UP_ROUNDS);
+    seek_round(&self, sampled->warm_up);
     const uint64_t rounds = sampled->places * sampled->window_rounds;
     const uint64_t cells = rounds / CELL_ROUNDS;
     dperf_mean on_top = {0};
@@ -128,7 +134,8 @@ static dperf_jump_price price_cells(const dperf_sampled_loop *sampled, uint64_t 
             const double seconds = model_cell(&self, CELL_ROUNDS, &longest);
             dperf_mean_add(&on_top, seconds - longest);
         } else {
-            skip_cell(&self);
+            skip_rounds(&self, CELL_ROUNDS);
+            self.price.seconds += close_cell(&self);
         }
     }
     model_cell(&self, rounds % CELL_ROUNDS, &longest);
@@ -137,8 +144,47 @@ static dperf_jump_price price_cells(const dperf_sampled_loop *sampled, uint64_t 
     return close_pricer(&self);
 }
 
+/* Where the cells are too many to visit: models the first rounds of a few long stretches, and takes what they cost on
+ * top of the compute of each stretch's slowest rank for the rest of it. */
+static dperf_jump_price price_stretches(const dperf_sampled_loop *sampled, uint64_t modelled)
+{
+    pricer self = open_pricer(sampled);
+    seek_round(&self, sampled->warm_up);
+    const uint64_t rounds = sampled->places * sampled->window_rounds;
+    double *const before = dperf_alloc(self.ranks, sizeof *before);
+    dperf_mean on_top = {0};
+    for (uint64_t stretch = 0; stretch < STRETCHES; stretch++) {
+        const uint64_t length = rounds / STRETCHES + (stretch < rounds % STRETCHES);
+        memcpy(before, self.price.compute, self.ranks * sizeof *before);
+        const double seconds = model_cell(&self, modelled, &(double){0});
+        skip_rounds(&self, length - modelled);
+        uint32_t slowest = 0;
+        for (uint32_t rank = 0; rank < self.ranks; rank++) {
+            slowest = self.cell_compute[rank] > self.cell_compute[slowest] ? rank : slowest;
+        }
+        dperf_mean_add(&on_top, (seconds - (self.price.compute[slowest] - before[slowest])) / (double)modelled);
+        self.price.seconds += close_cell(&self);
+    }
+    free(before);
+    const double skipped = (double)(rounds - STRETCHES * modelled);
+    self.price.seconds += skipped * on_top.mean;
+    self.price.error = skipped * dperf_mean_error(&on_top);
+    return close_pricer(&self);
+}
+
 dperf_jump_price dperf_price_loop(const dperf_sampled_loop *sampled)
 {
+    const double rounds = (double)(sampled->places * sampled->window_rounds);
+    double round_steps = 0;
+    for (uint32_t rank = 0; rank < sampled->job->ranks; rank++) {
+        round_steps += (double)sampled->loop.parts[rank].length;
+    }
+    const double visited = fmin(rounds, CELL_ROUNDS * LEAST_MODELLED_CELLS) + rounds / CELL_ROUNDS;
+    const double budget = fmin(affordable_steps, affordable_steps_of_rank * sampled->job->ranks);
+    const double modelled = fmax(2, budget / round_steps / STRETCHES);
+    if (sampled->is_huge && rounds > 2 * STRETCHES * modelled && visited * round_steps > budget) {
+        return price_stretches(sampled, (uint64_t)modelled);
+    }
     for (uint64_t stride = sampled->places * sampled->window_rounds / CELL_ROUNDS / LEAST_MODELLED_CELLS; stride > 1;
          stride /= STRIDE_SHRINKAGE) {
         dperf_jump_price price = price_cells(sampled, stride);

@@ -25,6 +25,7 @@ typedef struct {
 struct dperf_round_model {
     const dperf_loop_part *parts;
     uint32_t ranks;
+    uint32_t learning_round;
     size_t *first_slot; /* of each rank, and past the last */
     slot *slots;
     DPERF_ARRAY(size_t) order; /* in which the slots ended, so each comes after all that it depends on */
@@ -41,11 +42,14 @@ struct dperf_model_run {
     double front;
 };
 
-dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t ranks)
+dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t ranks, uint32_t learning_round)
 {
     dperf_round_model *const model = dperf_alloc(1, sizeof *model);
-    *model = (dperf_round_model){
-        .parts = parts, .ranks = ranks, .least_delay = INFINITY, .first_slot = dperf_alloc(ranks + 1, sizeof(size_t))};
+    *model = (dperf_round_model){.parts = parts,
+                                 .ranks = ranks,
+                                 .learning_round = learning_round,
+                                 .least_delay = INFINITY,
+                                 .first_slot = dperf_alloc(ranks + 1, sizeof(size_t))};
     for (uint32_t rank = 0; rank < ranks; rank++) {
         model->first_slot[rank + 1] = model->first_slot[rank] + parts[rank].length;
     }
@@ -78,8 +82,8 @@ static void learn_dependencies(dperf_round_model *model, size_t index, const dpe
     DPERF_EACH (partner, seen->partners) {
         size_t partner_index = 0;
         const uint64_t round = locate(model, partner, &partner_index);
-        if (round == DPERF_LEARNING_ROUND || round == DPERF_LEARNING_ROUND - 1) {
-            DPERF_PUSH(model->edges, (edge){partner_index, round < DPERF_LEARNING_ROUND});
+        if (round == model->learning_round || round == model->learning_round - 1) {
+            DPERF_PUSH(model->edges, (edge){partner_index, round < model->learning_round});
         }
     }
     learnt->end_edge = model->edges.count;
@@ -108,7 +112,7 @@ void dperf_round_model_learn(dperf_round_model *model, const dperf_observation *
         learnt->has_blocked = true;
         model->least_delay = fmin(model->least_delay, learnt->delay);
     }
-    if (round == DPERF_LEARNING_ROUND) {
+    if (round == model->learning_round) {
         learn_dependencies(model, index, seen);
     }
 }

@@ -7,14 +7,11 @@
 #include "predictor/replay/jump/loops.h"
 #include "predictor/replay/jump/observation.h"
 
-enum {
-    DPERF_LEARNING_ROUND = 3 /* gives the dependencies; it and its neighbours must be simulated in a row */
-};
-
 typedef struct dperf_round_model dperf_round_model;
 
-/* `parts` must outlive the model. */
-dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t ranks);
+/* `parts` must outlive the model. The learning round gives the dependencies; it and its neighbours must be simulated in
+ * a row. */
+dperf_round_model *dperf_round_model_new(const dperf_loop_part *parts, uint32_t ranks, uint32_t learning_round);
 
 /* Takes the steps of the loop in the order of their ends. */
 void dperf_round_model_learn(dperf_round_model *model, const dperf_observation *seen);

@@ -4,6 +4,7 @@
 static const double tolerance = 0.004;
 /* The same for a huge trace, whose answer would then come hours later. */
 static const double huge_tolerance = 0.25;
+static const double notable_in_extrapolated = 0.05;
 
 static void add_jumped_time(dperf_times *times, double seconds, double compute, double transfer)
 {
@@ -74,7 +75,8 @@ void dperf_jumps_settle(const dperf_jumps *jumps, dperf_outcome *outcome)
     }
     const double error = outcome->jump_error / dperf_outcome_seconds(outcome);
     outcome->jumps_are_precise = !(error > (jumps->is_huge ? huge_tolerance : tolerance));
-    if (error > tolerance && outcome->jumps_are_precise) {
+    const bool is_extrapolated = jumps->loops.count > 0 && dperf_trace_run(jumps->loops.items[0].trace)->extrapolated;
+    if (error > (is_extrapolated ? notable_in_extrapolated : tolerance) && outcome->jumps_are_precise) {
         dperf_strings_addf(
             &outcome->warnings,
             "only a few rounds of this large trace were simulated, which adds a standard error of %.1f%% "

@@ -1,6 +1,8 @@
 #include "predictor/replay/jump/plan.h"
 
 static const double loose_doubt = 0.01;
+static const double scant_doubt = 0.1;    /* of what the model does not explain */
+static const double harmless_lead = 0.01; /* of a huge trace's loop */
 
 enum {
     LEAST_LOOSE_WINDOWS = 60
@@ -17,16 +19,18 @@ static double lead(const dperf_sampled_loop *sampled, uint32_t stop, uint32_t ra
  * way that windows cannot show: ranks that run it one after the other, or a transfer that goes on behind it. */
 static double drift(const dperf_sampled_loop *sampled, uint32_t count, double duration)
 {
+    const double most_lead =
+        sampled->is_huge ? fmax(count + sampled->warm_up, harmless_lead * (double)sampled->places) : count / 2.0;
     double most = 0;
     for (uint32_t rank = 0; rank < sampled->job->ranks; rank++) {
-        if (sampled->hides_transfer || lead(sampled, 0, rank) > duration * count / 2) {
+        if (sampled->hides_transfer || lead(sampled, 0, rank) > duration * most_lead) {
             return INFINITY;
         }
         const double early = lead(sampled, count / 2, rank) - lead(sampled, 0, rank);
         const double late = lead(sampled, count, rank) - lead(sampled, count / 2, rank);
         most = fmax(most, early * late > 0 ? 2 * fmin(fabs(early), fabs(late)) : 0);
     }
-    return most / count;
+    return sampled->is_scant ? 0 : most / count;
 }
 
 /* The standard error of the mean of values that follow each other in time. Where each resembles the one before, they
@@ -59,7 +63,8 @@ dperf_jump_verdict dperf_judge_windows(const dperf_sampled_loop *sampled, uint32
         dperf_mean_add(&excess, excesses[i]);
     }
     const double duration = (stops[count].front - stops[0].front) / count;
-    double error = error_of_series(excesses, count, &excess);
+    double error = sampled->is_scant ? hypot(dperf_mean_error(&excess), scant_doubt * excess.mean)
+                                     : error_of_series(excesses, count, &excess);
     free(excesses);
     /* Without a collective to line them up, ranks wander out of phase over hundreds of rounds, and that changes how
      * their messages contend. So whatever the model does not explain is in doubt at first. */
