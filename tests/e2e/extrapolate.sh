@@ -129,7 +129,7 @@ expect_failure 1 'do not carry over to ranks=48: on rank [0-9]+, MPI_' dperf ext
 mpicc.openmpi -O1 -o jacobi "$DPERF_PREFIX/share/dperf/samples/jacobi.c" -lm
 dperf record -n 2 -o jacobi.dperf -- ./jacobi 50 5 >/dev/null 2>&1
 dperf record -n 1 -o bare.dperf -- "./$many" summa 203 2 >/dev/null 2>&1
-expect_failure 1 'takes at least 3' dperf extrapolate "${squares[@]:1}" "${refused[@]}"
+expect_failure 1 'it takes 3 to fit and check' dperf extrapolate "${squares[@]:1}" "${refused[@]}"
 expect_failure 1 '2 values of ranks' dperf extrapolate "${squares[@]:1}" "${squares[2]}" --to ranks=25 -o refused.dperf
 expect_failure 1 'different programs' dperf extrapolate "${squares[@]}" jacobi.dperf "${refused[@]}"
 expect_failure 1 'bare.dperf lacks the parameter size' dperf extrapolate "${squares[@]}" bare.dperf "${refused[@]}"

@@ -102,6 +102,7 @@ void dperf_measure_specimen(dperf_specimen *specimen, const dperf_map *looped, b
     const dperf_course *const course = &specimen->course;
     dperf_each_transfer_in(course, dperf_whole_course(course), measure_transfer, specimen);
     specimen->repeats = count_repeats(specimen, looped, ranks_vary);
+    specimen->parts = dperf_alloc(course->steps.count, sizeof *specimen->parts);
     specimen->load.calls = (double)course->steps.count;
     for (uint32_t rank = 0; rank < course->ranks; rank++) {
         dperf_map visits = {0};
@@ -113,6 +114,7 @@ void dperf_measure_specimen(dperf_specimen *specimen, const dperf_map *looped, b
             specimen->ns[part] += rank > 0 || course->ranks == 1 ? ns / fmax(1, course->ranks - 1) : 0;
             specimen->ns[part + DPERF_PART_OF_FIRST_RANK] += rank == 0 ? ns : 0;
             specimen->load.ns += ns;
+            specimen->parts[step] = (uint8_t)(part + (rank == 0 ? DPERF_PART_OF_FIRST_RANK : 0));
         }
         dperf_map_free(&visits);
         dperf_trace_each_event(course->trace, rank, add_sent, &specimen->load.bytes);
@@ -124,6 +126,7 @@ void dperf_specimen_free(dperf_specimen *specimen)
     dperf_course_free(&specimen->course);
     dperf_map_free(&specimen->class_numbers);
     free(specimen->classes.items);
+    free(specimen->parts);
 }
 
 /* A figure of each specimen, or 0 where it has none. */
@@ -276,15 +279,17 @@ static double scale_compute(const dperf_aim *aim, dperf_script *script, bool is_
         factors[part] = is_own ? compute_factor(aim, part, is_weak, &curves[part]) : factors[usual];
         curves[part] = is_own ? curves[part] : curves[usual];
     }
+    DPERF_EACH (step, script->course->steps) {
+        const float factor = (float)factors[aim->lender->parts[step - script->course->steps.items]];
+        step->compute_ns *= factor;
+        step->off_core_ns *= factor;
+    }
     double ns = 0;
     double error = 0;
     DPERF_EACH (passage, script->passages) {
         for (uint32_t rank = 0; rank < script->course->ranks; rank++) {
             const size_t part =
                 (passage->is_in_loop ? DPERF_PART_LOOPS : DPERF_PART_SET_UP) + (rank ? 0U : DPERF_PART_OF_FIRST_RANK);
-            for (uint32_t level = 0; level < passage->level_count; level++) {
-                passage->factors[(size_t)rank * DPERF_PASSAGE_LEVELS + level] *= factors[part];
-            }
             const double own = dperf_passage_ns(script->course, passage, rank);
             ns += own;
             error += own * curves[part].error;

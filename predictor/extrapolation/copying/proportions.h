@@ -30,6 +30,7 @@ typedef struct {
     dperf_lattice lattice;
     dperf_map class_numbers;
     DPERF_ARRAY(dperf_size_class) classes;
+    uint8_t *parts;         /* of each step */
     double ns[DPERF_PARTS]; /* of a rank */
     double repeats;         /* some measure of how often its loops turn; 0 if there is none */
     dperf_load load;
