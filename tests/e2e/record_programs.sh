@@ -16,7 +16,7 @@ for mpi in "${mpis[@]}"; do
     "mpicc.$mpi" -shared -fPIC "$sources/which_library.c" -Wl,-rpath,"$work/$mpi/libs" -o "$mpi/librun.so"
     cc main.c -L"$mpi" -lrun -Wl,-rpath,"$work/$mpi" -o indirect
     record -n 2 -- ./indirect >output
-    expect_equal "the library under $mpi" "$(sort -u output)" "$work/$mpi/libs/${library##*/}"
+    expect_equal "the library under $mpi" "$(grep -oF "$work/$mpi/libs/${library##*/}" output | wc -l)" 2
     expect_info "$all_calls"
 
     record -n 1 -- "./endings.$mpi" first : -n 1 "./endings.$mpi" second >output
