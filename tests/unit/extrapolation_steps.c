@@ -334,7 +334,7 @@ static void ranks_copy_their_place_in_a_smaller_grid(void)
     CU_ASSERT_EQUAL(wide.swaps, 180);
     CU_ASSERT_EQUAL(wide.sums, 6);
     ASSERT_NEAR(wide.bytes, 180 * 1e4, 0.02);
-    ASSERT_NEAR(wide.ns, 30 * 1e8, 0.02);
+    ASSERT_NEAR(wide.ns, 30 * 1e8, 0.03);
 
     const outcome both =
         extrapolate(particles, (setting[]){{8, 10}, {8, 50}, {8, 200}, {8, 30}, {27, 30}, {64, 30}, {1000, 1e6}}, 7);

@@ -11,14 +11,14 @@
 static const double goal = 0.003;
 
 /* The steps of a huge trace that may go through the model, or be skipped cell by cell. Ten million take a second. */
-static const double affordable_steps = 2e7;
+static const double affordable_steps = 4e6;
 static const double affordable_steps_of_rank = 3e5;
 
 enum {
     CELL_ROUNDS = 32,
     LEAST_MODELLED_CELLS = 700,
     STRIDE_SHRINKAGE = 4,
-    STRETCHES = 32
+    STRETCHES = 16
 };
 
 typedef struct {
