@@ -87,8 +87,7 @@ static void choose_windows(dperf_sampled_loop *sampled, double affordable_rounds
                                                                   (double)sampled->places / LEAST_GAIN))
                        : is_brief        ? FIRST_BRIEF_WINDOWS
                                          : FIRST_WINDOWS;
-    sampled->most_windows =
-        sampled->is_scant ? sampled->windows : (uint32_t)fmin(affordable_rounds / sampled->window_rounds, MAX_WINDOWS);
+    sampled->most_windows = (uint32_t)fmin(affordable_rounds / sampled->window_rounds, MAX_WINDOWS);
     sampled->stride = choose_stride(sampled->places);
     /* The first window follows the warm-up, and can be the learning round's neighbour. */
     sampled->model = dperf_round_model_new(sampled->loop.parts, sampled->job->ranks,
@@ -174,7 +173,8 @@ static void decide(dperf_sampled_loop *sampled)
     }
     const uint32_t more = sampled->windows + sampled->windows / 3;
     sampled->is_decided = true;
-    if (finished < sampled->windows / 2 || more > sampled->most_windows || LEAST_GAIN * more > sampled->places) {
+    if (sampled->is_scant || finished < sampled->windows / 2 || more > sampled->most_windows ||
+        LEAST_GAIN * more > sampled->places) {
         return;
     }
     const dperf_jump_verdict verdict = dperf_judge_windows(sampled, finished);
