@@ -23,15 +23,17 @@ static const double PROBE_GROWTH = 4;
 static const double SETTLED_DRIFT = 0.05;
 static const double MOST_CALLS = 2.5e7; /* in one run, so that all of them can be studied together */
 /* Seconds. */
-static const double TELLING_RUN = 1.5;  /* of a size that shows how the program scales */
-static const double CHEAP_RUN = 3;      /* that is simply made in full */
-static const double BRIEF_LADDER = 15;  /* for which a size is chosen, where the size is free */
-static const double WIDE_RUN = 20;      /* of the steps of a run on many ranks */
+static const double TELLING_RUN = 1.5; /* of a size that shows how the program scales */
+static const double CHEAP_RUN = 3;     /* that is simply made in full */
+static const double BRIEF_LADDER = 15; /* for which a size is chosen, where the size is free */
+static const double WIDE_RUN = 20;     /* of the steps of a run on many ranks */
 
 double dperf_usable_memory(void)
 {
     char line[128];
-    const double available = dperf_find_line("/proc/meminfo", "MemAvailable:", line, sizeof line) ? 1024 * strtod(line + strlen("MemAvailable:"), NULL) : 0;
+    const double available = dperf_find_line("/proc/meminfo", "MemAvailable:", line, sizeof line)
+                                 ? 1024 * strtod(line + strlen("MemAvailable:"), NULL)
+                                 : 0;
     return (available > 0 ? available : (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)) / 2;
 }
 
@@ -44,10 +46,10 @@ typedef struct {
     double widening; /* from these ranks to the most that will be run */
 } chooser;
 
-/* Up to three digits, which people can read and programs parse. */
+/* Rounds up to two digits, since what programs do now and then mostly comes at round steps. */
 static double tidy(const chooser *self, size_t which, double value)
 {
-    const double scale = pow(10, 2 - floor(log10(value)));
+    const double scale = pow(10, 1 - floor(log10(value)));
     value = scale >= 1 ? ceil(value * scale - 1e-6) / scale : ceil(value * scale - 1e-6) * rint(1 / scale);
     return fmin(self->at.is_real[which] ? value : ceil(value - 1e-6), self->target->values[which]);
 }
@@ -107,7 +109,8 @@ static dperf_ladder_verdict judge(const chooser *self, const dperf_run_list *lis
     }
     char *const target = dperf_format("%s=%.15g", self->at.names[which], self->target->values[which]);
     dperf_ladder_verdict verdict = {0};
-    dperf_judge_ladder(&traces, target, most_typical, &verdict, &(dperf_error){{0}}); /* the extrapolation will say it */
+    dperf_judge_ladder(&traces, target, most_typical, &verdict,
+                       &(dperf_error){{0}}); /* the extrapolation will say it */
     free(target);
     dperf_strings_free(&traces);
     return verdict;
@@ -123,14 +126,16 @@ static void try_fractions(chooser *self, size_t which, dperf_run_list *list)
 {
     const dperf_made_run *const first = list->items[0];
     const double ranks = self->at.values[0];
-    if (self->at.is_real[which] || first->bindings.values[which] != 1 || self->target->values[which] * SEEN_SHARE >= 2 ||
-        first->run_seconds < 0.1 || first->calls < LEAST_STEPS * ranks) {
+    if (self->at.is_real[which] || first->bindings.values[which] != 1 ||
+        self->target->values[which] * SEEN_SHARE >= 2 || first->run_seconds < 0.1 ||
+        first->calls < LEAST_STEPS * ranks) {
         return;
     }
     self->at.is_real[which] = true;
     dperf_run_list parts = {0};
-    if (add_run(self, &parts, which, 1 / (PROBE_GROWTH * PROBE_GROWTH)) && add_run(self, &parts, which, 1 / PROBE_GROWTH) &&
-        parts.items[0]->calls < parts.items[1]->calls && parts.items[1]->calls < first->calls) {
+    if (add_run(self, &parts, which, 1 / (PROBE_GROWTH * PROBE_GROWTH)) &&
+        add_run(self, &parts, which, 1 / PROBE_GROWTH) && parts.items[0]->calls < parts.items[1]->calls &&
+        parts.items[1]->calls < first->calls) {
         DPERF_PUSH(parts, first);
         free(list->items);
         *list = parts;
@@ -155,7 +160,8 @@ static bool probe(chooser *self, size_t which, dperf_run_list *list)
         if (is_near_target(self, which, value) || !add_run(self, list, which, value)) {
             return false;
         }
-        differs = last_of(list)->calls != before->calls || last_of(list)->compute_seconds > 2 * before->compute_seconds + 0.01;
+        differs = last_of(list)->calls != before->calls ||
+                  last_of(list)->compute_seconds > 2 * before->compute_seconds + 0.01;
     }
     return judge(self, list, which, 0).is_length;
 }
@@ -166,8 +172,9 @@ static double seconds_with(const dperf_run_list *list, size_t which, double valu
     const dperf_made_run *const last = last_of(list);
     const dperf_made_run *const before = list->items[list->count > 1 ? list->count - 2 : 0];
     const double added = last->bindings.values[which] - before->bindings.values[which];
-    const double pace = added > 0 && last->run_seconds > before->run_seconds ? (last->run_seconds - before->run_seconds) / added
-                                                                               : last->run_seconds / last->bindings.values[which];
+    const double pace = added > 0 && last->run_seconds > before->run_seconds
+                            ? (last->run_seconds - before->run_seconds) / added
+                            : last->run_seconds / last->bindings.values[which];
     return last->run_seconds + pace * (value - last->bindings.values[which]);
 }
 
@@ -187,14 +194,17 @@ static void grow_size(chooser *self, size_t which, dperf_run_list *list)
     }
     for (; !given->count && !self->failed; value *= 2) {
         const dperf_made_run *const last = last_of(list);
-        const bool is_enough = last->run_seconds * self->widening > TELLING_RUN || 8 * last->memory_bytes > dperf_usable_memory() ||
-                               8 * last->calls > MOST_CALLS;
-        if ((is_enough && list->count >= KEPT_SIZES) || (is_enough && list->count >= LEAST_RUNS && last->run_seconds > TELLING_RUN) || last_value(list, which) == target) {
+        const bool is_enough = last->run_seconds * self->widening > TELLING_RUN ||
+                               8 * last->memory_bytes > dperf_usable_memory() || 8 * last->calls > MOST_CALLS;
+        if ((is_enough && list->count >= KEPT_SIZES) ||
+            (is_enough && list->count >= LEAST_RUNS && last->run_seconds > TELLING_RUN) ||
+            last_value(list, which) == target) {
             break;
         }
         add_run(self, list, which, self->at.is_real[which] ? value : rint(value));
     }
-    for (size_t i = list->count > KEPT_SIZES ? list->count - KEPT_SIZES : 0; !given->count && i < list->count && last_value(list, which) < target; i++) {
+    for (size_t i = list->count > KEPT_SIZES ? list->count - KEPT_SIZES : 0;
+         !given->count && i < list->count && last_value(list, which) < target; i++) {
         DPERF_PUSH(*sizes, list->items[i]->bindings.values[which]);
     }
     self->at.values[which] = last_value(list, which);
@@ -202,12 +212,14 @@ static void grow_size(chooser *self, size_t which, dperf_run_list *list)
 }
 
 /* 0 when the runs so far are enough. */
-static double next_length(const chooser *self, const dperf_run_list *list, size_t which, const dperf_ladder_verdict *verdict)
+static double next_length(const chooser *self, const dperf_run_list *list, size_t which,
+                          const dperf_ladder_verdict *verdict)
 {
     const double last = last_value(list, which);
     const double target = self->target->values[which];
     const double affordable = last * MOST_CALLS / last_of(list)->calls;
-    double needed = verdict->steps > 0 ? fmax(last * LEAST_STEPS / verdict->steps, fmin(last * SEEN_SHARE / verdict->share, 2 * SEEN_SHARE * target))
+    double needed = verdict->steps > 0 ? fmax(last * LEAST_STEPS / verdict->steps,
+                                              fmin(last * SEEN_SHARE / verdict->share, 2 * SEEN_SHARE * target))
                                        : fmax(PROBE_GROWTH * last, SEEN_SHARE * target);
     needed = list->count < LEAST_RUNS ? fmax(needed, 2 * last) : needed;
     /* A run that is nearly long enough is not made again for the rest. */
@@ -217,7 +229,9 @@ static double next_length(const chooser *self, const dperf_run_list *list, size_
     if (verdict->drift <= SETTLED_DRIFT || affordable < 2 * last) {
         return 0;
     }
-    return seconds_with(list, which, target) * self->widening < CHEAP_RUN ? target : 2 * last <= MOST_SETTLING_SHARE * target ? 2 * last : 0;
+    return seconds_with(list, which, target) * self->widening < CHEAP_RUN ? target
+           : 2 * last <= MOST_SETTLING_SHARE * target                     ? 2 * last
+                                                                          : 0;
 }
 
 static void climb_ladder(chooser *self, size_t which, const dperf_run_list *probes)
@@ -229,12 +243,15 @@ static void climb_ladder(chooser *self, size_t which, const dperf_run_list *prob
         add_run(self, ladder, which, given->count ? given->items[i] : probes->items[i]->bindings.values[which]);
     }
     while (!self->failed) {
-        const double most_typical = last_value(ladder, which) * WIDE_RUN / (self->widening * last_of(ladder)->run_seconds);
+        const double most_typical =
+            last_value(ladder, which) * WIDE_RUN / (self->widening * last_of(ladder)->run_seconds);
         const dperf_ladder_verdict verdict = judge(self, ladder, which, most_typical);
         const double next = given->count ? 0 : next_length(self, ladder, which, &verdict);
         if (next == 0) {
             self->plan->length = which;
-            self->at.values[which] = verdict.typical > 0 ? fmin(tidy(self, which, verdict.typical), last_value(ladder, which)) : last_value(ladder, which);
+            self->at.values[which] = verdict.typical > 0
+                                         ? fmin(tidy(self, which, verdict.typical), last_value(ladder, which))
+                                         : last_value(ladder, which);
             return;
         }
         if (is_near_target(self, which, next)) {
@@ -254,7 +271,8 @@ static void study_length(chooser *self, size_t which, const dperf_run_list *prob
     for (size_t size = 1; size < self->at.count; size++) {
         for (size_t i = 0; size != which && self->plan->sizes[size].count > 0 && i < lists[size].count; i++) {
             const dperf_made_run *const run = lists[size].items[i];
-            self->at.values[size] = i == 0 || run->run_seconds * longer < BRIEF_LADDER ? run->bindings.values[size] : self->at.values[size];
+            self->at.values[size] =
+                i == 0 || run->run_seconds * longer < BRIEF_LADDER ? run->bindings.values[size] : self->at.values[size];
         }
     }
     climb_ladder(self, which, probes);
@@ -265,7 +283,8 @@ static void study_length(chooser *self, size_t which, const dperf_run_list *prob
 
 const dperf_made_run *dperf_plan_values(dperf_runs *runs, uint32_t ranks, uint32_t widest, dperf_value_plan *plan)
 {
-    chooser self = {runs, plan, runs->goal->target, &runs->goal->target, .widening = runs->goal->has_rank_formula ? fmax(1, (double)widest / ranks) : 1};
+    chooser self = {runs, plan, runs->goal->target, &runs->goal->target,
+                    .widening = runs->goal->has_rank_formula ? fmax(1, (double)widest / ranks) : 1};
     self.at.values[0] = ranks;
     plan->sample = run_first(&self);
     dperf_run_list lists[DPERF_MOST_NAMES] = {0};

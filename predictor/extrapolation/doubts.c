@@ -10,6 +10,7 @@
 static const double COMPUTE_DRIFT = 0.015;
 static const double MESSAGE_DRIFT = 0.003;
 static const double CACHE_ERRORS[] = {0, 0.05, 0.12, 0.25}; /* by the level that is crossed */
+static const double PRICED_CACHE_SHARE = 0.6;               /* of that, where signatures tell what the crossing costs */
 static const double GRID_ERROR = 0.1;
 static const double UNTESTED_ERROR = 0.05;
 static const double DEALING_ERROR = 0.05;
@@ -179,12 +180,15 @@ void dperf_doubt_distance(const dperf_trace_study *study, const char *what, dper
         return;
     }
     char *const texts[] = {bytes_text(set.recorded), bytes_text(set.target), bytes_text(cache.bytes)};
+    const bool is_priced = dperf_trace_rank(nearest->trace, 0)->signatures.count > 0;
     dperf_strings_addf(&result->warnings,
                        "the working set of %s goes from about %s to %s a rank, and so crosses the size of this "
-                       "machine's L%d cache (%s a core): it may run %s than predicted",
+                       "machine's L%d cache (%s a core): %s",
                        what, texts[0], texts[1], cache.level, texts[2],
-                       set.target > set.recorded ? "slower" : "faster");
-    dperf_widen(result, CACHE_ERRORS[cache.level], 0);
+                       is_priced                   ? "its time there comes from a model of the caches"
+                       : set.target > set.recorded ? "it may run slower than predicted"
+                                                   : "it may run faster than predicted");
+    dperf_widen(result, CACHE_ERRORS[cache.level] * (is_priced ? PRICED_CACHE_SHARE : 1), 0);
     for (size_t i = 0; i < DPERF_COUNT(texts); i++) {
         free(texts[i]);
     }

@@ -56,7 +56,7 @@ static void note_skips(loader *self, const dperf_timing *timing, dperf_recorded_
         if (estimate && estimate->block < table->blocks.count) {
             DPERF_PUSH(self->recording->skips,
                        {dperf_catalogue_block(self->catalogue, &table->blocks.items[estimate->block]),
-                        (float)(estimate->ns_per_unit * (double)skip->units)});
+                        (float)(self->recording->pace * estimate->ns_per_unit * (double)skip->units)});
             step->skip_count++;
         }
     }
@@ -153,13 +153,16 @@ static bool load_step(loader *self, const dperf_step *read, dperf_error *error)
 {
     const dperf_event *const event = &read->event;
     const uint32_t *const comm_size = dperf_map_find(&self->comm_sizes, event->comm);
+    const double off_core_ns = (double)read->timing.off_core_ns;
     dperf_recorded_step step = {
         .event = event_number(self, event),
         .site = site_number(self, event),
         .comm_rank = (int32_t)(comm_size ? *dperf_map_find(&self->comm_ranks, event->comm) : self->rank),
         .comm_size = comm_size ? *comm_size : dperf_setting_ranks(&self->recording->setting),
         .sender = self->sender,
-        .compute_ns = (float)((double)read->timing.compute_ns + dperf_skipped_ns(self->info, &read->timing)),
+        .compute_ns = (float)(off_core_ns + self->recording->pace * ((double)read->timing.compute_ns - off_core_ns +
+                                                                     dperf_skipped_ns(self->info, &read->timing))),
+        .off_core_ns = (float)off_core_ns,
         .measured_ns = dperf_keeps_measured_time(event) ? (float)read->timing.call_ns : 0};
     note_skips(self, &read->timing, &step);
     const bool joins_groups = dperf_event_kind(event) == DPERF_KIND_COMM_CREATE && event->root >= 0;

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t first_position; /* in `positions`, of the requests that it named */
     uint32_t request_count;
     float compute_ns;    /* with what was skipped */
+    float off_core_ns;   /* a part of that */
     float measured_ns;   /* in a call that keeps its recorded time */
     uint32_t first_skip; /* in `skips` */
     uint32_t skip_count;
@@ -33,8 +34,9 @@ typedef struct {
     const char *path;
     dperf_trace *trace;
     dperf_setting setting;
-    double contention;   /* by how much others on its cores slowed the probe of runtime/recorder/contention.h; 0 for not
-                            at all */
+    double contention; /* by how much others on its cores slowed the probe of runtime/recorder/contention.h; 0 for not
+                          at all */
+    double pace;       /* its work takes so many times as long with the memory of the recording nearest to the target */
     size_t *rank_starts; /* in `steps`, and the end of the last rank */
     DPERF_ARRAY(dperf_recorded_step) steps;
     DPERF_ARRAY(dperf_event) events;

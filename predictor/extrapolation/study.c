@@ -3,6 +3,7 @@
 #include "common/base/paths.h"
 #include "common/trace/import/import.h"
 #include "common/trace/store/writer.h"
+#include "predictor/extrapolation/compute/caches.h"
 #include "predictor/extrapolation/steps/course.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ static bool open_traces(dperf_trace_study *study, const dperf_strings *paths, dp
         if (!trace) {
             return false;
         }
-        DPERF_PUSH(study->recordings, {.path = *path, .trace = trace});
+        DPERF_PUSH(study->recordings, {.path = *path, .trace = trace, .pace = 1});
         const dperf_run_info *const run = dperf_trace_run(trace);
         if (!run->complete || run->ranks == 0) {
             return dperf_fail(error, "%s is incomplete (%s); record a run that finishes", *path,
@@ -309,7 +310,7 @@ static void read_arguments(dperf_trace_study *study)
         }
         if (other) {
             dperf_strings_addf(&study->undeclared,
-"argument %zu differs between the runs (%s, %s) and is not the value of a --param, so "
+                               "argument %zu differs between the runs (%s, %s) and is not the value of a --param, so "
                                "it is taken to go on changing as it did",
                                position, word, other);
         } else if (number >= LEAST_TOTAL && number == rint(number) && study->totals.count < MOST_TOTALS) {
@@ -362,7 +363,11 @@ bool dperf_trace_study_design(dperf_trace_study *study, dperf_error *error)
     for (size_t run = 0; run < study->recordings.count; run++) {
         recorded[run] = study->recordings.items[run].setting;
     }
-    return dperf_design_check(&study->design, recorded, study->recordings.count, &study->target, error);
+    if (!dperf_design_check(&study->design, recorded, study->recordings.count, &study->target, error)) {
+        return false;
+    }
+    dperf_level_memory(study);
+    return true;
 }
 
 bool dperf_trace_study_load(dperf_trace_study *study, dperf_error *error)

@@ -1,5 +1,8 @@
 #include "predictor/extrapolation/writing.h"
 
+#include "predictor/compute/resizing.h"
+#include "predictor/extrapolation/compute/caches.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -20,9 +23,14 @@ typedef struct {
     dperf_situation situation;
     dperf_situation recorded[DPERF_MOST_RECORDINGS];
     dperf_shape recorded_shapes[DPERF_MOST_RECORDINGS];
-    dperf_rank_info info; /* borrows all but the arrays of its block table */
+    const dperf_recording *nearest;
+    double *off_core_shares;
+    double memory_factor;
+    dperf_rank_info info; /* borrows all but its signatures and the arrays of its block table */
     /* Of the rank. */
     uint32_t rank;
+    uint32_t like;   /* in the nearest recording */
+    double slowdown; /* of its work, by where its data lies */
     dperf_writer *writer;
     dperf_gap_name gap;
     gap_state *gaps;
@@ -33,6 +41,52 @@ static uint32_t rank_count(const scribe *self)
     return (uint32_t)self->situation.of[DPERF_VAR_RANKS];
 }
 
+/* A site of the like rank, as the calls that are written have it. */
+static uint32_t written_site(const scribe *self, const dperf_rank_info *recorded, uint32_t site)
+{
+    const dperf_outline *const outline = self->model->outline;
+    const dperf_catalogue *const catalogue = &outline->study->catalogue;
+    DPERF_EACH (known, catalogue->sites) {
+        const dperf_site *const frame = known->frame ? &catalogue->common.sites.items[known->frame - 1] : NULL;
+        if (site && frame && frame->offset == recorded->sites.items[site - 1].offset &&
+            frame->build == recorded->sites.items[site - 1].build) {
+            return catalogue->sites.items[known->first_like[outline->likeness]].frame;
+        }
+    }
+    return 0;
+}
+
+/* The rank runs on the core of the like one, and its stretches have the same signatures. */
+static void describe_rank(scribe *self)
+{
+    const dperf_trace_study *const study = self->model->outline->study;
+    self->like =
+        dperf_like_rank(self->rank, &self->shape, &self->recorded_shapes[self->nearest - study->recordings.items]);
+    const dperf_resized_rank resized = dperf_resize_rank(self->nearest->trace, self->like, self->memory_factor);
+    const dperf_rank_info own = self->info;
+    self->slowdown = resized.slowdown;
+    self->info = resized.info;
+    self->info.wall_ns = self->info.user_ns = self->info.system_ns = 0;
+    self->info.sites = study->catalogue.common.sites;
+    self->info.regions = study->catalogue.common.regions;
+    self->info.counters.count = self->info.warnings.count = 0;
+    self->info.block_table = own.block_table;
+    self->info.signatures = own.signatures;
+    self->info.signatures.count = 0;
+    DPERF_EACH (signature, resized.info.signatures) {
+        dperf_signature copy = *signature;
+        copy.from_site = written_site(self, &resized.info, signature->from_site);
+        copy.to_site = written_site(self, &resized.info, signature->to_site);
+        DPERF_PUSH(self->info.signatures, copy);
+    }
+    double contention = 0;
+    DPERF_EACH (recording, study->recordings) {
+        contention += recording->contention / (double)study->recordings.count;
+    }
+    self->info.probe_alone = study->quickest_probe;
+    self->info.probe_mean = (uint32_t)fmin(study->quickest_probe * (1 + contention), UINT32_MAX);
+}
+
 static void begin_rank(void *context, uint32_t rank)
 {
     scribe *const self = context;
@@ -41,6 +95,7 @@ static void begin_rank(void *context, uint32_t rank)
     self->gap = (dperf_gap_name){0};
     memset(self->gaps, 0, self->model->gaps.count * sizeof *self->gaps);
     dperf_situate_rank(&self->situation, rank);
+    describe_rank(self);
 }
 
 static gap_state start_gap(scribe *self, const dperf_gap *gap)
@@ -86,7 +141,10 @@ static void write_call(void *context, const dperf_unfolded_call *call)
     dperf_step step = {.event = call->event};
     self->gap = (dperf_gap_name){self->gap.to, call->site, self->gap.is_root, .is_root = call->is_root};
     if (call->position > 0) {
-        step.timing.compute_ns = next_ns(self, self->gap, progress);
+        const double ns = (double)next_ns(self, self->gap, progress);
+        const double off_core_ns = ns * self->off_core_shares[call->site];
+        step.timing.off_core_ns = (uint64_t)off_core_ns;
+        step.timing.compute_ns = (uint64_t)fmin(off_core_ns + (ns - off_core_ns) * self->slowdown, 0x1p62);
     }
     if (dperf_keeps_measured_time(&call->event)) {
         step.timing.call_ns = next_ns(self, (dperf_gap_name){call->site, call->site, .is_in_call = true}, progress);
@@ -121,13 +179,10 @@ static void list_blocks(scribe *self)
 /* A trace in model mode says which operations its compute was priced by. They keep their shares of it. */
 static void list_charges(scribe *self, double ns)
 {
-    const dperf_trace_study *const study = self->model->outline->study;
-    const uint32_t run = dperf_nearest_run(study, UINT64_MAX, &study->target);
-    const dperf_trace *const nearest = study->recordings.items[run].trace;
-    const uint32_t like = dperf_like_rank(self->rank, &self->shape, &self->recorded_shapes[run]);
-    const dperf_totals totals = dperf_trace_totals(nearest, like);
+    const dperf_trace *const nearest = self->nearest->trace;
+    const dperf_totals totals = dperf_trace_totals(nearest, self->like);
     self->info.block_table.charges.count = 0;
-    DPERF_EACH (charge, dperf_trace_rank(nearest, like)->block_table.charges) {
+    DPERF_EACH (charge, dperf_trace_rank(nearest, self->like)->block_table.charges) {
         dperf_operation_charge scaled = *charge;
         scaled.ns *= ns / fmax(1, (double)totals.compute_ns + totals.skipped_ns);
         DPERF_PUSH(self->info.block_table.charges, scaled);
@@ -153,35 +208,20 @@ static bool end_rank(void *context, dperf_error *error)
     return added;
 }
 
-/* The cores are those of the nearest recording, and so is the number of them that were busy. */
-static dperf_rank_info common_info(const dperf_trace_study *study)
+/* The share of the time before each site that the nearest recording spent off the core. The caller frees them. */
+static double *off_core_shares(const dperf_outline *outline, const dperf_recording *nearest)
 {
-    const dperf_trace *const nearest =
-        study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)].trace;
-    const dperf_rank_info *const first = dperf_trace_rank(nearest, 0);
-    dperf_rank_info info = {.host = first->host,
-                            .cpu_model = first->cpu_model,
-                            .host_cores = first->host_cores,
-                            .host_ranks = first->host_ranks,
-                            .threads = first->threads,
-                            .sites = study->catalogue.common.sites,
-                            .regions = study->catalogue.common.regions,
-                            .complete = true};
-    double probes = 0;
-    for (uint32_t rank = 0; rank < dperf_trace_run(nearest)->ranks; rank++) {
-        const dperf_rank_info *const recorded = dperf_trace_rank(nearest, rank);
-        info.core_flops = fmax(info.core_flops, recorded->core_flops);
-        info.memory_bandwidth += recorded->memory_bandwidth;
-        probes += recorded->memory_bandwidth > 0;
+    const size_t sites = outline->study->catalogue.sites.count;
+    double *const shares = dperf_alloc(2 * sites, sizeof *shares);
+    DPERF_EACH (step, nearest->steps) {
+        const uint32_t site = dperf_like_site(outline->study, outline->likeness, step->site);
+        shares[site] += step->off_core_ns;
+        shares[sites + site] += step->compute_ns;
     }
-    info.memory_bandwidth /= fmax(1, probes);
-    double contention = 0;
-    DPERF_EACH (recording, study->recordings) {
-        contention += recording->contention / (double)study->recordings.count;
+    for (size_t site = 0; site < sites; site++) {
+        shares[site] /= fmax(1, shares[sites + site]);
     }
-    info.probe_alone = study->quickest_probe;
-    info.probe_mean = (uint32_t)fmin(study->quickest_probe * (1 + contention), UINT32_MAX);
-    return info;
+    return shares;
 }
 
 bool dperf_write_ranks(dperf_compute_model *model, dperf_merger *merger, dperf_written *written, dperf_error *error)
@@ -189,11 +229,15 @@ bool dperf_write_ranks(dperf_compute_model *model, dperf_merger *merger, dperf_w
     const dperf_outline *const outline = model->outline;
     const dperf_trace_study *const study = outline->study;
     written->gap_ns = dperf_alloc(model->gaps.count + 1, sizeof *written->gap_ns);
+    const dperf_recording *const nearest =
+        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)];
     scribe self = {.model = model,
                    .merger = merger,
                    .gap_ns = written->gap_ns,
                    .situation = dperf_rank_situation(outline, &study->target, 0),
-                   .info = common_info(study),
+                   .nearest = nearest,
+                   .off_core_shares = off_core_shares(outline, nearest),
+                   .memory_factor = dperf_memory_factor(study, UINT64_MAX, nearest, &study->target),
                    .gaps = dperf_alloc(model->gaps.count + 1, sizeof(gap_state))};
     dperf_grid_shape(&outline->grid, &study->target, &self.shape);
     for (size_t run = 0; run < study->recordings.count; run++) {
@@ -206,6 +250,8 @@ bool dperf_write_ranks(dperf_compute_model *model, dperf_merger *merger, dperf_w
     dperf_progress_clear(&progress);
     dperf_writer_free(self.writer);
     free(self.gaps);
+    free(self.off_core_shares);
+    free(self.info.signatures.items);
     free(self.info.block_table.blocks.items);
     free(self.info.block_table.charges.items);
     return done;

@@ -1,6 +1,7 @@
 #include "predictor/extrapolation/compute/caches.h"
 
 #include "common/probes/system_facts.h"
+#include "predictor/compute/resizing.h"
 #include "predictor/extrapolation/formulas/curve.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ enum {
 
 /* By how much the memory of equal runs differs. */
 static const double MEMORY_NOISE = 400e3;
+static const double SAME_DATA = 0.15;
 static const double BUFFER_ERROR = 0.02;
 
 static double mean_memory(const dperf_recording *recording)
@@ -68,6 +70,49 @@ static dperf_working_set follow(const dperf_trace_study *study, double (*measure
         &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)].setting;
     return (dperf_working_set){dperf_curve_at(&curve, &study->design, nearest),
                                dperf_curve_at(&curve, &study->design, &study->target)};
+}
+
+static double mean_data(const dperf_recording *recording)
+{
+    const uint32_t ranks = dperf_setting_ranks(&recording->setting);
+    double sum = 0;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        sum += (double)dperf_trace_rank(recording->trace, rank)->data_bytes;
+    }
+    return sum / ranks;
+}
+
+double dperf_memory_factor(const dperf_trace_study *study, dperf_run_set runs, const dperf_recording *from,
+                           const dperf_setting *to)
+{
+    dperf_curve_data data = {.design = &study->design, .aim = to};
+    double least = INFINITY;
+    double most = 0;
+    DPERF_EACH (recording, study->recordings) {
+        const double bytes = mean_data(recording);
+        if (bytes > 0 && dperf_has_run(runs, (size_t)(recording - study->recordings.items))) {
+            least = fmin(least, bytes);
+            most = fmax(most, bytes);
+            data.points[data.count++] =
+                (dperf_curve_point){&recording->setting, bytes, .error = BUFFER_ERROR + MEMORY_NOISE / 4 / bytes};
+        }
+    }
+    if (data.count < 2 || most - least < fmax(MEMORY_NOISE, SAME_DATA * most) || !(mean_data(from) > 0)) {
+        return 1;
+    }
+    const dperf_curve curve = dperf_curve_fit(&data);
+    return dperf_curve_at(&curve, &study->design, to) / dperf_curve_at(&curve, &study->design, &from->setting);
+}
+
+void dperf_level_memory(dperf_trace_study *study)
+{
+    const dperf_recording *const nearest =
+        &study->recordings.items[dperf_nearest_run(study, UINT64_MAX, &study->target)];
+    DPERF_EACH (recording, study->recordings) {
+        const double factor = dperf_memory_factor(study, UINT64_MAX, recording, &nearest->setting);
+        recording->pace =
+            dperf_resize_rank(recording->trace, dperf_setting_ranks(&recording->setting) / 2, factor).slowdown;
+    }
 }
 
 dperf_working_set dperf_estimate_working_set(const dperf_trace_study *study)

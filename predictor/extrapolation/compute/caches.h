@@ -4,6 +4,13 @@
 
 #include "predictor/extrapolation/study.h"
 
+/* Work is fitted as if every recording had the memory of the nearest one, since a step from one cache to the next would
+ * bend its curve. This sets each recording's `pace`. */
+void dperf_level_memory(dperf_trace_study *study);
+/* By how much a rank's data at a setting exceeds that of a recording; 1 when the traces do not show it. */
+double dperf_memory_factor(const dperf_trace_study *study, dperf_run_set runs, const dperf_recording *from,
+                           const dperf_setting *to);
+
 /* In bytes; 0 when the traces do not show it. */
 typedef struct {
     double recorded; /* in the recording nearest to the target */

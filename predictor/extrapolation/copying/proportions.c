@@ -1,5 +1,8 @@
 #include "predictor/extrapolation/copying/proportions.h"
 
+#include "predictor/compute/resizing.h"
+#include "predictor/extrapolation/compute/caches.h"
+
 #include <math.h>
 
 /* Relative errors of one recording's figures. */
@@ -258,7 +261,8 @@ static double compute_factor(const dperf_aim *aim, size_t part, bool is_weak, dp
         const dperf_specimen *const specimen = &aim->specimens[run];
         const bool is_repeated =
             part % DPERF_PART_OF_FIRST_RANK == DPERF_PART_LOOPS && specimen->repeats > 0 && aim->lender->repeats > 0;
-        ns.of[run] = specimen->ns[part] * (is_repeated ? aim->lender->repeats / specimen->repeats : 1);
+        ns.of[run] = specimen->ns[part] * specimen->recording->pace / aim->lender->recording->pace *
+                     (is_repeated ? aim->lender->repeats / specimen->repeats : 1);
     }
     dperf_curve_data data = data_of(aim, &ns, TIMED_ERROR);
     const dperf_precedent steady = {{.factor = 1}, true};
@@ -279,10 +283,16 @@ static double scale_compute(const dperf_aim *aim, dperf_script *script, bool is_
         factors[part] = is_own ? compute_factor(aim, part, is_weak, &curves[part]) : factors[usual];
         curves[part] = is_own ? curves[part] : curves[usual];
     }
-    DPERF_EACH (step, script->course->steps) {
-        const float factor = (float)factors[aim->lender->parts[step - script->course->steps.items]];
-        step->compute_ns *= factor;
-        step->off_core_ns *= factor;
+    const dperf_course *const course = script->course;
+    script->memory_factor = dperf_memory_factor(aim->study, aim->runs, aim->lender->recording, aim->setting);
+    for (uint32_t rank = 0; rank < course->ranks; rank++) {
+        const float slowdown = (float)dperf_resize_rank(course->trace, rank, script->memory_factor).slowdown;
+        for (uint32_t i = course->starts[rank]; i < course->starts[rank + 1]; i++) {
+            dperf_course_step *const step = &course->steps.items[i];
+            const float factor = (float)factors[aim->lender->parts[i]];
+            step->compute_ns = factor * (step->off_core_ns + slowdown * (step->compute_ns - step->off_core_ns));
+            step->off_core_ns *= factor;
+        }
     }
     double ns = 0;
     double error = 0;

@@ -5,7 +5,8 @@
 /* Between the steps that two runs share. Times differ this much on a machine that is busy during one of them. */
 static const double SAME_BYTES = 1.1;
 static const double SAME_TIME = 1.7;
-static const double POWER_OF_A_SIZE = 0.7; /* the least by which a size changes the time of a step */
+static const double POWER_OF_A_SIZE = 0.7;   /* the least by which a size changes the time of a step */
+static const double MOST_ROUNDED_PACE = 200; /* visits in a step */
 static const double LEAST_TIMED_NS = 1e6;
 
 /* Of as many visits to each site that grows as the shorter run makes. */
@@ -72,11 +73,19 @@ static bool is_whole(double number)
     return fabs(number - rint(number)) < 1e-6;
 }
 
+static double rounded(const dperf_step_clock *clock, double value)
+{
+    return clock->granule ? -floor(-value / clock->granule) * clock->granule : value;
+}
+
 /* Sets the pace, and returns how poor a clock the site is. Exact ones come first, and of those the one that ticks once
  * in a step. */
 static double judge(dperf_step_clock *clock)
 {
-    const double *const values = clock->ladder->values;
+    double *const values = clock->values;
+    for (size_t run = 0; run < clock->ladder->count; run++) {
+        values[run] = rounded(clock, clock->ladder->values[run]);
+    }
     const size_t last = clock->ladder->count - 1;
     double at[2];
     double rates[2];
@@ -88,12 +97,31 @@ static double judge(dperf_step_clock *clock)
         rates[i] = ticks / (values[run] - values[run - 1]);
         slack += 1 / ticks;
     }
-    if (!(rates[1] > 0)) {
+    if (!(rates[1] > 0 && isfinite(rates[1]))) {
         return INFINITY;
     }
     clock->pace = dperf_trend_between(at, rates, slack);
     clock->is_exact = fabs(rates[0] / rates[1] - 1) < 1e-9 && is_whole(values[last]) && is_whole(rates[1]);
     return clock->is_exact ? -1 / rates[1] : fmin(fabs(log(rates[0] / rates[1])) + slack, 1e9 - rates[1]);
+}
+
+/* Some programs run whole batches of steps between two outputs. It takes three runs to tell that from chance. */
+static double judge_with_rounding(dperf_step_clock *clock)
+{
+    static const double granules[] = {10, -10, 100, -100, 5, -5, 20, -20, 50, -50};
+    const double plain = judge(clock);
+    for (size_t i = 0;
+         !clock->is_exact && clock->ladder->count > 2 && is_whole(clock->ladder->target) && i < DPERF_COUNT(granules);
+         i++) {
+        dperf_step_clock tried = *clock;
+        tried.granule = granules[i];
+        const double poorness = judge(&tried);
+        if (tried.is_exact && tried.pace.level <= MOST_ROUNDED_PACE) {
+            *clock = tried;
+            return poorness / 2;
+        }
+    }
+    return plain;
 }
 
 bool dperf_choose_clock(const dperf_ladder *ladder, uint32_t rank, const dperf_map *sites, dperf_step_clock *clock)
@@ -109,7 +137,7 @@ bool dperf_choose_clock(const dperf_ladder *ladder, uint32_t rank, const dperf_m
         for (size_t run = 0; sites->slots[slot].used && run < ladder->count; run++) {
             tried.ticks[run] = dperf_count_of(&counts[run], tried.site);
         }
-        const double poorness = judge(&tried);
+        const double poorness = judge_with_rounding(&tried);
         if (poorness < best) {
             best = poorness;
             *clock = tried;
@@ -133,15 +161,16 @@ static double interpolate(const double *from, const double *to, size_t count, do
 double dperf_ticks_at(const dperf_step_clock *clock, double value)
 {
     const dperf_ladder *const ladder = clock->ladder;
-    const double longest = ladder->values[ladder->count - 1];
+    const double longest = clock->values[ladder->count - 1];
+    value = rounded(clock, value);
     return value <= longest
-               ? interpolate(ladder->values, clock->ticks, ladder->count, value)
+               ? interpolate(clock->values, clock->ticks, ladder->count, value)
                : clock->ticks[ladder->count - 1] + (value - longest) * dperf_trend_mean(&clock->pace, longest, value);
 }
 
 double dperf_value_at_ticks(const dperf_step_clock *clock, double ticks)
 {
-    return interpolate(clock->ticks, clock->ladder->values, clock->ladder->count, ticks);
+    return interpolate(clock->ticks, clock->values, clock->ladder->count, ticks);
 }
 
 double dperf_clock_error(const dperf_step_clock *clock)

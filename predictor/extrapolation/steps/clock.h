@@ -24,8 +24,10 @@ void dperf_find_growing_sites(const dperf_ladder *ladder, dperf_map *sites);
 typedef struct {
     const dperf_ladder *ladder;
     uint64_t site;
-    double ticks[DPERF_MOST_RECORDINGS]; /* of each run */
-    dperf_trend pace;                    /* ticks for each unit of the value */
+    double granule; /* to a multiple of which the program rounds its value: up, or if negative down; 0 for none */
+    double values[DPERF_MOST_RECORDINGS]; /* of each run, so rounded */
+    double ticks[DPERF_MOST_RECORDINGS];  /* of each run */
+    dperf_trend pace;                     /* ticks for each unit of the value */
     bool is_exact;
 } dperf_step_clock;
 

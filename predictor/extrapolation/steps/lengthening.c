@@ -11,6 +11,7 @@ enum {
 };
 
 static const double NOTABLE_DRIFT = 0.02;
+static const double BYTES_IN_TIME = 0.3;    /* the share of a run that the sizes of its messages may decide */
 static const double WORST_DRIFT = 0.6;      /* bounds that are 5 times apart */
 static const double MOST_UNEXPLAINED = 0.1; /* of the calls that the longest run adds */
 static const double NOTABLE_SHARE = 0.03;   /* of a rank's compute, in one stretch outside the loops */
@@ -228,8 +229,8 @@ static void weigh_errors(dperf_lengthening *self, const outlook *ahead)
     self->compute_error = ahead_share * ahead->error.ns / fmax(1, ahead->load.ns);
     self->message_error = hypot(call_error, byte_error);
     self->drift = fmax(ahead->drift_calls / total.calls, ahead_share * ahead->drift_ns / fmax(1, ahead->load.ns));
-    if (byte_error > fmax(self->drift, NOTABLE_DRIFT)) {
-        self->drift = byte_error;
+    if (BYTES_IN_TIME * byte_error > fmax(self->drift, NOTABLE_DRIFT)) {
+        self->drift = BYTES_IN_TIME * byte_error;
         self->drifting =
             dperf_copy_string("the sizes of the messages were still changing at the end of the longest run");
     } else if (self->drift > NOTABLE_DRIFT) {

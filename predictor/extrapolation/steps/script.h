@@ -24,7 +24,8 @@ typedef struct {
     dperf_course *course;
     dperf_run_loops loops;
     DPERF_ARRAY(dperf_passage) passages;
-    bool is_sorted; /* the turns of some loop are sorted by kind, and not in their order */
+    double memory_factor; /* on each rank's data, for a problem of another size; 0 for the same */
+    bool is_sorted;       /* the turns of some loop are sorted by kind, and not in their order */
 } dperf_script;
 
 /* Lays out the run with a future for each loop. It will be predicted on `copies` times its ranks, which decides whether

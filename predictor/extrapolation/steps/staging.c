@@ -2,6 +2,7 @@
 
 #include "common/base/progress.h"
 #include "common/trace/store/grammar.h"
+#include "predictor/compute/resizing.h"
 
 #include <math.h>
 #include <string.h>
@@ -208,7 +209,9 @@ static bool play_passage(stage *self, size_t number, uint32_t rank, dperf_writer
 static dperf_rank_info info_of_player(stage *self, uint32_t player, double ns)
 {
     const dperf_course *const course = self->script->course;
-    dperf_rank_info info = *dperf_trace_rank(course->trace, player);
+    const double memory_factor = self->script->memory_factor;
+    dperf_rank_info info = memory_factor > 0 ? dperf_resize_rank(course->trace, player, memory_factor).info
+                                             : *dperf_trace_rank(course->trace, player);
     const double growth = ns / fmax(1, dperf_compute_of(course, dperf_whole_course(course), player));
     info.wall_ns = info.user_ns = info.system_ns = 0;
     info.counters.count = info.block_table.estimates.count = 0;
