@@ -213,6 +213,11 @@ static bool fits(const route *self, double seconds)
     return large->seconds * pow(further, time_power) <= seconds && !(large->memory_bytes * pow(further, memory_power) > dperf_usable_memory());
 }
 
+static bool is_affordable(const route *self)
+{
+    return !self->campaign->shares_sources && fits(self, AFFORDABLE_RUN);
+}
+
 static void add_source(route *self, const dperf_made_run *run)
 {
     size_t place = self->sources.count;
@@ -260,14 +265,14 @@ static int from_fewer_ranks(route *self, dperf_reach *how)
     bool done = false;
     /* A count that the program lays out otherwise can spoil a set, and one more may mend it. */
     for (int attempt = 0; attempt < 2 && !done && next < counts.count; attempt++, wanted++) {
-        for (; next < counts.count && self->sources.count < wanted && !fits(self, AFFORDABLE_RUN) && !self->campaign->runs.fatal_status; next++) {
+        for (; next < counts.count && self->sources.count < wanted && !is_affordable(self) && !self->campaign->runs.fatal_status; next++) {
             const dperf_made_run *const run = base_run(self, counts.items[next]);
             failed = run->failure ? run : failed;
             if (!run->failure) {
                 add_source(self, run);
             }
         }
-        if (fits(self, AFFORDABLE_RUN)) {
+        if (is_affordable(self)) {
             break;
         }
         if (self->sources.count < DPERF_LEAST_RECORDINGS) {
@@ -303,7 +308,7 @@ static bool is_simulated(const dperf_goal *goal)
 int dperf_campaign_reach(dperf_campaign *campaign, uint32_t ranks, const char *output, dperf_reach *how, dperf_error *error)
 {
     const dperf_goal *const goal = campaign->runs.goal;
-    route self = {campaign, goal, goal->target, is_simulated(goal), goal->request.launcher.count > 0 || dperf_in_batch_job(), .output = output, .error = error};
+    route self = {campaign, goal, goal->target, is_simulated(goal), !campaign->shares_sources && (goal->request.launcher.count > 0 || dperf_in_batch_job()), .output = output, .error = error};
     const bool is_plain = goal->target.count == 1;
     if (ranks == 0 && self.has_cluster && (!is_plain || goal->has_rank_formula)) {
         dperf_fail(error, "--to and {ranks} need the number of ranks; give it with -n");

@@ -10,6 +10,7 @@
 typedef struct {
     dperf_runs runs;
     dperf_rank_counts counts; /* the caller's, rising */
+    bool shares_sources;      /* a count beyond the usual sources is recorded only where it cannot be extrapolated */
     dperf_value_plan plan;
     bool has_plan;
     dperf_rank_counts sources; /* that other counts were extrapolated from, rising */

@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "common/base/measuring.h"
+#include "common/base/paths.h"
 #include "common/trace/store/reader.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@
 
 enum {
     SIGNAL_STATUS = 128,
+    LARGEST_INDEX = 1 << 24,
     SHOWN_OUTPUT = 1200 /* bytes */
 };
 
@@ -57,6 +59,53 @@ static void read_figures(dperf_made_run *run)
     }
     run->bindings.values[0] = trace && run->bindings.values[0] == 0 ? dperf_trace_run(trace)->ranks : run->bindings.values[0];
     dperf_trace_close(trace);
+}
+
+/* Without the index the runs are only made again, so a failure to write it is none. */
+static void write_index(const dperf_runs *runs)
+{
+    dperf_bytes index = {0};
+    DPERF_EACH (run, runs->made) {
+        if (!(*run)->failure) {
+            dperf_put_string(&index, dperf_base_name((*run)->trace));
+            dperf_put_double(&index, (*run)->seconds);
+            for (size_t which = 0; which < (*run)->bindings.count; which++) {
+                dperf_put_double(&index, (*run)->bindings.values[which]);
+                dperf_put_unsigned(&index, (*run)->bindings.is_real[which]);
+            }
+        }
+    }
+    char *const path = dperf_format("%s/runs", runs->folder);
+    dperf_write_file(path, index.items, index.count, &(dperf_error){{0}});
+    free(path);
+    free(index.items);
+}
+
+void dperf_runs_resume(dperf_runs *runs, const char *folder)
+{
+    runs->folder = folder;
+    dperf_bytes index = {0};
+    char *const path = dperf_format("%s/runs", folder);
+    dperf_read_file(path, LARGEST_INDEX, &index, &(dperf_error){{0}});
+    for (dperf_input input = dperf_input_over(index.items, index.count); input.at != input.end && !input.failed;) {
+        dperf_made_run *const run = dperf_alloc(1, sizeof *run);
+        run->bindings = runs->goal->target;
+        run->trace = dperf_format("%s/%s", folder, dperf_get_string(&input));
+        run->seconds = dperf_get_double(&input);
+        for (size_t which = 0; which < run->bindings.count; which++) {
+            run->bindings.values[which] = dperf_get_double(&input);
+            run->bindings.is_real[which] = dperf_get_unsigned(&input);
+        }
+        read_figures(run);
+        if (!input.failed && run->calls > 0) {
+            DPERF_PUSH(runs->made, run);
+        } else {
+            free(run->trace);
+            free(run);
+        }
+    }
+    free(path);
+    free(index.items);
 }
 
 static char *describe_failure(const dperf_made_run *run, const char *log, const dperf_error *error)
@@ -131,6 +180,9 @@ static const dperf_made_run *make_run(dperf_runs *runs, const dperf_bindings *bi
     }
     if (run->status == DPERF_EXIT_OK) {
         read_figures(run);
+        if (runs->folder) {
+            write_index(runs);
+        }
     } else {
         run->failure = describe_failure(run, runs->fatal_status ? NULL : log, &error);
     }
@@ -154,7 +206,8 @@ const dperf_made_run *dperf_short_run(dperf_runs *runs, const dperf_bindings *bi
     if (!runs->fatal_status) {
         dperf_note("running %s", text);
     }
-    const dperf_made_run *const run = make_run(runs, bindings, dperf_runs_path(runs, name), log);
+    char *const trace = runs->folder ? dperf_format("%s/%s", runs->folder, name) : dperf_runs_path(runs, name);
+    const dperf_made_run *const run = make_run(runs, bindings, trace, log);
     free(log);
     free(name);
     free(text);

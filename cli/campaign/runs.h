@@ -25,6 +25,7 @@ typedef struct {
     const dperf_goal *goal;
     dperf_node_source *nodes;
     const void *nodes_context;
+    const char *folder; /* set by dperf_runs_resume */
     char *scratch;
     DPERF_ARRAY(dperf_made_run *) made;
     int fatal_status; /* after Ctrl-C, or a mistake that would fail every run alike; nothing more is run */
@@ -32,6 +33,10 @@ typedef struct {
 } dperf_runs;
 
 void dperf_runs_free(dperf_runs *runs);
+
+/* Takes up the runs that a folder holds, and keeps the next ones there. It must serve this one goal, and hold the
+ * outputs of whole runs too. */
+void dperf_runs_resume(dperf_runs *runs, const char *folder);
 
 /* A run that only serves to extrapolate from, with its output hidden. It is noted even if it failed. */
 const dperf_made_run *dperf_short_run(dperf_runs *runs, const dperf_bindings *bindings);
