@@ -147,6 +147,12 @@ void dperf_add_launcher_defaults(const dperf_mpi *mpi, const dperf_strings *laun
     /* For versions 4 and 5. Neither changes the binding of ranks that have a core each. */
     dperf_strings_add(defaults, "OMPI_MCA_rmaps_base_oversubscribe=1");
     dperf_strings_add(defaults, "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe");
+    /* A rank waits 2 s for the launcher to hear of its MPI_Finalize. One that is starved of its core for longer takes
+     * the rank to have left without it, and fails a run that succeeded. */
+    static const long crowd = 16; /* ranks on a core */
+    if (dperf_launcher_is_local(launcher) && ranks > crowd * sysconf(_SC_NPROCESSORS_ONLN)) {
+        dperf_strings_add(defaults, "OMPI_MCA_orte_allowed_exit_without_sync=1");
+    }
     if (is_one_plain_host(launcher) && !getenv("OMPI_MCA_pml")) {
         dperf_strings_add(defaults, "OMPI_MCA_mtl=^psm,psm2,ofi");
     }

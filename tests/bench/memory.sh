@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
-dperf-cc -O3 -o stream "$tests/bench/stream.c"
+dperf-cc -O3 -o stream "$bench/stream.c"
 dperf-cc -O3 -o nbody "$bench/../../samples/nbody.c" -lm
 dperf record -n 2 -o nbody.dperf -- ./nbody 3000 20 >/dev/null 2>&1
 

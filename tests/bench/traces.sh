@@ -57,7 +57,7 @@ if (($#)); then
     exit
 fi
 
-"${MPICC:-mpicc}" -O2 -o "$work/halo" "$tests/bench/halo.c"
+"${MPICC:-mpicc}" -O2 -o "$work/halo" "$bench/halo.c"
 with_baseline 16 "$work/halo" 10000
 sizes_alone 16 "$work/halo" 100000
 sizes_alone 64 "$work/halo" 10000

@@ -20,7 +20,7 @@ add() {
 }
 
 calibrate() {
-    dperf calibrate --mpi openmpi --launcher "'$tests/bench/shaped-link.sh' $1 $2" --force -o "$1-$2.xml"
+    dperf calibrate --mpi openmpi --launcher "'$bench/shaped-link.sh' $1 $2" --force -o "$1-$2.xml"
 }
 
 # The real run has only a stopwatch: even a recorder's microseconds change how handshakes race over TCP.
@@ -28,12 +28,12 @@ run() {
     local kind=$1 rate=$2 name words stem
     shift 2
     (($#)) || set -- *.command
-    [[ -f stopwatch.so ]] || mpicc.openmpi -O2 -shared -fPIC -o stopwatch.so "$tests/bench/stopwatch.c"
+    [[ -f stopwatch.so ]] || mpicc.openmpi -O2 -shared -fPIC -o stopwatch.so "$bench/stopwatch.c"
     for name in "${@%.command}"; do
         mapfile -d '' words <"$name.command"
         stem=$name.$kind-$rate.$(date +%s%N)
         dperf record -n 2 -o "$stem.dperf" -- "${words[@]}" >"$name.log" 2>&1
-        "$tests/bench/shaped-link.sh" "$kind" "$rate" -n 2 env "LD_PRELOAD=$PWD/stopwatch.so" "STOPWATCH_FILE=$stem.real" \
+        "$bench/shaped-link.sh" "$kind" "$rate" -n 2 env "LD_PRELOAD=$PWD/stopwatch.so" "STOPWATCH_FILE=$stem.real" \
             "${words[@]}" </dev/null >"$name.log" 2>&1
     done
 }
@@ -78,7 +78,7 @@ table() {
 }
 
 plot() {
-    compare | jq -rf "$tests/bench/validation-plot.jq"
+    compare | jq -rf "$bench/validation-plot.jq"
 }
 
 case $2 in
