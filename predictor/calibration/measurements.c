@@ -30,7 +30,7 @@ static slot find_slot(dperf_measurements *measured, const char *scope, const cha
                             {"receive", .list = &link->receive},
                             {"exchange", .list = &link->exchange},
                             {"eager", .single = &link->eager},
-                            {"burst", .single = &link->burst},
+                            {"progress", .single = &link->progress}, {"burst", .single = &link->burst},
                             {"drained", .single = &link->drained},
                             {"lost", .single = &link->lost},
                             {"large-send", .single = &link->large_send},

@@ -28,6 +28,7 @@ typedef struct {
     dperf_reading exchange_train;
 
     dperf_reading eager;
+    dperf_reading progress;
     dperf_reading burst;
     dperf_reading drained;
     dperf_reading lost;

@@ -117,6 +117,8 @@ static void write_properties(dperf_bytes *text, const dperf_measurements *measur
         write_number(text, "dperf/burst", 0, model->burst);
         write_property(text, "dperf/burst-shared", dperf_directions_share(model) ? "yes" : "no");
     }
+    const dperf_link_readings *const link = measured->far.one_way.count > 0 ? &measured->far : &measured->near;
+    write_property(text, "dperf/progress", link->progress.value > 0 ? "yes" : "no");
     dperf_transport_write(&model->transport, text);
     if (model->warnings.count > 0) {
         write_list(text, "dperf/warning", &model->warnings, "; also, ");

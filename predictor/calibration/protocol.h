@@ -9,6 +9,7 @@
  *     exchange-train SIZE   one of several such, without a pause between them
  *     slips SIZE     the chance that of two such, which start in step, the second takes turns
  *     eager          the size from which a send waits for its receiver
+ *     progress       1 when a message of that size arrives while both ranks are outside MPI
  *     burst          the bytes that a rested link lets through ahead of its rate
  *     drained SIZE   the round trip of messages with empty replies, that leave such a link no rest
  *     lost           the share of the time that went to trials far slower than their median

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# A launcher that runs two ranks of Open MPI over a real, rate-limited TCP link, in private network namespaces.
+# A launcher that runs ranks over real, rate-limited TCP links, in private network namespaces.
 #
-# Usage: shaped-link.sh shared|duplex RATE -n 2 PROGRAM [ARGS]      RATE is as tc has it, such as 100mbit
+# Usage: [MPI=mpich] shaped-link.sh shared|duplex RATE -n RANKS PROGRAM [ARGS]      RATE is as tc has it, such as 100mbit
 #
-# shared: both directions pass one token bucket, on the loopback.
-# duplex: each rank has its own end of a veth pair, with a bucket of its own.
+# shared: all messages pass one token bucket, on the loopback.
+# duplex: each rank has a namespace, and a bucket for each direction of its link. More than two meet on a bridge.
 # The namespaces have no names, and vanish with the run. It needs root, or user namespaces.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
@@ -19,31 +19,49 @@ kind=$2 rate=$3 ranks=$5
 shift 5
 bucket=(root tbf rate "$rate" burst 4kb limit 16mb)
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 HWLOC_COMPONENTS=-gl
-mpirun=(mpirun.openmpi --mca pml ob1 --mca btl 'tcp,self' --mca oob_tcp_if_include lo)
 ip link set lo mtu 1500 up
+
+# launcher INTERFACE: sets `mpirun`.
+launcher() {
+    mpirun=(mpirun.openmpi --oversubscribe --mca pml ob1 --mca btl 'tcp,self' --mca oob_tcp_if_include lo
+        --mca btl_tcp_if_include "$1")
+    if [[ ${MPI-} == mpich ]]; then
+        mpirun=(env MPIR_CVAR_NOLOCAL=1 'UCX_TLS=tcp,self' "UCX_NET_DEVICES=$1" FI_PROVIDER=tcp "FI_TCP_IFACE=$1"
+            mpiexec.mpich)
+    fi
+}
 
 if [[ $kind == shared ]]; then
     tc qdisc add dev lo "${bucket[@]}"
-    exec "${mpirun[@]}" --mca btl_tcp_if_include lo -n "$ranks" "$@"
+    launcher lo
+    exec "${mpirun[@]}" -n "$ranks" "$@"
 fi
 
-# A sleeping process holds the second namespace.
-unshare --net sleep infinity &
-holder=$!
-trap 'kill "$holder"' EXIT
-until [[ $(readlink "/proc/$holder/ns/net") != "$(readlink /proc/$$/ns/net)" ]]; do sleep 0.01; done
-other=(nsenter "--net=/proc/$holder/ns/net")
-# Each end has the same name. mpirun talks to the second rank through a pair of its own, which is not shaped.
-for pair in data:1 control:2; do
-    name=${pair%:*} subnet=10.77.${pair#*:}
-    ip link add "$name" type veth peer name "$name" netns "$holder"
-    ip address add "$subnet.1/24" dev "$name"
-    ip link set "$name" up
-    "${other[@]}" ip address add "$subnet.2/24" dev "$name"
-    "${other[@]}" ip link set "$name" up
+# Sleeping processes hold the ranks' namespaces. mpirun talks to the ranks through links that are not shaped.
+holders=()
+trap 'kill "${holders[@]}"' EXIT
+for bridge in data control; do ip link add "$bridge" up type bridge; done
+ip address add 10.77.2.254/24 dev control
+commands=()
+for ((rank = 1; rank <= ranks; rank++)); do
+    unshare --net sleep infinity &
+    holders+=($!)
+    until [[ $(readlink "/proc/$!/ns/net") != "$(readlink /proc/$$/ns/net)" ]]; do sleep 0.01; done
+    inside=(nsenter "--net=/proc/$!/ns/net")
+    for link in data:1 control:2; do
+        name=${link%:*}
+        ip link add "$name$rank" up master "$name" type veth peer name "$name" netns $!
+        "${inside[@]}" ip address add "10.77.${link#*:}.$rank/24" dev "$name"
+        "${inside[@]}" ip link set "$name" up
+    done
+    "${inside[@]}" ip link set lo up
+    "${inside[@]}" tc qdisc add dev data "${bucket[@]}"
+    ((ranks == 2)) || tc qdisc add dev "data$rank" "${bucket[@]}"
+    # UCX finds its interfaces in /sys, which shows those of the namespace that mounted it.
+    # shellcheck disable=SC2016
+    [[ ${MPI-} != mpich ]] || inside+=(unshare --mount sh -c 'mount -t sysfs sysfs /sys && exec "$@"' sh)
+    commands+=(: -n 1 "${inside[@]}" "$@")
 done
-"${other[@]}" ip link set lo up
-tc qdisc add dev data "${bucket[@]}"
-"${other[@]}" tc qdisc add dev data "${bucket[@]}"
 export PMIX_MCA_ptl_base_remote_connections=1 PMIX_MCA_ptl_base_if_include=control
-"${mpirun[@]}" --mca btl_tcp_if_include data -n 1 "$@" : -n "$((ranks - 1))" "${other[@]}" "$@"
+launcher data
+"${mpirun[@]}" "${commands[@]:1}"

@@ -143,6 +143,14 @@ static void find_eager_limit(survey *link)
     link->eager_limit = waiting;
 }
 
+static bool makes_progress(const survey *link)
+{
+    const int bytes = (int)fmin(2.0 * fmax(link->eager_limit, USUAL_EAGER_BYTES), DPERF_LARGEST_MESSAGE);
+    const double rest = 0.02 + 4 * (bytes / link->rate + 2 * link->round_trip);
+    return bytes >= link->eager_limit &&
+           dperf_drill_lead(link->partner, (dperf_drill){DPERF_PATTERN_PROGRESS, bytes, 3, rest}) > 0.5;
+}
+
 /* How much sooner a message is through after a rest than right behind another, as a share of the latter. */
 static double gain_from_rest(const survey *link, int bytes)
 {
@@ -322,6 +330,7 @@ void dperf_measure_link(int partner, const char *scope, double seconds)
     plan_trials(&link);
     run_passes(&link, seconds);
     report(&link, scope);
+    dperf_report_figure(scope, "progress", makes_progress(&link));
     if (trains_are_slow(&link)) {
         /* Longer transfers drift further apart. */
         const int small = 4 * link.eager_limit;

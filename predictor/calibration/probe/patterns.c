@@ -108,8 +108,36 @@ static void rest(const dperf_drill *drill, int round)
     }
 }
 
+/* It looks at the buffer, since asking MPI would be the progress in question. */
+static bool arrives_unattended(int partner, const dperf_drill *drill)
+{
+    MPI_Request request;
+    volatile char *const last = incoming + drill->bytes - 1;
+    *last = 0;
+    MPI_Irecv(incoming, drill->bytes, MPI_BYTE, partner, TAG_DATA, MPI_COMM_WORLD, &request);
+    give_signal(partner);
+    rest(drill, 1);
+    const bool has_arrived = *last != 0;
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return has_arrived;
+}
+
+static void send_unattended(const dperf_drill *drill)
+{
+    MPI_Request request;
+    await_signal(0);
+    outgoing[drill->bytes - 1] = 1;
+    rest(&(dperf_drill){.rest = drill->rest / 4}, 1); /* until the receiver has left MPI */
+    MPI_Isend(outgoing, drill->bytes, MPI_BYTE, 0, TAG_DATA, MPI_COMM_WORLD, &request);
+    rest(&(dperf_drill){.rest = drill->rest}, 1);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static double lead_round(int partner, const dperf_drill *drill, int round)
 {
+    if (drill->pattern == DPERF_PATTERN_PROGRESS) {
+        return arrives_unattended(partner, drill);
+    }
     /* The partner starts during the rest, so that no earlier wait meets its message. */
     if (drill->pattern == DPERF_PATTERN_RECEIVE || drill->pattern == DPERF_PATTERN_EXCHANGE_PAIR) {
         give_signal(partner);
@@ -144,6 +172,10 @@ static double lead_round(int partner, const dperf_drill *drill, int round)
 
 static void serve_round(const dperf_drill *drill)
 {
+    if (drill->pattern == DPERF_PATTERN_PROGRESS) {
+        send_unattended(drill);
+        return;
+    }
     if (drill->pattern == DPERF_PATTERN_RECEIVE) {
         await_signal(0);
         send_data(0, drill->bytes);
