@@ -19,7 +19,9 @@
     <prop id="dperf/numa-domains" value="1"/>
     <prop id="dperf/memory-error" value="0.15"/>
     <prop id="dperf/memory-bandwidth" value="1:8GBps 4:12GBps"/>
-    <prop id="dperf/network-error" value="0.25"/>
+    <prop id="dperf/overhead" value="2.5us"/>
+    <prop id="dperf/message-rate" value="8e5"/>
+    <prop id="dperf/network-error" value="0.5"/>
     <cluster id="cabinet1" prefix="graphene-" suffix="" radical="1-39" speed="5.06Gf" core="4"
              bw="1Gbps" lat="24us" sharing_policy="SPLITDUPLEX" loopback_bw="3GBps" loopback_lat="0.5us"
              router_id="switch1"/>

@@ -10,7 +10,8 @@
     <prop id="dperf/warning" value="home-peers is not calibrated and nothing in it is published. Assumed: link rates, latency, and cores like the recording core"/>
     <prop id="dperf/cores" value="recording"/>
     <prop id="dperf/grow" value="yes"/>
-    <prop id="dperf/network-error" value="0.25"/>
+    <prop id="dperf/overhead" value="2.5us"/>
+    <prop id="dperf/network-error" value="0.5"/>
     <cluster id="peers" prefix="peer-" suffix="" radical="0-15" speed="1Gf" core="1"
              bw="20Mbps" lat="15ms" sharing_policy="SPLITDUPLEX" loopback_bw="10GBps" loopback_lat="0.3us"/>
   </zone>

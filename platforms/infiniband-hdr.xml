@@ -8,6 +8,10 @@
     <prop id="dperf/description" value="Generic HDR InfiniBand: 200 Gbit/s and 1.2 us between nodes, one switch"/>
     <prop id="dperf/cores" value="recording"/>
     <prop id="dperf/grow" value="yes"/>
+    <prop id="dperf/overhead" value="0.2us"/>
+    <prop id="dperf/eager-limit" value="8192"/>
+    <prop id="dperf/message-rate" value="1e8"/>
+    <prop id="dperf/network-error" value="0.5"/>
     <cluster id="nodes" prefix="node-" suffix="" radical="0-15" speed="1Gf" core="1"
              bw="200Gbps" lat="0.6us" sharing_policy="SPLITDUPLEX" loopback_bw="10GBps" loopback_lat="0.3us"/>
   </zone>

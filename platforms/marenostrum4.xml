@@ -4,7 +4,8 @@
   <!-- Published: 3456 nodes of 48 cores at 2.1 GHz; 100 Gbit/s Omni-Path in a full fat-tree, with three 48-port
          edge switches for each rack of 72 nodes; 12 DIMMs of DDR4-2667, a peak of 256 GB/s.
        Assumed: caches and NUMA domains, from general knowledge; 3 flop a cycle for traces that count flops (the peak
-         is 67 Gflop/s a core); 0.55 us on each link; the director switches as 6 of one level; 75% of the memory's
+         is 67 Gflop/s a core); 1.1 us between neighbours; overheads and the message rate;
+         the director switches as 6 of one level; 75% of the memory's
          peak, and 12 GB/s for one core; transfers inside a node.
        Sources: bsc.es/marenostrum/marenostrum/technical-information. -->
   <zone id="marenostrum4" routing="Full">
@@ -19,9 +20,15 @@
     <prop id="dperf/numa-domains" value="2"/>
     <prop id="dperf/memory-error" value="0.15"/>
     <prop id="dperf/memory-bandwidth" value="1:12GBps 48:192GBps"/>
-    <prop id="dperf/network-error" value="0.25"/>
+    <prop id="dperf/mpi" value="intel"/>
+    <prop id="dperf/overhead" value="0.25us"/>
+    <prop id="dperf/eager-limit" value="65536"/>
+    <prop id="dperf/message-rate" value="8e7"/>
+    <prop id="dperf/hop-latency" value="0.11us"/>
+    <prop id="dperf/routes-collide" value="yes"/>
+    <prop id="dperf/network-error" value="0.5"/>
     <cluster id="nodes" prefix="node-" suffix="" radical="0-3455" speed="6.3Gf" core="48"
-             bw="100Gbps" lat="0.55us" sharing_policy="SPLITDUPLEX" loopback_bw="8GBps" loopback_lat="0.4us"
+             bw="100Gbps" lat="0.55us" sharing_policy="SPLITDUPLEX" loopback_bw="10GBps" loopback_lat="0.4us"
              topology="FAT_TREE" topo_parameters="2;24,144;1,6;1,4"/>
   </zone>
 </platform>

@@ -19,7 +19,9 @@
     <prop id="dperf/numa-domains" value="1"/>
     <prop id="dperf/memory-error" value="0.15"/>
     <prop id="dperf/memory-bandwidth" value="1:4.5GBps 2:5.5GBps"/>
-    <prop id="dperf/network-error" value="0.25"/>
+    <prop id="dperf/overhead" value="10us"/>
+    <prop id="dperf/message-rate" value="2e5"/>
+    <prop id="dperf/network-error" value="0.5"/>
     <cluster id="nodes" prefix="node-" suffix="" radical="0-1079" speed="1.53Gf" core="2"
              bw="1Gbps" lat="30us" sharing_policy="SPLITDUPLEX" loopback_bw="1.5GBps" loopback_lat="1.5us"
              topology="FAT_TREE" topo_parameters="2;15,72;1,1;1,10"/>

@@ -9,13 +9,11 @@ if(NOT (LIBXML2_FOUND AND YAML_FOUND))
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c platform/*.c platform/sheets/*.c calibration/*.c compute/*.c replay/*.c replay/jump/*.c studies/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c platform/*.c platform/sheets/*.c calibration/*.c compute/*.c replay/*.c replay/jump/*.c
+    replay/mpi/*.c studies/*.c)
 add_library(dperf_predictor STATIC ${sources})
 dperf_product(dperf_predictor)
 target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::LIBXML2 PRIVATE PkgConfig::YAML)
-
-file(GLOB sources CONFIGURE_DEPENDS replay/mpi/*.c)
-target_sources(dperf_predictor PRIVATE ${sources})
 
 add_subdirectory(calibration/probe)
 add_subdirectory(report)

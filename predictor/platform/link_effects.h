@@ -2,7 +2,6 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_LINK_EFFECTS_H
 #define DPERF_PREDICTOR_PLATFORM_LINK_EFFECTS_H
 
-#include "predictor/platform/messaging.h"
 #include "predictor/platform/transport.h"
 
 /* A message between nodes waits for a retransmission now and then, as after a lost TCP segment. */

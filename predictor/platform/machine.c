@@ -203,8 +203,7 @@ static bool read_messaging(dperf_machine *machine, const dperf_scenario *scenari
     messaging->hop_latency = latency.value < 0 ? messaging->hop_latency * latency.factor : 0;
     messaging->overhead = latency.value < 0 ? messaging->overhead * fmin(1, latency.factor)
                                             : fmin(messaging->overhead, latency.value * latency.factor / 2);
-    const dperf_change memory = scenario->memory_bandwidth;
-    messaging->memory_bandwidth = (memory.value < 0 ? messaging->memory_bandwidth : memory.value) * memory.factor;
+    dperf_messaging_take_node(messaging, &machine->node);
     if (scenario->ideal_network) {
         *messaging =
             (dperf_messaging){.library = messaging->library, .eager_bytes = messaging->eager_bytes, .progresses = true};

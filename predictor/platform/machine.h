@@ -2,6 +2,7 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_MACHINE_H
 #define DPERF_PREDICTOR_PLATFORM_MACHINE_H
 
+#include "predictor/platform/messaging.h"
 #include "predictor/platform/node.h"
 #include "predictor/platform/placement.h"
 #include "predictor/platform/scenario.h"

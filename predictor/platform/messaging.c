@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double usual_cache_bytes = 3 << 20;
-
 static const char *const library_names[DPERF_LIBRARY_COUNT] = {[DPERF_LIBRARY_OPEN_MPI] = "openmpi",
                                                                [DPERF_LIBRARY_OPEN_MPI_4] = "openmpi4",
                                                                [DPERF_LIBRARY_MPICH] = "mpich",
@@ -94,26 +92,18 @@ static bool read_switch(const dperf_platform *platform, const char *name, bool *
            dperf_fail(error, "%s: %s is yes or no, not '%.80s'", platform->path, name, text);
 }
 
-/* The first and the last step of the curve, which predictor/compute checks. */
-static void read_memory(dperf_messaging *messaging, const dperf_platform *platform)
+void dperf_messaging_take_node(dperf_messaging *messaging, const dperf_node_model *node)
 {
-    const char *const text = dperf_platform_property(platform, "dperf/memory-bandwidth");
-    char *const steps = dperf_copy_string(text ? text : "");
-    char *rest = NULL;
-    for (char *step = strtok_r(steps, " \t\r\n", &rest); step; step = strtok_r(NULL, " \t\r\n", &rest)) {
-        double bandwidth = 0;
-        if (dperf_parse_quantity(DPERF_BANDWIDTH, strchr(step, ':') ? strchr(step, ':') + 1 : step, &bandwidth)) {
-            messaging->memory_bandwidth = fmax(messaging->memory_bandwidth, bandwidth);
-            messaging->core_bandwidth = strncmp(step, "1:", 2) == 0 ? bandwidth : messaging->core_bandwidth;
-        }
-    }
-    free(steps);
+    static const double usual_cache_bytes = 3 << 20;
+    const bool states_core = node->memory.count > 0 && node->memory.items[0].cores == 1;
+    messaging->memory_bandwidth = dperf_stated_bandwidth(node, INFINITY);
+    messaging->core_bandwidth = states_core ? node->memory.items[0].bandwidth : DPERF_USUAL_CORE_BANDWIDTH;
+    messaging->cache_bytes = dperf_cache_per_core(node) > 0 ? dperf_cache_per_core(node) : usual_cache_bytes;
 }
 
 bool dperf_messaging_read(dperf_messaging *messaging, const dperf_platform *platform, dperf_error *error)
 {
-    *messaging = (dperf_messaging){.core_bandwidth = DPERF_USUAL_CORE_BANDWIDTH, .cache_bytes = usual_cache_bytes};
-    read_memory(messaging, platform);
+    *messaging = (dperf_messaging){0};
     const char *const library = dperf_platform_property(platform, "dperf/mpi");
     if (library && !dperf_parse_library(library, &messaging->library, error)) {
         return dperf_fail(error, "%s: dperf/mpi: %s", platform->path, error->message);

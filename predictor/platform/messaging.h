@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_MESSAGING_H
 #define DPERF_PREDICTOR_PLATFORM_MESSAGING_H
 
-#include "predictor/platform/platform.h"
+#include "predictor/platform/node.h"
 
 #define DPERF_USUAL_CORE_BANDWIDTH 12e9
 
@@ -39,5 +39,7 @@ dperf_library dperf_library_of_version(const char *version);
 /* As properties of a platform's zone. */
 void dperf_messaging_write(const dperf_messaging *messaging, dperf_bytes *text);
 bool dperf_messaging_read(dperf_messaging *messaging, const dperf_platform *platform, dperf_error *error);
+/* Sets the last three figures. */
+void dperf_messaging_take_node(dperf_messaging *messaging, const dperf_node_model *node);
 
 #endif

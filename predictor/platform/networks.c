@@ -21,7 +21,7 @@ static const transport slingshot_verbs = {0.25e-6, 8192, 0.3e-6, false, true};
 static const transport cassini = {0.25e-6, 16384, 0.3e-6, true, true};
 static const transport roce = {0.2e-6, 8192, 0.4e-6, false, false};
 static const transport efa = {0.7e-6, 65536, 0, false, true};
-static const transport tcp = {2.5e-6, 65536, 1e-6, false, false};
+static const transport tcp = {2.5e-6, 0, 1e-6, false, false}; /* 64 KiB, which cover the handshake of a larger one */
 
 typedef struct {
     const char *name;
@@ -64,8 +64,8 @@ static const double copy_share_of_triad = 0.85;
 static const double node_latency = 0.45e-6;
 
 /* Relative standard errors of transfer time. The first is that of the published collectives (docs/results.md). */
-static const double measured_error = 0.4;
-static const double assumed_error = 0.45;
+static const double measured_error = 0.5;
+static const double assumed_error = 0.55;
 static const double unnamed_error = 0.7;
 
 void dperf_list_networks(dperf_strings *names)

@@ -1,5 +1,6 @@
 #include "runtime/mpi/point_to_point.h"
 
+#include "runtime/mpi/requests.h"
 #include "runtime/recorder/inside.h"
 
 typedef struct {
@@ -64,7 +65,9 @@ void dperf_describe_arrival(dperf_frame *frame, int from, int tag, MPI_Comm comm
 bool dperf_describe_poll(dperf_frame *frame, bool succeeded)
 {
     frame->subject = frame->step.event.call;
-    frame->outcome = succeeded ? DPERF_FRAME_STEP : DPERF_FRAME_FAILED_POLL;
+    if (!succeeded) {
+        dperf_describe_failed_poll(frame);
+    }
     return succeeded;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "runtime/mpi/id_pool.h"
+#include "runtime/recorder/clock.h"
 #include "runtime/recorder/hosting.h"
 #include "runtime/recorder/inside.h"
 #include "runtime/recorder/status.h"
@@ -9,7 +10,8 @@
 #include <pthread.h>
 
 enum {
-    LONGEST_SEARCH = 16
+    LONGEST_SEARCH = 16,
+    WORKING_GAP_NS = 5000
 };
 
 /* MPI may return one handle for all requests that are complete from the start. Those that share a handle form a ring
@@ -377,6 +379,18 @@ static void complete(dperf_frame *frame, const dperf_wait_list *list, int index,
     }
 }
 
+/* Two long gaps in a row, each between failed polls, tell work from a spin that lost its core. */
+void dperf_describe_failed_poll(dperf_frame *frame)
+{
+    static DPERF_RANK_LOCAL uint64_t left_ns;
+    static DPERF_RANK_LOCAL uint32_t long_gaps;
+    frame->outcome = DPERF_FRAME_FAILED_POLL;
+    const bool is_long = left_ns > 0 && frame->entered_ns > left_ns + WORKING_GAP_NS;
+    long_gaps = is_long ? long_gaps + 1 : 0;
+    dperf_part_info.polls_while_working |= long_gaps >= 2;
+    left_ns = dperf_wall_ns();
+}
+
 /* A test of one request asks about that request. A list changes as its requests complete, so the call stands for it. */
 static void judge_poll(dperf_frame *frame, const dperf_wait_list *list)
 {
@@ -387,7 +401,7 @@ static void judge_poll(dperf_frame *frame, const dperf_wait_list *list)
     const bool is_single = call == DPERF_MPI_Test || call == DPERF_MPI_Request_get_status || call == DPERF_MPI_Parrived;
     frame->subject = is_single && list->count == 1 ? DPERF_HANDLE_KEY(list->handles[0]) : (uint64_t)call;
     if (frame->step.event.request_count == 0) {
-        frame->outcome = DPERF_FRAME_FAILED_POLL;
+        dperf_describe_failed_poll(frame);
     }
 }
 

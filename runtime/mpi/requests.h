@@ -27,6 +27,9 @@ typedef struct {
 dperf_last_look dperf_look_before_free(dperf_frame *frame, const MPI_Request *place);
 void dperf_describe_request_free(dperf_frame *frame, const dperf_last_look *look, const MPI_Request *place);
 
+/* Makes the frame a poll that found nothing. */
+void dperf_describe_failed_poll(dperf_frame *frame);
+
 /* The requests given to a wait or a test, as they were before MPI overwrote them. */
 typedef struct {
     int count;

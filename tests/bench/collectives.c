@@ -143,8 +143,8 @@ static bool add_row(char *line, dperf_error *error)
 static double price(const row *own, const dperf_fitted_costs *fitted, double bytes)
 {
     priced_row = own;
-    const dperf_message_model model = {own->messaging,         *fitted,    own->messaging.eager_bytes,
-                                       DPERF_NODE_EAGER_BYTES, flat_route, NULL};
+    const double eager_bytes = own->messaging.eager_bytes > 0 ? own->messaging.eager_bytes : DPERF_USUAL_EAGER_BYTES;
+    const dperf_message_model model = {own->messaging, *fitted, eager_bytes, DPERF_NODE_EAGER_BYTES, flat_route, NULL};
     char *const name = dperf_format("MPI_%s", own->operation);
     dperf_call named = DPERF_MPI_Bcast;
     const bool is_collective = dperf_call_find(name, &named);

@@ -125,6 +125,30 @@ static void collectives(void)
     MPI_Reduce_scatter_block(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
 }
 
+/* SMPI has only direct messages for these. */
+static void nonblocking_collectives(void)
+{
+    MPI_Request requests[2];
+    MPI_Ibarrier(WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Ibcast(in, LARGE, MPI_BYTE, 1, WORLD, &requests[0]);
+    MPI_Ireduce(out, in + LARGE, SMALL, MPI_INT, MPI_SUM, 2, WORLD, &requests[1]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Wait(&requests[1], NO_STATUS);
+    MPI_Iallreduce(out, in, SMALL, MPI_INT, MPI_SUM, WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Ialltoall(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Igather(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, 3, WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Iscatter(out, LARGE, MPI_BYTE, in, LARGE, MPI_BYTE, 3, WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Iallgather(out, SMALL, MPI_BYTE, in, SMALL, MPI_BYTE, WORLD, &requests[0]);
+    MPI_Wait(&requests[0], NO_STATUS);
+    MPI_Scan(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
+    MPI_Exscan(out, in, SMALL, MPI_INT, MPI_SUM, WORLD);
+}
+
 static void in_place_and_derived_types(void)
 {
     MPI_Datatype strided;
@@ -261,6 +285,7 @@ static const struct {
     FAMILY(probes_and_wildcards),
     FAMILY(cancel),
     FAMILY(collectives),
+    FAMILY(nonblocking_collectives),
 
     FAMILY(in_place_and_derived_types),
     FAMILY(rows_and_columns),

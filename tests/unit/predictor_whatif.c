@@ -192,12 +192,12 @@ static void named_machines_have_their_link_rates_and_say_what_is_assumed(void)
     static const struct {
         const char *name;
         double bits_per_second;
-    } machines[] = {{"aws-hpc6a", 100e9}, {"azure-hbv4", 400e9}, {"graphene", 1e9},
-                    {"griffon", 1e9},     {"home-peers", 20e6},  {"marenostrum4", 100e9},
-                    {"mont-blanc", 1e9},  {"perlmutter", 200e9}, {"rosa", 38.4e9}};
+    } machines[] = {{"aws-hpc6a", 8 * 4.43e9}, {"azure-hbv4", 400e9},      {"graphene", 1e9},
+                    {"griffon", 1e9},          {"home-peers", 20e6},       {"marenostrum4", 100e9},
+                    {"mont-blanc", 1e9},       {"perlmutter", 8 * 23.8e9}, {"rosa", 8 * 2.016e9}};
     record_scene(one_message, 2);
     for (size_t i = 0; i < DPERF_COUNT(machines); i++) {
-        ASSERT_NEAR(predict_with(machines[i].name, "ranks-per-node=1", NULL), 8e8 / machines[i].bits_per_second, 0.002);
+        ASSERT_NEAR(predict_with(machines[i].name, "ranks-per-node=1", NULL), 8e8 / machines[i].bits_per_second, 0.005);
         CU_ASSERT(warns("Assumed: "));
     }
 }

@@ -117,6 +117,7 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(81, NUMBER64, dperf_rank_info, data_bytes),
     FIELD(82, NUMBER32, dperf_rank_info, turn_ns),
     FIELD(83, REAL, dperf_rank_info, resized_by),
+    FIELD(100, FLAG, dperf_rank_info, polls_while_working),
     {0},
 };
 

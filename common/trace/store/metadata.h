@@ -72,12 +72,13 @@ typedef struct {
     dperf_block_table block_table;
     dperf_signatures signatures; /* none in a trace that was imported, or recorded by dperf 0.1 */
     dperf_recording_node recorded_on;
-    uint32_t team;          /* threads that computed side by side */
-    uint64_t data_bytes;    /* the memory that its compute works on */
-    double resized_by;      /* the factor on that memory, where the trace was derived from one of another size */
-    uint32_t turn_ns;       /* where ranks took turns on a core: how long this one computed in a turn */
-    dperf_strings warnings; /* that every prediction must repeat */
-    bool complete;          /* it reached MPI_Finalize */
+    uint32_t team;            /* threads that computed side by side */
+    uint64_t data_bytes;      /* the memory that its compute works on */
+    double resized_by;        /* the factor on that memory, where the trace was derived from one of another size */
+    uint32_t turn_ns;         /* where ranks took turns on a core: how long this one computed in a turn */
+    dperf_strings warnings;   /* that every prediction must repeat */
+    bool complete;            /* it reached MPI_Finalize */
+    bool polls_while_working; /* which lets its transfers make progress */
 } dperf_rank_info;
 
 /* The share of a run's compute that was not run. */

@@ -11,25 +11,24 @@ typedef struct {
     uint64_t scouted_until;
     bool waits_promptly;
     bool cancels;
-    bool polls;
 } request_table;
 
 static request_table *tables; /* for each rank */
 
-static void note_habits(void *context, const dperf_event *event, uint64_t count)
+static void note_cancel(void *context, const dperf_event *event, uint64_t count)
 {
     (void)count;
     request_table *const table = context;
     table->cancels = table->cancels || dperf_event_kind(event) == DPERF_KIND_CANCEL;
-    table->polls = table->polls || dperf_calls[event->call].trait == DPERF_TRAIT_POLL;
 }
 
 void dperf_requests_prepare(void)
 {
     tables = dperf_alloc(dperf_replay.job.ranks, sizeof *tables);
     for (uint32_t rank = 0; rank < dperf_replay.job.ranks; rank++) {
-        dperf_trace_each_event(dperf_replay.trace, rank, note_habits, &tables[rank]);
-        dperf_replay.ranks[rank].progresses = dperf_replay.job.messaging.progresses || tables[rank].polls;
+        dperf_trace_each_event(dperf_replay.trace, rank, note_cancel, &tables[rank]);
+        dperf_replay.ranks[rank].progresses =
+            dperf_replay.job.messaging.progresses || dperf_trace_rank(dperf_replay.trace, rank)->polls_while_working;
     }
 }
 
