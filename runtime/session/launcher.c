@@ -5,6 +5,7 @@
 
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     DEEPEST_LIBRARY = 3 /* under its installation, as in lib/release/libmpi.so */
