@@ -82,13 +82,15 @@ static bool write_result(const dperf_arguments *arguments, const dperf_sweep *sw
 }
 
 /* The journal stays for as long as it holds work that running the sweep again would not have to repeat. */
-static int lead(const dperf_arguments *arguments, const dperf_sweep *sweep, dperf_crew *crew)
+static int lead(const dperf_arguments *arguments, const dperf_batch *batch, dperf_crew *crew)
 {
-    const size_t size = dperf_sweep_size(sweep);
-    if (crew->resumed > 0) {
-        dperf_note("resuming, with %zu of %zu points in %s", crew->resumed, size, crew->journal);
+    const dperf_sweep *const sweep = batch->study;
+    const size_t size = batch->size;
+    const size_t resumed = dperf_journal_count(crew->journal, batch);
+    if (resumed > 0) {
+        dperf_note("resuming, with %zu of %zu points in %s", resumed, size, crew->journal);
     }
-    dperf_point *const points = dperf_crew_run(crew, sweep);
+    dperf_point *const points = dperf_crew_run(crew, batch);
     dperf_error error;
     const bool written = write_result(arguments, sweep, points, &error);
     const size_t failures = note_failures(sweep, points);
@@ -108,16 +110,18 @@ static int lead(const dperf_arguments *arguments, const dperf_sweep *sweep, dper
 static int take_part(const dperf_arguments *arguments, const dperf_sweep *sweep, dperf_crew *crew)
 {
     dperf_error error;
+    dperf_batch batch;
     const char *const path = dperf_option_value(arguments, "output");
     if ((crew->member == 0 && path && !dperf_can_write(path, dperf_option_value(arguments, "force"), &error)) ||
-        !dperf_crew_gather(crew, sweep, dperf_option_value(arguments, "scratch"), &error)) {
+        !dperf_sweep_batch(sweep, &batch, &error) ||
+        !dperf_crew_gather(crew, &batch, dperf_option_value(arguments, "scratch"), &error)) {
         dperf_crew_disband(crew, true);
         return dperf_report_failure(&error);
     }
     if (crew->member == 0) {
-        return lead(arguments, sweep, crew);
+        return lead(arguments, &batch, crew);
     }
-    if (!dperf_crew_help(crew, sweep)) {
+    if (!dperf_crew_help(crew, &batch)) {
         dperf_note("process %u does not see %s, and cannot help; name a shared folder with --scratch", crew->member,
                    crew->journal);
     }

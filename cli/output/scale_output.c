@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output/json.h"
+#include "cli/output/plot.h"
 #include "common/base/paths.h"
 #include "common/base/printable.h"
 #include "predictor/report/output/text.h"
@@ -179,4 +180,50 @@ void dperf_write_scale_json(FILE *stream, const dperf_scale_study *study)
                           "stops_paying_beyond", ranks_json(study->first_wasteful ? study->last_paying : NULL),
                           "fastest_ranks", ranks_json(study->fastest)));
     dperf_json_write(stream, result);
+}
+
+typedef enum {
+    TIME,
+    SPEEDUP,
+    EFFICIENCY,
+    QUANTITIES
+} quantity;
+
+static void add_panel(dperf_plot *plot, const dperf_scale_study *study, quantity shown)
+{
+    const char *const titles[QUANTITIES] = {"Time in seconds, with 90% intervals",
+                                            study->is_weak ? "Scaled speed-up" : "Speed-up", "Efficiency"};
+    DPERF_PUSH(plot->panels, {titles[shown], shown == EFFICIENCY ? "%" : NULL, shown != EFFICIENCY});
+    dperf_plot_line *line = dperf_plot_add_line(plot, DPERF_PLOT_GUIDE);
+    DPERF_EACH (point, study->points) {
+        const double more = (double)point->ranks / study->base->ranks;
+        const double ideals[QUANTITIES] = {study->base->seconds / (study->is_weak ? 1 : more), more, 100};
+        DPERF_PUSH(line->marks, {log(point->ranks), ideals[shown]});
+    }
+    line = dperf_plot_add_line(plot, 0);
+    DPERF_EACH (point, study->points) {
+        const double values[QUANTITIES] = {point->seconds, point->speedup, 100 * point->efficiency};
+        DPERF_PUSH(line->marks,
+                   {log(point->ranks), values[shown], shown == TIME ? point->low : 0, shown == TIME ? point->high : 0,
+                    point->is_extrapolated, dperf_format("%u ranks: %.4g", point->ranks, values[shown])});
+    }
+}
+
+void dperf_write_scale_plot(FILE *stream, const dperf_scale_study *study)
+{
+    dperf_plot plot = {dperf_scale_title(study), dperf_scale_verdict(study), "ranks"};
+    DPERF_EACH (point, study->points) {
+        DPERF_PUSH(plot.ticks, {log(point->ranks), dperf_format("%u", point->ranks)});
+    }
+    for (quantity shown = 0; study->base && shown < QUANTITIES; shown++) {
+        add_panel(&plot, study, shown);
+    }
+    DPERF_PUSH(plot.legend, {DPERF_PLOT_SOLID_MARK, dperf_copy_string("recorded")});
+    DPERF_PUSH(plot.legend, {DPERF_PLOT_HOLLOW_MARK, dperf_copy_string("extrapolated")});
+    DPERF_PUSH(plot.legend, {DPERF_PLOT_GUIDE, dperf_copy_string("ideal")});
+    if (study->first_wasteful) {
+        plot.limit = &plot.ticks.items[study->last_paying - study->points.items];
+        DPERF_PUSH(plot.legend, {DPERF_PLOT_LIMIT, dperf_copy_string("more ranks stop paying")});
+    }
+    dperf_plot_write(stream, &plot);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output/json.h"
+#include "cli/output/plot.h"
 #include "common/base/hash.h"
 #include "predictor/report/output/text.h"
 
@@ -53,11 +54,11 @@ static dperf_document tabulate(const dperf_sweep *sweep, const dperf_point *poin
         DPERF_EACH (axis, sweep->axes) {
             dperf_cell_text(table, axis->key, axis->key, dperf_sweep_value(sweep, i, axis));
         }
-        const dperf_point missing = {.seconds = NAN, .low = NAN, .high = NAN, .mean = {NAN, NAN, NAN, NAN, NAN}};
+        const dperf_point missing = {.seconds = NAN, .interval = {NAN, NAN}, .mean = {NAN, NAN, NAN, NAN, NAN}};
         const dperf_point *const point = points[i].failure ? &missing : &points[i];
         dperf_cell_seconds(table, "predicted_seconds", "Time", point->seconds, false);
-        dperf_cell_seconds(table, "low_seconds", "Low", point->low, false);
-        dperf_cell_seconds(table, "high_seconds", "High", point->high, false);
+        dperf_cell_seconds(table, "low_seconds", "Low", point->interval.low, false);
+        dperf_cell_seconds(table, "high_seconds", "High", point->interval.high, false);
         dperf_cell_share(table, "compute_share", "Compute", point->mean.compute, point->mean.total);
         dperf_cell_share(table, "transfer_share", "Transfer", point->mean.transfer, point->mean.total);
         dperf_cell_share(table, "waiting_share", "Waiting", point->mean.waiting, point->mean.total);
@@ -94,8 +95,8 @@ static json_t *point_json(const dperf_sweep *sweep, size_t index, const dperf_po
                          dperf_json_text(point->failure));
     }
     return json_pack("{s:o,s:o,s:f,s:[f,f],s:{s:f,s:f,s:f},s:o}", "settings", settings, "platform", platform,
-                     "predicted_seconds", point->seconds, "interval_seconds", point->low, point->high, "mean",
-                     "compute_seconds", point->mean.compute, "transfer_seconds", point->mean.transfer,
+                     "predicted_seconds", point->seconds, "interval_seconds", point->interval.low, point->interval.high,
+                     "mean", "compute_seconds", point->mean.compute, "transfer_seconds", point->mean.transfer,
                      "waiting_seconds", point->mean.waiting, "warnings", dperf_json_texts(&point->warnings));
 }
 
@@ -109,4 +110,37 @@ void dperf_write_sweep_json(FILE *stream, const dperf_sweep *sweep, const dperf_
     json_object_set_new(result, "common_settings", dperf_json_texts(&sweep->question.scenario->settings));
     json_object_set_new(result, "points", list);
     dperf_json_write(stream, result);
+}
+
+/* Time over the axis with the most values, and a line for each combination of the others. */
+void dperf_write_sweep_plot(FILE *stream, const dperf_sweep *sweep, const dperf_point *points)
+{
+    const dperf_axis *across = sweep->axes.items;
+    size_t stride = 1; /* between the points of a line */
+    DPERF_EACH (axis, sweep->axes) {
+        const bool is_as_long = axis->values.count >= across->values.count;
+        stride = is_as_long ? 1 : stride * axis->values.count;
+        across = is_as_long ? axis : across;
+    }
+    const size_t count = across->values.count;
+    dperf_plot plot = {.x_title = across->key};
+    DPERF_PUSH(plot.panels, {"Time in seconds, with 90% intervals"});
+    for (size_t i = 0; i < count; i++) {
+        DPERF_PUSH(plot.ticks, {(double)i, dperf_copy_string(across->values.items[i])});
+    }
+    for (size_t series = 0; series < dperf_sweep_size(sweep) / count; series++) {
+        const size_t first = series / stride * stride * count + series % stride;
+        dperf_plot_line *const line = dperf_plot_add_line(&plot, (int)series);
+        for (size_t i = 0; i < count; i++) {
+            const dperf_point *const point = &points[first + i * stride];
+            char *const label = dperf_point_label(sweep, first + i * stride, NULL);
+            DPERF_PUSH(line->marks, {(double)i, point->failure ? NAN : point->seconds, point->interval.low,
+                                     point->interval.high, .title = dperf_format("%s: %.4g s", label, point->seconds)});
+            free(label);
+        }
+        char *const label = dperf_point_label(sweep, first, across);
+        DPERF_PUSH(plot.legend, {(int)series, dperf_copy_string(*label ? label : sweep->question.trace_path)});
+        free(label);
+    }
+    dperf_plot_write(stream, &plot);
 }

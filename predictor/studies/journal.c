@@ -1,37 +1,49 @@
 #include "predictor/studies/journal.h"
 
-#include "common/base/files.h"
 #include "common/base/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    JOURNAL_FORMAT = 1,
-    LARGEST_HOSTFILE = 1 << 28,
+    JOURNAL_FORMAT = 2,
     LARGEST_POINT = 1 << 24
 };
 
-/* An imported trace may lie in many files, so what was read from them counts too. */
-static void describe_trace(const dperf_question *question, dperf_bytes *text)
+dperf_point dperf_failed_point(const char *cause)
 {
-    struct stat status = {0};
-    stat(question->trace_path, &status);
-    dperf_put_signed(text, status.st_size);
-    dperf_put_signed(text, status.st_mtim.tv_sec);
-    dperf_put_signed(text, status.st_mtim.tv_nsec);
-    for (uint32_t rank = 0; rank < dperf_trace_run(question->trace)->ranks; rank++) {
-        const dperf_totals totals = dperf_trace_totals(question->trace, rank);
-        dperf_put_unsigned(text, totals.steps);
-        dperf_put_unsigned(text, totals.compute_ns);
-        dperf_put_unsigned(text, totals.call_ns);
-    }
+    return (dperf_point){.failure = dperf_copy_string(cause)};
 }
 
-static bool describe_platform(const char *name, dperf_bytes *text, dperf_error *error)
+dperf_point dperf_point_predict(const dperf_question *question)
+{
+    dperf_prediction prediction;
+    dperf_error error;
+    if (!dperf_predict(question, &prediction, &error)) {
+        return dperf_failed_point(error.message);
+    }
+    dperf_point point = {.seconds = prediction.seconds,
+                         .interval = prediction.interval,
+                         .mean = prediction.mean,
+                         .warnings = prediction.warnings};
+    memcpy(point.limited_by, prediction.limited_by, sizeof point.limited_by);
+    prediction.warnings = (dperf_strings){0};
+    dperf_prediction_free(&prediction);
+    return point;
+}
+
+void dperf_point_free(dperf_point *point)
+{
+    free(point->failure);
+    dperf_strings_free(&point->warnings);
+    *point = (dperf_point){0};
+}
+
+bool dperf_describe_platform(const char *name, dperf_bytes *text, dperf_error *error)
 {
     dperf_platform platform;
     if (!dperf_platform_load(&platform, name, error)) {
@@ -46,49 +58,33 @@ static bool describe_platform(const char *name, dperf_bytes *text, dperf_error *
     return true;
 }
 
-static bool describe_points(const dperf_sweep *sweep, dperf_bytes *text, dperf_error *error)
+uint64_t dperf_journal_key(const dperf_bytes *text)
 {
-    const dperf_scenario *const base = sweep->question.scenario;
-    dperf_put_unsigned(text, base->simulate_all);
-    DPERF_EACH (setting, base->settings) {
-        dperf_put_string(text, *setting);
-    }
-    bool readable = describe_platform(dperf_sweep_platform(sweep, 0), text, error);
-    DPERF_EACH (axis, sweep->axes) {
-        dperf_put_string(text, axis->key);
-        DPERF_EACH (value, axis->values) {
-            dperf_put_string(text, *value);
-            readable =
-                readable && (strcmp(axis->key, DPERF_PLATFORM_AXIS) != 0 || describe_platform(*value, text, error));
-        }
-    }
-    return readable && (!base->hostfile || dperf_read_file(base->hostfile, LARGEST_HOSTFILE, text, error));
-}
-
-char *dperf_journal_name(const dperf_sweep *sweep, dperf_error *error)
-{
-    dperf_bytes text = {0};
-    dperf_put_string(&text, DPERF_VERSION);
-    describe_trace(&sweep->question, &text);
-    const bool described = describe_points(sweep, &text, error);
-    const unsigned long long hash = dperf_hash_bytes(JOURNAL_FORMAT, text.items, text.count);
-    free(text.items);
-    return described ? dperf_format(".dperf-sweep-%016llx", hash) : NULL;
+    return dperf_hash_bytes(dperf_hash_string(DPERF_VERSION) + JOURNAL_FORMAT, text->items, text->count);
 }
 
 /* Both directions go through this list, so they cannot disagree. */
-#define NUMBERS_OF(point)                                                                                              \
-    {&(point)->seconds,      &(point)->low,           &(point)->high,         &(point)->mean.total,                    \
-     &(point)->mean.compute, &(point)->mean.transfer, &(point)->mean.waiting, &(point)->mean.measured}
+static double *number_of(dperf_point *point, size_t which)
+{
+    double *const single[] = {
+        &point->seconds,      &point->interval.low, &point->interval.high, &point->interval.shared_error,
+        &point->mean.total,   &point->mean.compute, &point->mean.transfer, &point->mean.waiting,
+        &point->mean.measured};
+    const size_t error = which - DPERF_COUNT(single);
+    const size_t limit = error - DPERF_ERROR_COUNT;
+    return which < DPERF_COUNT(single) ? single[which]
+           : error < DPERF_ERROR_COUNT ? &point->interval.errors[error]
+           : limit < DPERF_LIMIT_COUNT ? &point->limited_by[limit]
+                                       : NULL;
+}
 
 /* A point that cannot be kept is only predicted again. */
-static bool keep(int file, const dperf_point *point)
+static bool keep(int file, dperf_point *point)
 {
     dperf_bytes bytes = {0};
     dperf_put_string(&bytes, point->failure ? point->failure : "");
-    const double *const numbers[] = NUMBERS_OF(point);
-    for (size_t i = 0; i < DPERF_COUNT(numbers); i++) {
-        dperf_put_double(&bytes, *numbers[i]);
+    for (size_t i = 0; number_of(point, i); i++) {
+        dperf_put_double(&bytes, *number_of(point, i));
     }
     dperf_put_unsigned(&bytes, point->warnings.count);
     DPERF_EACH (warning, point->warnings) {
@@ -105,9 +101,8 @@ static bool decode_success(const uint8_t *data, size_t size, dperf_point *point)
 {
     dperf_input input = dperf_input_over(data, size);
     const bool has_failed = *dperf_get_string(&input);
-    double *const numbers[] = NUMBERS_OF(point);
-    for (size_t i = 0; i < DPERF_COUNT(numbers); i++) {
-        *numbers[i] = dperf_get_double(&input);
+    for (size_t i = 0; number_of(point, i); i++) {
+        *number_of(point, i) = dperf_get_double(&input);
     }
     for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
         dperf_strings_add(&point->warnings, dperf_get_string(&input));
@@ -131,9 +126,10 @@ static bool read_success(int file, dperf_point *point)
     return found;
 }
 
-static int open_point(const char *folder, size_t point, int flags)
+static int open_point(const char *folder, const dperf_batch *batch, size_t point, int flags)
 {
-    char *const path = dperf_format("%s/%zu", folder, point);
+    char *const path =
+        dperf_format("%s/%" PRIu64, folder, batch->point_key ? batch->point_key(batch->study, point) : point);
     const int file = open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
     free(path);
     return file;
@@ -146,42 +142,42 @@ static bool lock(int file, int command)
     return fcntl(file, command, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-void dperf_journal_contribute(const char *folder, const dperf_sweep *sweep, size_t point)
+void dperf_journal_contribute(const char *folder, const dperf_batch *batch, size_t point)
 {
-    const int file = open_point(folder, point, O_RDWR | O_CREAT);
+    const int file = open_point(folder, batch, point, O_RDWR | O_CREAT);
     if (file < 0) {
         return;
     }
     if (lock(file, F_SETLK) && size_of(file) == 0) {
-        dperf_point result = dperf_sweep_predict(sweep, point);
+        dperf_point result = batch->predict(batch->study, point);
         keep(file, &result);
         dperf_point_free(&result);
     }
     close(file);
 }
 
-dperf_point dperf_journal_collect(const char *folder, const dperf_sweep *sweep, size_t point)
+dperf_point dperf_journal_collect(const char *folder, const dperf_batch *batch, size_t point)
 {
-    const int file = open_point(folder, point, O_RDWR | O_CREAT);
+    const int file = open_point(folder, batch, point, O_RDWR | O_CREAT);
     if (file < 0) {
-        return dperf_sweep_predict(sweep, point);
+        return batch->predict(batch->study, point);
     }
     lock(file, F_SETLKW);
     dperf_point result = {0};
     if (!read_success(file, &result)) {
         dperf_point_free(&result);
-        result = dperf_sweep_predict(sweep, point);
+        result = batch->predict(batch->study, point);
         keep(file, &result);
     }
     close(file);
     return result;
 }
 
-size_t dperf_journal_count(const char *folder, const dperf_sweep *sweep)
+size_t dperf_journal_count(const char *folder, const dperf_batch *batch)
 {
     size_t count = 0;
-    for (size_t point = 0; point < dperf_sweep_size(sweep); point++) {
-        const int file = open_point(folder, point, O_RDONLY);
+    for (size_t point = 0; point < batch->size; point++) {
+        const int file = open_point(folder, batch, point, O_RDONLY);
         if (file >= 0) {
             count += size_of(file) > 0;
             close(file);

@@ -1,6 +1,14 @@
 #include "predictor/studies/sweep.h"
 
+#include "common/base/files.h"
+#include "common/base/hash.h"
+
 #include <string.h>
+#include <sys/stat.h>
+
+enum {
+    LARGEST_HOSTFILE = 1 << 28
+};
 
 static bool apply(dperf_scenario *scenario, const char *key, const char *value, dperf_error *error)
 {
@@ -99,8 +107,9 @@ const char *dperf_sweep_platform(const dperf_sweep *sweep, size_t point)
     return axis ? dperf_sweep_value(sweep, point, axis) : sweep->question.scenario->platform;
 }
 
-dperf_point dperf_sweep_predict(const dperf_sweep *sweep, size_t point)
+static dperf_point predict_point(const void *study, size_t point)
 {
+    const dperf_sweep *const sweep = study;
     dperf_scenario scenario = dperf_scenario_copy(sweep->question.scenario);
     dperf_error error;
     bool done = true;
@@ -109,25 +118,52 @@ dperf_point dperf_sweep_predict(const dperf_sweep *sweep, size_t point)
     }
     dperf_question question = sweep->question;
     question.scenario = &scenario;
-    dperf_prediction prediction;
-    done = done && dperf_predict(&question, &prediction, &error);
+    const dperf_point result = done ? dperf_point_predict(&question) : dperf_failed_point(error.message);
     dperf_scenario_free(&scenario);
-    if (!done) {
-        return (dperf_point){.failure = dperf_copy_string(error.message)};
-    }
-    const dperf_point result = {.seconds = prediction.seconds,
-                                .low = prediction.interval.low,
-                                .high = prediction.interval.high,
-                                .mean = prediction.mean,
-                                .warnings = prediction.warnings};
-    prediction.warnings = (dperf_strings){0};
-    dperf_prediction_free(&prediction);
     return result;
 }
 
-void dperf_point_free(dperf_point *point)
+/* An imported trace may lie in many files, so what was read from them counts too. */
+static void describe_trace(const dperf_question *question, dperf_bytes *text)
 {
-    free(point->failure);
-    dperf_strings_free(&point->warnings);
-    *point = (dperf_point){0};
+    struct stat status = {0};
+    stat(question->trace_path, &status);
+    dperf_put_signed(text, status.st_size);
+    dperf_put_signed(text, status.st_mtim.tv_sec);
+    dperf_put_signed(text, status.st_mtim.tv_nsec);
+    for (uint32_t rank = 0; rank < dperf_trace_run(question->trace)->ranks; rank++) {
+        const dperf_totals totals = dperf_trace_totals(question->trace, rank);
+        dperf_put_unsigned(text, totals.steps);
+        dperf_put_unsigned(text, totals.compute_ns);
+        dperf_put_unsigned(text, totals.call_ns);
+    }
+}
+
+static bool describe_points(const dperf_sweep *sweep, dperf_bytes *text, dperf_error *error)
+{
+    const dperf_scenario *const base = sweep->question.scenario;
+    dperf_put_unsigned(text, base->simulate_all);
+    DPERF_EACH (setting, base->settings) {
+        dperf_put_string(text, *setting);
+    }
+    bool readable = dperf_describe_platform(dperf_sweep_platform(sweep, 0), text, error);
+    DPERF_EACH (axis, sweep->axes) {
+        dperf_put_string(text, axis->key);
+        DPERF_EACH (value, axis->values) {
+            dperf_put_string(text, *value);
+            readable = readable &&
+                       (strcmp(axis->key, DPERF_PLATFORM_AXIS) != 0 || dperf_describe_platform(*value, text, error));
+        }
+    }
+    return readable && (!base->hostfile || dperf_read_file(base->hostfile, LARGEST_HOSTFILE, text, error));
+}
+
+bool dperf_sweep_batch(const dperf_sweep *sweep, dperf_batch *batch, dperf_error *error)
+{
+    dperf_bytes text = {0};
+    describe_trace(&sweep->question, &text);
+    const bool described = describe_points(sweep, &text, error);
+    *batch = (dperf_batch){"sweep", dperf_journal_key(&text), dperf_sweep_size(sweep), sweep, predict_point, NULL};
+    free(text.items);
+    return described;
 }

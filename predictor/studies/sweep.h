@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_STUDIES_SWEEP_H
 #define DPERF_PREDICTOR_STUDIES_SWEEP_H
 
-#include "predictor/predict.h"
+#include "predictor/studies/journal.h"
 
 /* An axis may have this key, beside those of dperf_scenario_set. */
 #define DPERF_PLATFORM_AXIS "platform"
@@ -34,17 +34,7 @@ size_t dperf_sweep_place(const dperf_sweep *sweep, size_t point, const dperf_axi
 const char *dperf_sweep_value(const dperf_sweep *sweep, size_t point, const dperf_axis *axis);
 const char *dperf_sweep_platform(const dperf_sweep *sweep, size_t point);
 
-/* All zero is empty. */
-typedef struct {
-    char *failure; /* or NULL */
-    double seconds;
-    double low;
-    double high;
-    dperf_times mean;
-    dperf_strings warnings;
-} dperf_point;
-
-dperf_point dperf_sweep_predict(const dperf_sweep *sweep, size_t point);
-void dperf_point_free(dperf_point *point);
+/* Its points as work for a crew. Fails for a platform or hostfile that cannot be read. */
+bool dperf_sweep_batch(const dperf_sweep *sweep, dperf_batch *batch, dperf_error *error);
 
 #endif
