@@ -30,6 +30,7 @@ static json_t *verdict_as_json(const dperf_verdict *verdict)
                                      "reason", dperf_json_text(verdict->explanation), "chain", chain, "hint",
                                      verdict->hint ? dperf_json_text(verdict->hint) : json_null()));
     json_object_set_new(loop, "varies", json_boolean(verdict->varies));
+    json_object_set_new(loop, "freed_by_offered_hints", json_boolean(verdict->follows_advice));
     return loop;
 }
 
@@ -50,6 +51,7 @@ static void print_json(const dperf_verdicts *verdicts)
                                              "hints", dperf_json_texts(&verdicts->hints), "not_rewritten",
                                              dperf_json_texts(&verdicts->problems), "not_placed",
                                              dperf_json_texts(&verdicts->unplaced)));
+    json_object_set_new(result, "offered_hints", dperf_json_texts(&verdicts->advice));
     dperf_json_print(result);
 }
 
@@ -74,7 +76,9 @@ static void print_verdict(const dperf_verdict *verdict)
     DPERF_EACH (link, verdict->chain) {
         print_line("              ", link->place, link->what);
     }
-    if (verdict->hint) {
+    if (verdict->follows_advice) {
+        printf("              the hints at the end would shorten it\n");
+    } else if (verdict->hint) {
         printf("              to shorten it on your word: --hint '");
         dperf_print_text(stdout, verdict->hint);
         printf("'\n");
@@ -94,6 +98,7 @@ static void print_text(const dperf_verdicts *verdicts)
 {
     const char *file = "";
     size_t shortened = 0;
+    size_t freed = 0;
     DPERF_EACH (verdict, verdicts->loops) {
         if (strcmp(file, verdict->loop->place.file) != 0) {
             file = verdict->loop->place.file;
@@ -102,8 +107,17 @@ static void print_text(const dperf_verdicts *verdicts)
         }
         print_verdict(verdict);
         shortened += verdict->shortened;
+        freed += verdict->follows_advice;
     }
     printf("\n%zu of %zu loops can be shortened.\n", shortened, verdicts->loops.count);
+    if (freed) {
+        printf("So can %zu more, on your word; try it with 'dperf check' on a small case:\n", freed);
+    }
+    DPERF_EACH (hint, verdicts->advice) {
+        printf("  --hint '");
+        dperf_print_text(stdout, *hint);
+        printf("'\n");
+    }
     DPERF_EACH (forced, verdicts->forced) {
         if (!forced->by_hint) {
             print_line("Self-check at ", forced->condition->place, "made to pass in a shortened run");
@@ -123,7 +137,7 @@ static int run(const dperf_arguments *arguments)
     dperf_analysis analysis = {0};
     dperf_error error;
     int status = dperf_read_hints(arguments, &hints);
-    if (status == DPERF_EXIT_OK && !dperf_analyse(arguments->operands.items[0], &hints, &analysis, &error)) {
+    if (status == DPERF_EXIT_OK && !dperf_analyse(arguments->operands.items[0], &hints, true, &analysis, &error)) {
         status = dperf_report_failure(&error);
     }
     if (status == DPERF_EXIT_OK) {

@@ -41,6 +41,21 @@ char *dperf_find_program(const char *name)
     }
 }
 
+char *dperf_cache_folder(void)
+{
+    const char *const chosen = getenv("XDG_CACHE_HOME");
+    const char *const home = getenv("HOME");
+    if (!(chosen && *chosen) && !(home && *home)) {
+        return NULL;
+    }
+    char *const caches = chosen && *chosen ? dperf_copy_string(chosen) : dperf_format("%s/.cache", home);
+    char *const folder = dperf_format("%s/dperf", caches);
+    mkdir(caches, 0700);
+    mkdir(folder, 0700);
+    free(caches);
+    return folder;
+}
+
 const char *dperf_base_name(const char *path)
 {
     const char *const slash = strrchr(path, '/');

@@ -9,6 +9,9 @@ char *dperf_installed_path(const char *relative);
 char *dperf_find_program(const char *name);
 
 /* What follows the last slash. Points into `path`. */
+/* Makes the folder for what dperf can work out again. NULL for a user without a home. */
+char *dperf_cache_folder(void);
+
 const char *dperf_base_name(const char *path);
 
 #endif

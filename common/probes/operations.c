@@ -3,11 +3,11 @@
 #include "common/base/files.h"
 #include "common/base/hash.h"
 #include "common/base/numbers.h"
+#include "common/base/paths.h"
 #include "common/probes/system_facts.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define RECORD "operation "
 
@@ -58,18 +58,13 @@ uint32_t dperf_costs_read(const char *text, dperf_costs *costs)
     return found;
 }
 
-/* Makes the folder. NULL for a user without a home. */
+/* NULL for a user without a home. */
 static char *cache_path(void)
 {
-    const char *const chosen = getenv("XDG_CACHE_HOME");
-    const char *const home = getenv("HOME");
-    if (!(chosen && *chosen) && !(home && *home)) {
+    char *const folder = dperf_cache_folder();
+    if (!folder) {
         return NULL;
     }
-    char *const caches = chosen && *chosen ? dperf_copy_string(chosen) : dperf_format("%s/.cache", home);
-    char *const folder = dperf_format("%s/dperf", caches);
-    mkdir(caches, 0700);
-    mkdir(folder, 0700);
     /* A home may be shared by machines of several kinds. */
     char *const model = dperf_cpu_model();
     const uint64_t kind =
@@ -77,7 +72,6 @@ static char *cache_path(void)
     char *const path = dperf_format("%s/operations-1-%016" PRIx64, folder, kind);
     free(model);
     free(folder);
-    free(caches);
     return path;
 }
 

@@ -91,6 +91,7 @@ static uint32_t column_of(identifier *state, uint32_t offset)
 void dperf_identify(const dperf_flat_text *flat, const dperf_survey *survey, dperf_file_summary *summary)
 {
     identifier state = {.flat = flat, .file = DPERF_NONE};
+    summary->has_odd_members = survey->has_odd_members;
     static const char *const roles[] = {"pragma omp section",  "pragma omp task",        "pragma omp flush",
                                         "pragma omp critical", "pragma omp atomic read", "omp_set_lock"};
     for (size_t i = 0; flat->has_openmp && i < DPERF_COUNT(roles); i++) {

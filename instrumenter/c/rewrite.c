@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/protocol/hooks.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <inttypes.h>
 #include <stdio.h>

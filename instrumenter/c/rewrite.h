@@ -4,13 +4,6 @@
 
 #include "instrumenter/c/survey.h"
 
-/* Calls that mark, for the lowering, what the runtime can change. Their first argument is an index in the survey. */
-#define DPERF_MARK_ITERATION "__dperf_iteration"
-#define DPERF_MARK_BODY "__dperf_body"
-#define DPERF_MARK_CONDITION "__dperf_condition"
-#define DPERF_MARK_BLOCK "__dperf_block"
-#define DPERF_MARK_BLOCK_END DPERF_MARK_BLOCK "_end"
-
 /* For the analysis: each iteration of a rewritten loop runs only if a marker says so. */
 void dperf_write_marked(const dperf_flat_text *flat, const dperf_survey *survey, const dperf_file_summary *summary,
                         bool is_cxx, dperf_bytes *output);

@@ -54,6 +54,12 @@ class FunctionFinder
             llvm::for_each(functions_of->specializations(), [&](const clang::Decl *each) { visit(each); });
         } else if (const auto *classes_of = dyn_cast<clang::ClassTemplateDecl>(declaration)) {
             llvm::for_each(classes_of->specializations(), [&](const clang::Decl *each) { visit(each); });
+        } else if (const auto *variables_of = dyn_cast<clang::VarTemplateDecl>(declaration)) {
+            llvm::for_each(variables_of->specializations(), [&](const clang::Decl *each) { visit(each); });
+        } else if (const auto *variable = dyn_cast<VarDecl>(declaration)) {
+            code.push_back(variable->getInit());
+        } else if (const auto *field = dyn_cast<clang::FieldDecl>(declaration)) {
+            code.push_back(field->getInClassInitializer());
         } else if (const auto *befriended = dyn_cast<clang::FriendDecl>(declaration)) {
             visit(befriended->getFriendDecl());
         } else if (const auto *scope = dyn_cast<clang::DeclContext>(declaration)) {
@@ -67,10 +73,18 @@ class FunctionFinder
     }
 
     std::vector<const FunctionDecl *> functions;
+    std::vector<const Stmt *> code; // their bodies, and all initialisers
 
   private:
     void add(const FunctionDecl *function)
     {
+        for (const clang::ParmVarDecl *parameter : function->parameters()) {
+            code.push_back(parameter->getInit());
+        }
+        if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(function)) {
+            llvm::for_each(constructor->inits(), [&](const auto *each) { code.push_back(each->getInit()); });
+        }
+        code.push_back(function->getBody());
         if (function->isDependentContext() || !function->doesThisDeclarationHaveABody() || function->isDefaulted() ||
             !function->getBody() || !syntax.is_users(function->getBody()->getBeginLoc())) {
             return;
@@ -89,6 +103,18 @@ class FunctionFinder
     const Syntax &syntax;
     std::set<const clang::Decl *> seen;
 };
+
+// Whether it names a virtual function as a member, or turns a pointer to a member into one of another class.
+bool makes_odd_member(const Stmt *statement)
+{
+    const auto *cast = dyn_cast<clang::CastExpr>(statement);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(statement);
+    const auto *name = unary ? dyn_cast<clang::DeclRefExpr>(stripped(unary->getSubExpr())) : nullptr;
+    const auto *method = name ? dyn_cast<clang::CXXMethodDecl>(name->getDecl()) : nullptr;
+    return (method && method->isVirtual()) || (cast && cast->getType()->isMemberFunctionPointerType() &&
+                                               (cast->getCastKind() == clang::CK_BaseToDerivedMemberPointer ||
+                                                cast->getCastKind() == clang::CK_DerivedToBaseMemberPointer));
+}
 
 void hand_over(const Sites &sites, dperf_survey &survey)
 {
@@ -142,6 +168,8 @@ class Surveyor : public clang::ASTConsumer
             choose_conditions(syntax, function, hot.count(function) > 0, sites);
         }
         hand_over(sites, survey);
+        survey.has_odd_members =
+            llvm::any_of(finder.code, [](const Stmt *each) { return any(each, makes_odd_member); });
         if (flat.inlines) {
             choose_inlined(syntax, finder.functions, hot, sites, survey);
         }

@@ -79,6 +79,7 @@ typedef struct {
     DPERF_ARRAY(dperf_condition_site) conditions;
     DPERF_ARRAY(dperf_pragma_site) pragmas;
     DPERF_ARRAY(dperf_inlined_function) inlined;
+    bool has_odd_members; /* as in a summary */
 } dperf_survey;
 
 /* These run Clang in this process, which saves the time that it takes to start. `words` are the flags and the file that

@@ -27,6 +27,7 @@ static const option options[] = {
     VALUE("-[lLTuze]", LINK), ALONE("-[lL]?*", LINK), ALONE("-Wl,*", LINK), VALUE("-Xlinker", LINK), VALUE("-rpath", LINK),
     ALONE("-shared", LINK), ALONE("-static*", LINK), ALONE("-rdynamic", LINK), ALONE("-r", LINK), ALONE("-s", LINK),
     VALUE("-x", LINK), ALONE("-xc", LINK), ALONE("-xc++*", LINK), ALONE("-xcpp-output", LINK), ALONE("-xnone", LINK),
+    ALONE("-xf[79]*", LINK),
 
     ALONE("-c", FIRST_ONLY), VALUE("-M[FTQJ]", FIRST_ONLY), ALONE("-M*", FIRST_ONLY), ALONE("-Wp,-M*", FIRST_ONLY),
     ALONE("-save-temps*", FIRST_ONLY), ALONE("-[vHPC]", FIRST_ONLY), ALONE("-CC", FIRST_ONLY), VALUE("-aux-info", FIRST_ONLY),
@@ -45,10 +46,10 @@ static const option options[] = {
     ALONE("-mavx2", CLANG_FLAG), ALONE("-mavx512[bcdfv]*", CLANG_FLAG), ALONE("-mss*[1-4]", CLANG_FLAG),
     ALONE("-mfma", CLANG_FLAG), ALONE("-mbmi*", CLANG_FLAG), ALONE("-m32", CLANG_FLAG),
 
-    VALUE("-[DUAB]", FLAG), VALUE("-include", FLAG), VALUE("-imacros", FLAG), VALUE("-iprefix", FLAG),
+    VALUE("-[DUABJ]", FLAG), VALUE("-include", FLAG), VALUE("-imacros", FLAG), VALUE("-iprefix", FLAG),
     VALUE("-iwithprefix*", FLAG), VALUE("-imultilib", FLAG), VALUE("--param", FLAG),
     VALUE("-X[a-z]*", FLAG), VALUE("-mllvm", FLAG), VALUE("-target", FLAG), VALUE("-specs", FLAG),
-    VALUE("-dumpbase*", FLAG), VALUE("-dumpdir", FLAG), VALUE("-wrapper", FLAG)};
+    VALUE("-dumpbase*", FLAG), VALUE("-dumpdir", FLAG), VALUE("-wrapper", FLAG), VALUE("-fintrinsic-modules-path", FLAG)};
 // clang-format on
 
 static const char *const stopping_early[] = {"-E",
@@ -107,12 +108,38 @@ static void add_word(dperf_strings *words, const char *word, uint32_t depth)
     free(content.items);
 }
 
+const char *dperf_fortran_language(const char *path)
+{
+    static const char *const languages[][2] = {{"*.f", "f77"},
+                                               {"*.for", "f77"},
+                                               {"*.ftn", "f77"},
+                                               {"*.F", "f77-cpp-input"},
+                                               {"*.FOR", "f77-cpp-input"},
+                                               {"*.FTN", "f77-cpp-input"},
+                                               {"*.fpp", "f77-cpp-input"},
+                                               {"*.FPP", "f77-cpp-input"},
+                                               {"*.f9[05]", "f95"},
+                                               {"*.f0[38]", "f95"},
+                                               {"*.F9[05]", "f95-cpp-input"},
+                                               {"*.F0[38]", "f95-cpp-input"}};
+    for (size_t i = 0; i < DPERF_COUNT(languages); i++) {
+        if (fnmatch(languages[i][0], path, 0) == 0) {
+            return languages[i][1];
+        }
+    }
+    return NULL;
+}
+
 static dperf_word_role role_of_input(const char *path, const char *language, bool as_cxx)
 {
     static const char *const cxx_endings[] = {".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".CPP", ".ii"};
     const char *const ending = strrchr(path, '.') ? strrchr(path, '.') : "";
     if (strcmp(path, "-") == 0) {
         return DPERF_WORD_LINK;
+    }
+    if (strcmp(language, "none") == 0 ? dperf_fortran_language(path) != NULL
+                                      : fnmatch("f[79][75]*", language, 0) == 0) {
+        return DPERF_WORD_FORTRAN_SOURCE;
     }
     if (strcmp(language, "none") != 0) {
         return strcmp(language, "c") == 0 || strcmp(language, "cpp-output") == 0         ? DPERF_WORD_C_SOURCE

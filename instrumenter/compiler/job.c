@@ -4,16 +4,32 @@
 #include "common/base/paths.h"
 #include "common/base/process.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 bool dperf_job_is_cxx(const dperf_compile_job *job)
 {
     return job->line->roles.items[job->source] == DPERF_WORD_CXX_SOURCE;
 }
 
+bool dperf_job_is_fortran(const dperf_compile_job *job)
+{
+    return job->line->roles.items[job->source] == DPERF_WORD_FORTRAN_SOURCE;
+}
+
 const char *dperf_job_language(const dperf_compile_job *job)
 {
-    return dperf_job_is_cxx(job) ? "c++" : "c";
+    if (!dperf_job_is_fortran(job)) {
+        return dperf_job_is_cxx(job) ? "c++" : "c";
+    }
+    char *const *const words = job->line->words.items;
+    const char *named = "none";
+    for (size_t i = 0; i < job->source; i++) {
+        const bool names = job->line->roles.items[i] == DPERF_WORD_LINK && strncmp(words[i], "-x", 2) == 0;
+        named = !names ? named : words[i][2] ? words[i] + 2 : words[i + 1];
+    }
+    return strcmp(named, "none") == 0 ? dperf_fortran_language(words[job->source]) : named;
 }
 
 char *dperf_job_object(const dperf_compile_job *job)
@@ -87,4 +103,46 @@ bool dperf_job_run_compiler(const dperf_compile_job *job, const char *const *wor
     const bool succeeded = dperf_run_quietly(&command, job->scratch, error);
     dperf_strings_free(&command);
     return succeeded;
+}
+
+bool dperf_job_include_section(const dperf_compile_job *job, const char *name, const dperf_bytes *content,
+                               dperf_bytes *assembly)
+{
+    dperf_bytes_printf(assembly, "\t.section %s,\"aR\",@progbits\n\t.incbin \"", name);
+    for (const char *letter = dperf_job_file(job, name); *letter; letter++) {
+        dperf_bytes_printf(assembly, "\\%03o", (unsigned char)*letter);
+    }
+    dperf_bytes_printf(assembly, "\"\n");
+    return dperf_job_save(job, name, content, &(dperf_error){""});
+}
+
+void dperf_job_tell_problem(const dperf_compile_job *job, const char *problem)
+{
+    fprintf(stderr, "%s: %s is compiled as it is, and its loops will run in full: %s\n", program_invocation_short_name,
+            job->line->words.items[job->source], problem);
+}
+
+void dperf_work_apart(const dperf_compile_job *job, bool (*work)(const dperf_compile_job *job, dperf_error *error))
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        dperf_error error = {""};
+        const size_t length = work(job, &error) ? 0 : strlen(error.message);
+        dperf_write_file(dperf_job_file(job, "problem"), error.message, length, &(dperf_error){""});
+        _exit(0);
+    }
+    if (child > 0) {
+        dperf_wait(child);
+    }
+}
+
+bool dperf_work_went_well(const dperf_compile_job *job, dperf_error *problem)
+{
+    dperf_bytes text = {0};
+    const bool has_ended =
+        dperf_read_file(dperf_job_file(job, "problem"), sizeof problem->message, &text, &(dperf_error){""});
+    const bool went_well = (has_ended && text.count == 0) ||
+                           dperf_fail(problem, "%s", has_ended ? text.items : "the rewriter failed on it");
+    free(text.items);
+    return went_well;
 }

@@ -17,6 +17,7 @@ typedef struct {
 } dperf_compile_job;
 
 bool dperf_job_is_cxx(const dperf_compile_job *job);
+bool dperf_job_is_fortran(const dperf_compile_job *job);
 /* As the compiler's -x names it. */
 const char *dperf_job_language(const dperf_compile_job *job);
 /* The file that -c makes of the source. The caller frees it. */
@@ -35,5 +36,17 @@ bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_
 
 /* Runs the user's compiler with their flags, and `words`. */
 bool dperf_job_run_compiler(const dperf_compile_job *job, const char *const *words, dperf_error *error);
+
+/* Adds the assembly that puts `content` in a section which no link drops. */
+bool dperf_job_include_section(const dperf_compile_job *job, const char *name, const dperf_bytes *content,
+                               dperf_bytes *assembly);
+
+/* Does some work in a process of its own. A crash of Clang or LLVM then costs only this file's loops, and their memory
+ * goes with the process. */
+void dperf_work_apart(const dperf_compile_job *job, bool (*work)(const dperf_compile_job *job, dperf_error *error));
+bool dperf_work_went_well(const dperf_compile_job *job, dperf_error *problem);
+
+/* Tells the user why the source is not rewritten. */
+void dperf_job_tell_problem(const dperf_compile_job *job, const char *problem);
 
 #endif

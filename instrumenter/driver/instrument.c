@@ -1,7 +1,6 @@
 #include "instrumenter/driver/instrument.h"
 
 #include "common/base/files.h"
-#include "common/base/process.h"
 #include "instrumenter/c/dialect.h"
 #include "instrumenter/c/identities.h"
 #include "instrumenter/c/rewrite.h"
@@ -9,9 +8,7 @@
 #include "instrumenter/lower/lower.h"
 #include "instrumenter/placement/placement.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Before the text is joined, Clang expands the system headers. After that, nothing is left to expand. */
 static dperf_strings clang_flags(const dperf_compile_job *job, const dperf_flat_text *flat)
@@ -118,6 +115,7 @@ static bool summarise(const dperf_compile_job *job, const dperf_flat_text *flat,
                                  "-gline-tables-only",
                                  "-fdebug-compilation-dir=.",
                                  "-fno-stack-protector",
+                                 "-fno-discard-value-names",
                                  NULL};
     dperf_strings words;
     const bool done = save_for_clang(job, flat, &marked, flags, &words, error) &&
@@ -167,17 +165,8 @@ static bool save_rewritten(const dperf_compile_job *job, dperf_error *error)
 
 void dperf_prepare(const dperf_compile_job *job)
 {
-    /* A crash of Clang then costs only this file's loops, and its memory goes with the process. */
-    const pid_t child = fork();
-    if (child == 0) {
-        dperf_error error;
-        if (!save_rewritten(job, &error)) {
-            dperf_write_file(dperf_job_file(job, "problem"), error.message, strlen(error.message), &(dperf_error){""});
-        }
-        _exit(0);
-    }
-    if (child > 0) {
-        dperf_wait(child);
+    if (!dperf_job_is_fortran(job)) {
+        dperf_work_apart(job, save_rewritten);
     }
 }
 
@@ -211,17 +200,6 @@ static dperf_bytes embedded_code(const dperf_compile_job *job)
     return section;
 }
 
-static bool include_section(const dperf_compile_job *job, const char *name, const dperf_bytes *content,
-                            dperf_bytes *assembly)
-{
-    dperf_bytes_printf(assembly, "\t.section %s,\"aR\",@progbits\n\t.incbin \"", name);
-    for (const char *letter = dperf_job_file(job, name); *letter; letter++) {
-        dperf_bytes_printf(assembly, "\\%03o", (unsigned char)*letter);
-    }
-    dperf_bytes_printf(assembly, "\"\n");
-    return dperf_job_save(job, name, content, &(dperf_error){""});
-}
-
 /* Not under SMPI, whose code has no plain build to resemble. Any other failure goes into the summary. */
 static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *text, dperf_bytes *summary,
                              const char *object)
@@ -236,8 +214,8 @@ static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *te
     dperf_add_words(&ours, source);
     dperf_bytes code = embedded_code(job);
     dperf_bytes sections = {0};
-    const bool done = include_section(job, DPERF_SUMMARY_SECTION, summary, &sections) &&
-                      include_section(job, DPERF_CODE_SECTION, &code, &sections) &&
+    const bool done = dperf_job_include_section(job, DPERF_SUMMARY_SECTION, summary, &sections) &&
+                      dperf_job_include_section(job, DPERF_CODE_SECTION, &code, &sections) &&
                       dperf_compile_in_place(job, &ours, sections.items, object, &reason);
     if (!done) {
         dperf_file_summary_encode(&(dperf_file_summary){.source = job->line->words.items[job->source],
@@ -276,21 +254,22 @@ static bool compile_text(const dperf_compile_job *job, dperf_bytes *text, const 
 
 bool dperf_compile(const dperf_compile_job *job, const char *object)
 {
+    if (dperf_job_is_fortran(job)) {
+        return dperf_compile_fortran(job, object);
+    }
     dperf_bytes text = {0};
     dperf_bytes summary = {0};
     dperf_error problem = {"the rewriter failed on it"};
     dperf_error error;
     bool done = false;
-    if (dperf_read_file(dperf_job_file(job, "problem"), sizeof problem.message, &text, &error)) {
-        dperf_fail(&problem, "%s", text.items);
-    } else if (dperf_read_file(dperf_job_file(job, "summary"), DPERF_LARGEST_TEXT, &summary, &error) &&
-               dperf_read_file(dperf_job_file(job, "rewritten"), DPERF_LARGEST_TEXT, &text, &error)) {
+    if (dperf_work_went_well(job, &problem) &&
+        dperf_read_file(dperf_job_file(job, "summary"), DPERF_LARGEST_TEXT, &summary, &error) &&
+        dperf_read_file(dperf_job_file(job, "rewritten"), DPERF_LARGEST_TEXT, &text, &error)) {
         done = compile_in_place(job, &text, &summary, object) || compile_text(job, &text, &summary, object, &error) ||
                dperf_fail(&problem, "the compiler refused it once rewritten (%s)", error.message);
     }
     if (!done) {
-        fprintf(stderr, "%s: %s is compiled as it is, and its loops will run in full: %s\n",
-                program_invocation_short_name, job->line->words.items[job->source], problem.message);
+        dperf_job_tell_problem(job, problem.message);
         text.count = summary.count = 0;
         dperf_file_summary_encode(
             &(dperf_file_summary){.source = job->line->words.items[job->source], .problem = problem.message}, &summary);
@@ -305,6 +284,9 @@ bool dperf_show(const dperf_compile_job *job, dperf_error *error)
 {
     dperf_bytes text = {0};
     dperf_file_summary summary;
+    if (dperf_job_is_fortran(job)) {
+        return dperf_fail(error, "Fortran is rewritten inside the compiler, so there is no text to show");
+    }
     if (!rewrite(job, &text, &summary, error)) {
         return dperf_fail(error, "%s cannot be rewritten: %s", summary.source, error->message);
     }

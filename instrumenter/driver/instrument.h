@@ -10,6 +10,9 @@ void dperf_prepare(const dperf_compile_job *job);
 /* Compiles the rewritten source; or if there is none or that fails, the source as it is, with the reason. */
 bool dperf_compile(const dperf_compile_job *job, const char *object);
 
+/* fortran.c: the same for Fortran, which needs nothing prepared. The user's own command must have made its modules. */
+bool dperf_compile_fortran(const dperf_compile_job *job, const char *object);
+
 /* Prints the rewritten source to stdout. */
 bool dperf_show(const dperf_compile_job *job, dperf_error *error);
 

@@ -1,5 +1,5 @@
-/* dperf-cc and dperf-c++. The user's command runs first, so that messages, dependency files and the exit status are the
- * compiler's own. Only then is its output made again from the rewritten sources. */
+/* dperf-cc, dperf-c++ and dperf-fc. The user's command runs first, so that messages, dependency files and the exit
+ * status are the compiler's own. Only then is its output made again from the rewritten sources. */
 #include "common/base/files.h"
 #include "common/base/interruption.h"
 #include "common/base/paths.h"
@@ -12,9 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAME (DPERF_WRAPS_CXX ? "dperf-c++" : "dperf-cc")
-#define COMPILER_VARIABLE (DPERF_WRAPS_CXX ? "DPERF_CXX" : "DPERF_CC")
-#define DEFAULT_COMPILER (DPERF_WRAPS_CXX ? "mpicxx" : "mpicc")
+/* The build defines NAME, COMPILER_VARIABLE, DEFAULT_COMPILER and SERIAL_COMPILER, for where there is no MPI. */
 #define RUNNING_VARIABLE "DPERF_COMPILER_IS_RUNNING"
 
 static int complain(const char *message)
@@ -52,7 +50,7 @@ static dperf_strings find_compiler(void)
     }
     char *const wrapper = dperf_find_program(DEFAULT_COMPILER);
     if (compiler.count == 0) {
-        dperf_strings_add(&compiler, wrapper ? DEFAULT_COMPILER : DPERF_WRAPS_CXX ? "c++" : "cc");
+        dperf_strings_add(&compiler, wrapper ? DEFAULT_COMPILER : SERIAL_COMPILER);
     }
     free(wrapper);
     free(whole);
@@ -62,7 +60,8 @@ static dperf_strings find_compiler(void)
 
 static bool is_source(const dperf_command_line *line, size_t word)
 {
-    return line->roles.items[word] == DPERF_WORD_C_SOURCE || line->roles.items[word] == DPERF_WORD_CXX_SOURCE;
+    return line->roles.items[word] == DPERF_WORD_C_SOURCE || line->roles.items[word] == DPERF_WORD_CXX_SOURCE ||
+           line->roles.items[word] == DPERF_WORD_FORTRAN_SOURCE;
 }
 
 static bool has_our_pragmas(const dperf_command_line *line)
@@ -71,8 +70,8 @@ static bool has_our_pragmas(const dperf_command_line *line)
     for (size_t i = 0; i < line->words.count && !found; i++) {
         dperf_bytes text = {0};
         dperf_error ignored;
-        found = is_source(line, i) && dperf_read_file(line->words.items[i], SIZE_MAX, &text, &ignored) &&
-                strstr(text.items, "pragma dperf");
+        found = is_source(line, i) && line->roles.items[i] != DPERF_WORD_FORTRAN_SOURCE &&
+                dperf_read_file(line->words.items[i], SIZE_MAX, &text, &ignored) && strstr(text.items, "pragma dperf");
         free(text.items);
     }
     return found;
@@ -200,7 +199,8 @@ int main(int argc, char **argv)
             dperf_strings_add(&command, argv[i]);
         }
     }
-    const dperf_command_line line = dperf_command_line_parse(command.items + compiler.count, DPERF_WRAPS_CXX);
+    const dperf_command_line line =
+        dperf_command_line_parse(command.items + compiler.count, strcmp(SERIAL_COMPILER, "c++") == 0);
     if (has_our_pragmas(&line)) {
         dperf_strings_add(&command, "-Wno-unknown-pragmas");
     }

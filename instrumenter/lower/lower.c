@@ -1,13 +1,13 @@
 /* A module's symbols, and the pointers in their initial values. */
 #include "instrumenter/lower/lower.h"
 
-#include "instrumenter/c/rewrite.h"
 #include "instrumenter/lower/lowering.h"
 #include "instrumenter/safety/summary/effects.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <fnmatch.h>
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Error.h>
+#include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
@@ -51,7 +51,7 @@ dperf_place dperf_place_of(dperf_lowering *module, LLVMValueRef instruction)
     const uint32_t index = dperf_map_intern(&module->file_indexes, (uintptr_t)name, fresh);
     if (index == fresh) {
         char *const path = dperf_format("%.*s", (int)length, name);
-        DPERF_PUSH(module->files, dperf_flat_user_path(module->flat, path));
+        DPERF_PUSH(module->files, module->flat ? dperf_flat_user_path(module->flat, path) : dperf_copy_string(path));
         free(path);
     }
     return (dperf_place){module->files.items[index], module->files.items[index] ? line : 0};
@@ -170,8 +170,9 @@ bool dperf_lower(const char *bitcode_path, const dperf_flat_text *flat, dperf_fi
     LLVMMemoryBufferRef bitcode = NULL;
     LLVMModuleRef ir = NULL;
     char *message = NULL;
-    if (LLVMCreateMemoryBufferWithContentsOfFile(bitcode_path, &bitcode, &message) || LLVMParseBitcode2(bitcode, &ir)) {
-        return dperf_fail(error, "Clang's output cannot be read");
+    if (LLVMCreateMemoryBufferWithContentsOfFile(bitcode_path, &bitcode, &message) ||
+        LLVMParseIRInContext(LLVMGetGlobalContext(), bitcode, &ir, &message)) {
+        return dperf_fail(error, "its code cannot be read back (%.*s)", (int)strcspn(message, "\n"), message);
     }
     remove_calls(ir, DPERF_MARK_BLOCK);
     remove_calls(ir, DPERF_MARK_BLOCK_END);

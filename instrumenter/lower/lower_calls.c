@@ -1,8 +1,8 @@
 /* Calls: markers, intrinsics, assembly and functions. */
 #include "instrumenter/lower/lower_values.h"
 
-#include "instrumenter/c/rewrite.h"
 #include "instrumenter/safety/summary/effects.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -49,6 +49,9 @@ static bool lower_marker(lowering *state, LLVMValueRef call, const char *name, d
             dperf_add_operand(state, made, LLVMGetOperand(call, 1));
         }
     }
+    if (strcmp(name, DPERF_MARK_OPERATION) == 0) {
+        dperf_lower_compute(state, call, DPERF_OPERATOR_OTHER, FLOAT_WEIGHT, LLVMGetNumArgOperands(call), made);
+    }
     return strncmp(name, "__dperf_", 8) == 0;
 }
 
@@ -73,6 +76,16 @@ static void add_arguments(lowering *state, LLVMValueRef call, bool is_bounded, d
     }
 }
 
+/* By __attribute__((const)), which says that it touches no memory. */
+static bool is_declared_const(LLVMValueRef callee)
+{
+    const unsigned kind = LLVMGetEnumAttributeKindForName("memory", strlen("memory"));
+    LLVMAttributeRef memory = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee)
+                                  ? LLVMGetEnumAttributeAtIndex(callee, (unsigned)LLVMAttributeFunctionIndex, kind)
+                                  : NULL;
+    return memory && LLVMGetEnumAttributeValue(memory) == 0;
+}
+
 void dperf_lower_call(lowering *state, LLVMValueRef call, draft *made)
 {
     LLVMValueRef callee = LLVMGetCalledValue(call);
@@ -86,6 +99,12 @@ void dperf_lower_call(lowering *state, LLVMValueRef call, draft *made)
     }
     if (lower_marker(state, call, name, made) ||
         (!model && strncmp(name, "llvm.", 5) == 0 && lower_intrinsic(state, call, name + 5, takes_pointers, made))) {
+        return;
+    }
+    if (!takes_pointers && made->value.type != DPERF_TYPE_POINTER && is_declared_const(callee) &&
+        !dperf_model_for(name)) {
+        dperf_lower_compute(state, call, DPERF_OPERATOR_OTHER, UNKNOWN_FUNCTION_WEIGHT, LLVMGetNumArgOperands(call),
+                            made);
         return;
     }
     if (LLVMIsAInlineAsm(callee) && (LLVMGetInlineAsmAsmString(callee, &length), length == 0)) {

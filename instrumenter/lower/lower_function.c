@@ -79,6 +79,13 @@ static uint32_t bound_if_array(lowering *state, uint32_t address, LLVMTypeRef ty
                     : address;
 }
 
+/* Clang's names show the steps of a call through a pointer to a member function. */
+static bool is_named(LLVMValueRef value, const char *prefix)
+{
+    size_t length = 0;
+    return strncmp(LLVMGetValueName2(value, &length), prefix, strlen(prefix)) == 0;
+}
+
 static void lower_address(lowering *state, LLVMValueRef address, draft *made)
 {
     LLVMTargetDataRef layout = state->module->layout;
@@ -96,8 +103,13 @@ static void lower_address(lowering *state, LLVMValueRef address, draft *made)
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
             at = dperf_add_step(state, DPERF_OP_FIELD, at, LLVMOffsetOfElement(layout, type, (unsigned)constant), NULL,
                                 false);
+            const char *const name = LLVMGetStructName(type);
             type = LLVMStructGetTypeAtIndex(type, (unsigned)constant);
-            at = bound_if_array(state, at, type);
+            /* An empty hash table takes a field of its own for its array of buckets. */
+            const bool is_bucket =
+                name && strstr(name, "std::_Hashtable") && LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+            at = is_bucket ? dperf_add_step(state, DPERF_OP_ARRAY, at, sizeof(void *), NULL, false)
+                           : bound_if_array(state, at, type);
             continue;
         }
         type = i > 1 ? LLVMGetElementType(type) : type;
@@ -107,6 +119,7 @@ static void lower_address(lowering *state, LLVMValueRef address, draft *made)
         } else if (constant != 0) {
             at = dperf_add_step(state, DPERF_OP_INDEX, at, size ? size : 1, index,
                                 i == 1 && (LLVMIsAPHINode(base) || LLVMIsALoadInst(base)));
+            state->code.values.items[at].detail |= is_named(index, "memptr.adj") ? DPERF_FOR_ODD_MEMBERS : 0;
         }
     }
     made->value.op = DPERF_OP_FIELD;
@@ -136,6 +149,9 @@ static void lower_access(lowering *state, LLVMValueRef access, dperf_op op, draf
     made->value =
         (dperf_summary_value){(uint8_t)op, dperf_type_of(data), data_class_of(access, LLVMTypeOf(data)), MEMORY_WEIGHT,
                               .number = (int64_t)LLVMStoreSizeOfType(state->module->layout, LLVMTypeOf(data))};
+    if (op == DPERF_OP_LOAD && is_named(LLVMBasicBlockAsValue(LLVMGetInstructionParent(access)), "memptr.virtual")) {
+        made->value.detail = DPERF_FOR_ODD_MEMBERS;
+    }
     for (unsigned i = 0; i < count; i++) {
         dperf_add_operand(state, made, LLVMGetOperand(access, op == DPERF_OP_STORE ? 1 - i : i));
     }

@@ -8,7 +8,8 @@ enum {
     INTEGER_WEIGHT = 1,
     FLOAT_WEIGHT = 2,
     MEMORY_WEIGHT = 2,
-    DIVISION_WEIGHT = 16
+    DIVISION_WEIGHT = 16,
+    UNKNOWN_FUNCTION_WEIGHT = 100
 };
 
 typedef struct {

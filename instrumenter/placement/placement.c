@@ -30,7 +30,7 @@ typedef DPERF_ARRAY(target) targets;
 
 /* These make no machine code yet, name further files after the compiler's output, or count on the bytes after a return.
  */
-static const char *hindering_flag(const dperf_compile_job *job)
+const char *dperf_hindering_flag(const dperf_compile_job *job)
 {
     static const char *const prefixes[] = {"-flto",           "-gsplit-dwarf", "--coverage",    "-coverage",
                                            "-ftest-coverage", "-fprofile",     "-fstack-usage", "-Wa,-a",
@@ -58,7 +58,7 @@ static bool needs_own_command(const dperf_compile_job *job)
     static const char *const prefixes[] = {
         "-Wa,",  "-Xassembler", "-save-temps",         "-fdump", "-fsave-", "-ftime-", "-MJ", "-v",
         "-dump", "--serialize", "-fdiagnostics-format"};
-    bool needs = !is_x86() || hindering_flag(job) || strstr(job->compiler->items[0], "smpi") ||
+    bool needs = !is_x86() || dperf_hindering_flag(job) || strstr(job->compiler->items[0], "smpi") ||
                  dperf_job_has_flag(job, "-Wp,-M");
     for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
         needs |= dperf_job_has_flag(job, prefixes[i]);
@@ -114,6 +114,10 @@ static bool wants_debug(const dperf_compile_job *job)
     if (dperf_job_has_flag(job, "-g")) {
         return true;
     }
+    static int known = -1; /* a command has one compiler */
+    if (known >= 0) {
+        return known;
+    }
     dperf_error ignored;
     dperf_bytes text = {0};
     dperf_strings probe = {0};
@@ -127,24 +131,29 @@ static bool wants_debug(const dperf_compile_job *job)
                            strstr(text.items, ".debug_info");
     dperf_strings_free(&probe);
     free(text.items);
+    known = has_debug;
     return has_debug;
 }
 
 /* Line tables change no code, and tell loops of the same shape apart. The file `name` may be there already. */
-static bool compile_to_text(const dperf_compile_job *job, const char *const *source, const char *name, bool adds_lines,
-                            dperf_assembly *assembly, dperf_error *reason)
+static bool write_text(const dperf_compile_job *job, const char *const *source, const char *name, bool adds_lines,
+                       dperf_error *error)
 {
     dperf_strings words = {0};
     dperf_add_words(&words, source);
     const char *const path = dperf_job_file(job, name);
     dperf_add_words(&words, (const char *[]){"-S", "-o", path, adds_lines ? "-g1" : NULL, NULL});
-    const bool done =
-        (access(path, F_OK) == 0 || dperf_job_run_compiler(job, (const char *const *)words.items, reason)) &&
-        dperf_read_file(path, DPERF_LARGEST_TEXT, &assembly->text, reason) &&
-        (!has_hindering_text(&assembly->text) ||
-         dperf_fail(reason, "the compiler's wrapper adds flags that prevent it"));
-    dperf_assembly_parse(assembly);
+    const bool done = access(path, F_OK) == 0 || dperf_job_run_compiler(job, (const char *const *)words.items, error);
     dperf_strings_free(&words);
+    return done;
+}
+
+static bool read_text(const dperf_compile_job *job, const char *name, dperf_assembly *assembly, dperf_error *reason)
+{
+    const bool done = dperf_read_file(dperf_job_file(job, name), DPERF_LARGEST_TEXT, &assembly->text, reason) &&
+                      (!has_hindering_text(&assembly->text) ||
+                       dperf_fail(reason, "the compiler's wrapper adds flags that prevent it"));
+    dperf_assembly_parse(assembly);
     return done;
 }
 
@@ -307,25 +316,29 @@ static bool place_loops(const dperf_compile_job *job, const dperf_assembly *plai
     return works;
 }
 
+bool dperf_compile_rewritten(const dperf_compile_job *job, const dperf_strings *rewritten, dperf_error *error)
+{
+    return write_text(job, (const char *const *)rewritten->items, "ours.s", !wants_debug(job), error);
+}
+
 bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *rewritten, const char *appendix,
                             const char *object, dperf_error *reason)
 {
     if (!is_x86()) {
         return dperf_fail(reason, "they are placed only on x86-64");
     }
-    if (hindering_flag(job)) {
-        return dperf_fail(reason, "it was built with %s", hindering_flag(job));
+    if (dperf_hindering_flag(job)) {
+        return dperf_fail(reason, "it was built with %s", dperf_hindering_flag(job));
     }
     const char *const source[] = {"-x", dperf_job_language(job), job->line->words.items[job->source], NULL};
     const bool has_debug = wants_debug(job);
     dperf_assembly plain = {0};
     dperf_assembly ours = {0};
-    const bool done =
-        compile_to_text(job, source, "plain.s", true, &plain, reason) &&
-        compile_to_text(job, (const char *const *)rewritten->items, "ours.s", !has_debug, &ours, reason) &&
-        ((measure(job, &plain) && place_loops(job, &plain, &ours) &&
-          assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, appendix, object)) ||
-         dperf_fail(reason, "the assembler refused the padding"));
+    const bool done = write_text(job, source, "plain.s", true, reason) && read_text(job, "plain.s", &plain, reason) &&
+                      dperf_compile_rewritten(job, rewritten, reason) && read_text(job, "ours.s", &ours, reason) &&
+                      ((measure(job, &plain) && place_loops(job, &plain, &ours) &&
+                        assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, appendix, object)) ||
+                       dperf_fail(reason, "the assembler refused the padding"));
     dperf_assembly_free(&plain);
     dperf_assembly_free(&ours);
     return done;

@@ -13,6 +13,12 @@
  * build's assembly for dperf_compile_in_place. Empty where theirs must run. */
 dperf_strings dperf_plain_text_command(const dperf_compile_job *job);
 
+/* The first of the job's flags under which the compiler's assembly cannot stand for its object, or NULL. */
+const char *dperf_hindering_flag(const dperf_compile_job *job);
+
+/* Makes the job's file "ours.s" from the words `rewritten`, for a caller that needs what else that leaves. */
+bool dperf_compile_rewritten(const dperf_compile_job *job, const dperf_strings *rewritten, dperf_error *error);
+
 /* Compiles so what the words `rewritten` name, with more assembly in `appendix`. Fails where that cannot be done, as
  * for another processor or -flto, with a reason that can follow "as". */
 bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *rewritten, const char *appendix,

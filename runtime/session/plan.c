@@ -4,12 +4,14 @@
 #include "common/base/hash.h"
 #include "common/base/paths.h"
 #include "common/protocol/plan.h"
+#include "instrumenter/safety/solver/saved_verdicts.h"
 #include "runtime/session/lowering.h"
 
 #include <string.h>
 #include <unistd.h>
 
-bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis *analysis, dperf_error *error)
+bool dperf_analyse(const char *program, const dperf_hints *hints, bool wants_advice, dperf_analysis *analysis,
+                   dperf_error *error)
 {
     *analysis = (dperf_analysis){0};
     DPERF_EACH (hint, *hints) {
@@ -20,7 +22,7 @@ bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis
     char *const hidden = path ? dperf_unwrap_libtool(path) : NULL;
     const bool decided =
         path ? dperf_program_load(&analysis->program, hidden ? hidden : path, error) &&
-                   dperf_decide(&analysis->program, &analysis->hints, &analysis->verdicts, error)
+                   dperf_decide_once(&analysis->program, &analysis->hints, wants_advice, &analysis->verdicts, error)
              : dperf_fail(error, "cannot find %s; give the path of a program that dperf-cc built", program);
     free(hidden);
     free(path);
@@ -148,7 +150,7 @@ bool dperf_plan_run(const dperf_record_request *request, const char *program, co
                     dperf_run_info *run, bool *may_differ, dperf_error *error)
 {
     dperf_analysis analysis;
-    const bool planned = dperf_analyse(program, &request->hints, &analysis, error) &&
+    const bool planned = dperf_analyse(program, &request->hints, false, &analysis, error) &&
                          write_plan(request, &analysis, run_folder, run, error) &&
                          write_allocations(&analysis.verdicts, run_folder, error) &&
                          (run->mode != DPERF_MODE_MODEL || dperf_prepare_model(&analysis.program, run_folder, error));

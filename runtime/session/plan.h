@@ -13,7 +13,8 @@ typedef struct {
 } dperf_analysis;
 
 /* Solves a program. The analysis must be freed either way. */
-bool dperf_analyse(const char *program, const dperf_hints *hints, dperf_analysis *analysis, dperf_error *error);
+bool dperf_analyse(const char *program, const dperf_hints *hints, bool wants_advice, dperf_analysis *analysis,
+                   dperf_error *error);
 void dperf_analysis_free(dperf_analysis *analysis);
 
 /* Decides which loops a threshold run may shorten, and writes that to `run_folder` for the runtime. Adds the hints that

@@ -1,6 +1,6 @@
 #include "common/cost/flow.h"
-#include "instrumenter/c/rewrite.h"
 #include "instrumenter/lower/cost/translate.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>

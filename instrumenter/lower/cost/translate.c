@@ -1,7 +1,7 @@
 #include "instrumenter/lower/cost/translate.h"
 
 #include "common/base/hash.h"
-#include "instrumenter/c/rewrite.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>

@@ -287,6 +287,9 @@ static void judge_branch(walker *state, uint32_t block)
         facts->steers = is_marker ? DPERF_REASON_CONTAINS_MPI : DPERF_REASON_GUARDS_MPI;
     } else if (arms.uneven && !is_marker) {
         facts->steers = DPERF_REASON_GUARDS_WORK;
+        if (facts->loop == DPERF_NONE && mark_region(state, block, false)) {
+            mark_region(state, block, true); /* it may turn out only to keep books */
+        }
     } else if (!mark_region(state, block, false)) {
         facts->steers = DPERF_REASON_TRIP_COUNT;
     } else {

@@ -3,6 +3,7 @@
 #include "common/base/hash.h"
 #include "instrumenter/safety/program/exceptions.h"
 #include "instrumenter/safety/program/unseen.h"
+#include "instrumenter/safety/summary/marks.h"
 
 #include <string.h>
 
@@ -112,6 +113,28 @@ static void link_file(dperf_program *program, dperf_map *names, size_t index)
     }
 }
 
+/* Where no file makes them, an object is not moved for a call through a pointer to a member, and its table is not read.
+ */
+static void settle_odd_members(dperf_program *program)
+{
+    bool are_made = false;
+    DPERF_EACH (summary, program->summaries) {
+        are_made |= summary->has_odd_members;
+    }
+    DPERF_EACH (summary, program->summaries) {
+        DPERF_EACH (symbol, summary->symbols) {
+            DPERF_EACH (value, symbol->code.values) {
+                const bool is_step = value->op == DPERF_OP_INDEX;
+                if ((is_step || value->op == DPERF_OP_LOAD) && (value->detail & DPERF_FOR_ODD_MEMBERS)) {
+                    value->detail -= DPERF_FOR_ODD_MEMBERS;
+                    value->op = are_made ? value->op : is_step ? DPERF_OP_FIELD : DPERF_OP_OPAQUE;
+                    value->number = are_made ? value->number : 0;
+                }
+            }
+        }
+    }
+}
+
 static void classify_globals(dperf_program *program)
 {
     DPERF_EACH (global, program->globals) {
@@ -120,6 +143,7 @@ static void classify_globals(dperf_program *program)
         if ((symbol->flags & DPERF_SYMBOL_FUNCTION) && !has_code) {
             global->model = dperf_model_for(symbol->name);
         }
+        program->has_fortran |= strcmp(symbol->name, DPERF_FORTRAN_SYMBOL) == 0;
         program->starts_threads |= strcmp(symbol->name, "pthread_create") == 0 ||
                                    strcmp(symbol->name, "thrd_create") == 0 || strstr(symbol->name, "_M_start_thread");
         if (has_code && !(symbol->flags & DPERF_SYMBOL_LOCAL) && strcmp(symbol->name, "main") == 0) {
@@ -148,6 +172,7 @@ bool dperf_program_load(dperf_program *program, const char *path, dperf_error *e
         link_file(program, &names, i);
     }
     dperf_map_free(&names);
+    settle_odd_members(program);
     classify_globals(program);
     dperf_mark_unseen_code(program);
     return true;

@@ -35,10 +35,12 @@ typedef struct {
     DPERF_ARRAY(dperf_program_file) files; /* the executable first */
     DPERF_ARRAY(dperf_file_summary) summaries;
     DPERF_ARRAY(dperf_global) globals;
-    uint32_t main;           /* or DPERF_NONE */
-    uint32_t unseen_effects; /* of code that may run although no summary calls it */
-    bool catches_exceptions; /* and may then end well */
-    bool starts_threads;     /* other than through OpenMP */
+    uint32_t main;                 /* or DPERF_NONE */
+    uint32_t unseen_effects;       /* of code that may run although no summary calls it */
+    uint32_t effects_of_libraries; /* of all unseen functions together */
+    bool catches_exceptions;       /* and may then end well */
+    bool has_fortran;
+    bool starts_threads; /* other than through OpenMP */
 } dperf_program;
 
 /* Whether dperf-cc built any part of the program at `path`. */

@@ -18,9 +18,10 @@ typedef struct {
 /* The system's and MPI's own libraries use clocks and MPI only in the functions that have models. */
 static bool is_platform_library(const dperf_program_file *file)
 {
-    static const char *const prefixes[] = {
-        "libc.",       "libm.",    "libm-",  "libmvec.", "libstdc++.", "libgcc_s.", "libdl.",     "librt.",
-        "libpthread.", "ld-linux", "libmpi", "libgomp.", "libomp.",    "libopen-",  "libatomic.", "libsimgrid."};
+    static const char *const prefixes[] = {"libc.",       "libm.",       "libm-",   "libmvec.",    "libstdc++.",
+                                           "libgcc_s.",   "libdl.",      "librt.",  "libpthread.", "ld-linux",
+                                           "libmpi",      "libgomp.",    "libomp.", "libopen-",    "libatomic.",
+                                           "libsimgrid.", "libgfortran."};
     for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
         if (strncmp(dperf_base_name(file->path), prefixes[i], strlen(prefixes[i])) == 0) {
             return file->summary_count == 0;
@@ -29,20 +30,33 @@ static bool is_platform_library(const dperf_program_file *file)
     return false;
 }
 
+/* All their functions but those of the floating-point environment only compute. */
+static bool is_mathematics(const dperf_program_file *file, const char *name)
+{
+    static const char *const prefixes[] = {"libm.", "libm-", "libmvec.", "libquadmath."};
+    bool found = false;
+    for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
+        found |= strncmp(dperf_base_name(file->path), prefixes[i], strlen(prefixes[i])) == 0;
+    }
+    return found && strncmp(name, "fe", 2) != 0;
+}
+
 /* Of a function without a model in one of those libraries. */
 static uint32_t effects_by_name(const char *name)
 {
     static const struct {
         const char *part;
         uint32_t effects;
-    } parts[] = {{"dlopen", DPERF_UNSEEN_ALL},   {"dlsym", DPERF_UNSEEN_ALL},    {"syscall", DPERF_UNSEEN_ALL},
-                 {"mpi_", DPERF_UNSEEN_ALL},     {"time", DPERF_UNSEEN_CLOCK},   {"clock", DPERF_UNSEEN_CLOCK},
-                 {"alarm", DPERF_UNSEEN_CLOCK},  {"rand", DPERF_UNSEEN_RANDOM},  {"48", DPERF_UNSEEN_RANDOM},
-                 {"state", DPERF_UNSEEN_RANDOM}, {"read", DPERF_UNSEEN_FILES},   {"open", DPERF_UNSEEN_FILES},
-                 {"get", DPERF_UNSEEN_FILES},    {"scan", DPERF_UNSEEN_FILES},   {"stat", DPERF_UNSEEN_FILES},
-                 {"mmap", DPERF_UNSEEN_FILES},   {"exec", DPERF_UNSEEN_FILES},   {"spawn", DPERF_UNSEEN_FILES},
-                 {"file", DPERF_UNSEEN_FILES},   {"stream", DPERF_UNSEEN_FILES}, {"link", DPERF_UNSEEN_FILES},
-                 {"rename", DPERF_UNSEEN_FILES}};
+    } parts[] = {
+        {"dlopen", DPERF_UNSEEN_ALL},   {"dlsym", DPERF_UNSEEN_ALL},           {"syscall", DPERF_UNSEEN_ALL},
+        {"mpi_", DPERF_UNSEEN_ALL},     {"time", DPERF_UNSEEN_CLOCK},          {"clock", DPERF_UNSEEN_CLOCK},
+        {"alarm", DPERF_UNSEEN_CLOCK},  {"rand", DPERF_UNSEEN_RANDOM},         {"48", DPERF_UNSEEN_RANDOM},
+        {"state", DPERF_UNSEEN_RANDOM}, {"read", DPERF_UNSEEN_FILES},          {"open", DPERF_UNSEEN_FILES},
+        {"get", DPERF_UNSEEN_FILES},    {"scan", DPERF_UNSEEN_FILES},          {"stat", DPERF_UNSEEN_FILES},
+        {"mmap", DPERF_UNSEEN_FILES},   {"exec", DPERF_UNSEEN_FILES},          {"spawn", DPERF_UNSEEN_FILES},
+        {"file", DPERF_UNSEEN_FILES},   {"stream", DPERF_UNSEEN_FILES},        {"link", DPERF_UNSEEN_FILES},
+        {"rename", DPERF_UNSEEN_FILES}, {"_gfortran_st_", DPERF_UNSEEN_FILES}, {"_gfortran_system", DPERF_UNSEEN_ALL},
+        {"date", DPERF_UNSEEN_CLOCK},   {"_sec", DPERF_UNSEEN_CLOCK}};
     uint32_t effects = 0;
     for (size_t i = 0; i < DPERF_COUNT(parts) && strncmp(name, "pthread_", 8) != 0; i++) {
         effects |= strstr(name, parts[i].part) ? parts[i].effects : 0;
@@ -119,11 +133,16 @@ static bool mark_functions(dperf_program *program, survey *state)
         }
         const uint32_t *const definer = dperf_map_find(&state->definers, key);
         const uint32_t file = definer ? *definer : 0;
+        if (is_mathematics(&program->files.items[file], symbol->name)) {
+            global->model = dperf_model_for(DPERF_ANY_MATHEMATICS);
+            continue;
+        }
         if (file_effects[file] == UINT32_MAX) {
             file_effects[file] = effects_of_file(state, file);
         }
         global->unseen_effects =
             is_platform_library(&program->files.items[file]) ? effects_by_name(symbol->name) : file_effects[file];
+        program->effects_of_libraries |= global->unseen_effects;
         mixed_in |=
             definer ? file == 0 || program->files.items[file].summary_count > 0 : !dperf_map_find(&state->imports, key);
     }

@@ -33,6 +33,20 @@ bool dperf_is_first(dperf_graph *graph, char kind, uint64_t a, uint64_t b, uint6
     return graph->known.count > before;
 }
 
+/* By a function that does nothing else, as the traits that give a C++ type's MPI datatype. */
+static const dperf_summary_value *constant_returned(const dperf_graph *graph, dperf_graph_site call)
+{
+    const uint32_t global = dperf_direct_callee(dperf_code_of(graph, call.instance), dperf_value_at(graph, call));
+    const uint32_t callee = global == DPERF_NONE ? DPERF_NONE : dperf_callee_of(graph, call, global);
+    const dperf_code *const code = callee == DPERF_NONE ? NULL : dperf_code_of(graph, callee);
+    if (!code || code->blocks.count != 1 || code->blocks.items[0].value_count != 1 ||
+        code->values.items[0].op != DPERF_OP_RETURN || code->values.items[0].operand_count != 1) {
+        return NULL;
+    }
+    const dperf_summary_value *const result = &code->values.items[dperf_summary_operand(code, code->values.items, 0)];
+    return result->op == DPERF_OP_CONSTANT || result->op == DPERF_OP_SYMBOL ? result : NULL;
+}
+
 const dperf_summary_value *dperf_constant_at(const dperf_graph *graph, dperf_graph_site site)
 {
     const dperf_summary_value *const value = dperf_value_at(graph, site);
@@ -49,6 +63,9 @@ const dperf_summary_value *dperf_constant_at(const dperf_graph *graph, dperf_gra
     }
     if (value->op == DPERF_OP_COMPUTE && value->detail == DPERF_OPERATOR_COPY && value->operand_count == 1) {
         return dperf_constant_at(graph, dperf_operand_site(graph, site, 0));
+    }
+    if (value->op == DPERF_OP_CALL) {
+        return constant_returned(graph, site);
     }
     if (value->op != DPERF_OP_PARAMETER || instance->callers.count != 1 || instance->is_root) {
         return NULL;
@@ -195,7 +212,7 @@ void dperf_graph_free(dperf_graph *graph)
     void *const arrays[] = {graph->instances.items, graph->nodes.items,   graph->edges.items,
                             graph->sinks.items,     graph->uses.items,    graph->objects.items,
                             graph->locations.items, graph->effects.items, graph->library_calls.items,
-                            graph->unsettled.items, graph->is_shared};
+                            graph->unsettled.items, graph->is_shared,     graph->copies};
     for (size_t i = 0; i < DPERF_COUNT(arrays); i++) {
         free(arrays[i]);
     }

@@ -55,6 +55,7 @@ typedef struct {
     uint32_t global;
     bool is_heap;
     bool escaped;
+    bool is_opened; /* as a file */
     uint32_t location_count;
     uint32_t text; /* nodes for the content of a file or stream, and the state that reading leaves it in */
     uint32_t status;
@@ -148,6 +149,7 @@ typedef struct {
     dperf_map known;         /* whatever must be made only once, by a hash of its description */
     dperf_map targets;       /* pairs of node and location */
     bool *is_shared;         /* for each global: one instance serves all its calls */
+    uint32_t *copies;        /* for each global */
     uint64_t most_nodes;     /* past which every function is shared */
     uint64_t steps;          /* of following pointers */
 

@@ -9,6 +9,7 @@ enum {
     BASE_BUDGET = 150000,
     BUDGET_PER_VALUE = 4,
     ALWAYS_COPIED = 100,
+    MOST_COPIED_VALUES = 10000, /* of one function */
     /* Calls through pointers are not in the estimate. Past this multiple of the budget nothing more is copied. */
     OVERRUN = 4
 };
@@ -56,6 +57,7 @@ void dperf_choose_shared_functions(dperf_graph *graph)
     const uint64_t budget = budget_of(program);
     graph->most_nodes = OVERRUN * budget;
     graph->is_shared = dperf_alloc(program->globals.count, sizeof *graph->is_shared);
+    graph->copies = dperf_alloc(program->globals.count, sizeof *graph->copies);
     sizing state = {graph, budget, dperf_alloc(program->globals.count, sizeof *state.size), 0};
     for (;; state.limit /= 4) {
         memset(state.size, 0, program->globals.count * sizeof *state.size);
@@ -105,8 +107,11 @@ static uint32_t choose_instance(dperf_graph *graph, dperf_graph_site call, uint3
         }
     }
     const uint32_t fresh = (uint32_t)graph->instances.count;
+    /* Calls through pointers are not in the estimate, and may copy a large function again and again. */
+    const size_t size = graph->program->globals.items[global].symbol->code.values.count;
+    const bool is_spent = size > ALWAYS_COPIED && ++graph->copies[global] * size > MOST_COPIED_VALUES;
     const bool shares =
-        graph->is_shared[global] || call.instance == DPERF_NONE || graph->nodes.count > graph->most_nodes;
+        graph->is_shared[global] || is_spent || call.instance == DPERF_NONE || graph->nodes.count > graph->most_nodes;
     const uint32_t instance = shares ? dperf_intern(graph, 's', global, 0, 0, fresh) : fresh;
     return instance == fresh ? new_instance(graph, global) : instance;
 }
@@ -166,6 +171,21 @@ uint32_t dperf_call_back(dperf_graph *graph, dperf_graph_site call, uint32_t glo
     return graph->instances.items[instance].result;
 }
 
+/* A library that may read a clock can pass that on only through its result, if it is given no memory and makes no MPI
+ * calls. */
+static void read_clock_unseen(dperf_graph *graph, dperf_graph_site call, uint32_t effects)
+{
+    const dperf_summary_value *const value = dperf_value_at(graph, call);
+    bool is_contained = !(effects & DPERF_UNSEEN_MPI) && value->type == DPERF_TYPE_NUMBER;
+    for (uint32_t i = 1; i < value->operand_count; i++) {
+        is_contained &= dperf_value_at(graph, dperf_operand_site(graph, call, i))->type != DPERF_TYPE_POINTER;
+    }
+    dperf_add_edge(graph, graph->clock, dperf_graph_node_at(graph, call));
+    if (!is_contained) {
+        dperf_add_sink(graph, dperf_graph_node_at(graph, call), DPERF_REASON_UNSEEN_CODE, call);
+    }
+}
+
 void dperf_call_unseen(dperf_graph *graph, dperf_graph_site call, uint32_t effects)
 {
     for (uint32_t i = 1; i < dperf_value_at(graph, call)->operand_count; i++) {
@@ -173,6 +193,10 @@ void dperf_call_unseen(dperf_graph *graph, dperf_graph_site call, uint32_t effec
     }
     dperf_pass_value(graph, graph->unknown, dperf_graph_node_at(graph, call));
     dperf_add_sink(graph, dperf_runs(graph, call), DPERF_REASON_UNSEEN_CODE, call);
+    if (effects & DPERF_UNSEEN_CLOCK) {
+        read_clock_unseen(graph, call, effects);
+        effects &= ~(uint32_t)DPERF_UNSEEN_CLOCK;
+    }
     if (effects & ~graph->unseen_effects) {
         graph->unseen_call = call;
     }

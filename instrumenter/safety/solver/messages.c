@@ -41,22 +41,46 @@ typedef struct {
     const dperf_library_call *unknown_call; /* one that may reach windows in ways that have no model */
 } exchange;
 
-/* Open MPI's and SMPI's types are addresses of symbols. MPICH's are numbers, which hold their size. */
+/* Open MPI's and SMPI's types are addresses of symbols. MPICH's are numbers, as are all in Fortran. */
 static datatype datatype_of(const dperf_graph *graph, const dperf_summary_value *constant)
 {
     static const struct {
         const char *name;
         uint32_t number;
         datatype type;
-    } known[] = {{"double", 0x4c00080b, {FLOATS, 8}},          {"float", 0x4c00040a, {FLOATS, 4}},
-                 {"int", 0x4c000405, {INTEGERS, 4}},           {"unsigned", 0x4c000406, {INTEGERS, 4}},
-                 {"long", 0x4c000807, {INTEGERS, 8}},          {"unsigned_long", 0x4c000808, {INTEGERS, 8}},
-                 {"long_long_int", 0x4c000809, {INTEGERS, 8}}, {"unsigned_long_long", 0x4c000819, {INTEGERS, 8}},
-                 {"int32_t", 0x4c000439, {INTEGERS, 4}},       {"uint32_t", 0x4c00043d, {INTEGERS, 4}},
-                 {"int64_t", 0x4c00083a, {INTEGERS, 8}},       {"uint64_t", 0x4c00083e, {INTEGERS, 8}},
-                 {"double_complex", 0x4c001022, {FLOATS, 16}}, {"c_double_complex", 0x4c001041, {FLOATS, 16}},
-                 {"unsigned_char", 0x4c000102, {ANY_TYPE, 1}}, {"byte", 0x4c00010d, {ANY_TYPE, 1}},
-                 {"long_long", 0x4c000809, {INTEGERS, 8}},     {"char", 0x4c000101, {ANY_TYPE, 1}}};
+    } known[] = {{"double", 0x4c00080b, {FLOATS, 8}},
+                 {"float", 0x4c00040a, {FLOATS, 4}},
+                 {"int", 0x4c000405, {INTEGERS, 4}},
+                 {"unsigned", 0x4c000406, {INTEGERS, 4}},
+                 {"long", 0x4c000807, {INTEGERS, 8}},
+                 {"unsigned_long", 0x4c000808, {INTEGERS, 8}},
+                 {"long_long_int", 0x4c000809, {INTEGERS, 8}},
+                 {"unsigned_long_long", 0x4c000819, {INTEGERS, 8}},
+                 {"int32_t", 0x4c000439, {INTEGERS, 4}},
+                 {"uint32_t", 0x4c00043d, {INTEGERS, 4}},
+                 {"int64_t", 0x4c00083a, {INTEGERS, 8}},
+                 {"uint64_t", 0x4c00083e, {INTEGERS, 8}},
+                 {"double_complex", 0x4c001022, {FLOATS, 16}},
+                 {"c_double_complex", 0x4c001041, {FLOATS, 16}},
+                 {"unsigned_char", 0x4c000102, {ANY_TYPE, 1}},
+                 {"byte", 0x4c00010d, {ANY_TYPE, 1}},
+                 {"long_long", 0x4c000809, {INTEGERS, 8}},
+                 {"char", 0x4c000101, {ANY_TYPE, 1}},
+                 /* Fortran's: double precision, real*8, real, integer, integer*8, logical and double complex. */
+                 {"", 17, {FLOATS, 8}},
+                 {"", 15, {FLOATS, 8}},
+                 {"", 13, {FLOATS, 4}},
+                 {"", 7, {INTEGERS, 4}},
+                 {"", 11, {INTEGERS, 8}},
+                 {"", 6, {INTEGERS, 4}},
+                 {"", 22, {FLOATS, 16}},
+                 {"", 0x4c00081f, {FLOATS, 8}},
+                 {"", 0x4c000829, {FLOATS, 8}},
+                 {"", 0x4c00041c, {FLOATS, 4}},
+                 {"", 0x4c00041b, {INTEGERS, 4}},
+                 {"", 0x4c000831, {INTEGERS, 8}},
+                 {"", 0x4c00041d, {INTEGERS, 4}},
+                 {"", 0x4c001022, {FLOATS, 16}}};
     const bool is_symbol = constant && constant->op == DPERF_OP_SYMBOL;
     const char *const name = is_symbol ? graph->program->globals.items[constant->number].symbol->name : "";
     const bool is_named = strncasecmp(name, "ompi_mpi_", 9) == 0 || strncasecmp(name, "smpi_mpi_", 9) == 0;
@@ -134,6 +158,32 @@ static bool may_be_in_place(const dperf_graph *graph, dperf_graph_site site, uin
     return may || graph->nodes.items[dperf_graph_node_at(graph, site)].targets.count == 0;
 }
 
+/* Open MPI's reductions are symbols in C and numbers in Fortran, so in a program that has both only the numbers count.
+ */
+static uint64_t label_of(const dperf_graph *graph, const dperf_summary_value *label)
+{
+    const bool is_known = label && label->number >= 0 && !(label->op == DPERF_OP_SYMBOL && graph->program->has_fortran);
+    return is_known ? (uint64_t)label->number + 1 : 0;
+}
+
+/* A call that gathers bytes gathers what its own rank puts in, so one for integers does not meet one for floats. */
+static type_kind kind_gathered(const dperf_graph *graph, const dperf_library_call *call)
+{
+    const char *const family = graph->program->globals.items[call->global].model->family;
+    const uint32_t sent = strstr(family, "gather") || strstr(family, "alltoall") ? operand_for(graph, call, "S") : 0;
+    uint32_t classes = 0;
+    const dperf_indexes *const targets =
+        sent ? &graph->nodes.items[dperf_operand_node(graph, call->site, sent)].targets : NULL;
+    for (size_t i = 0; targets && i < targets->count; i++) {
+        DPERF_EACH (write, graph->objects.items[dperf_object_at(graph, targets->items[i])].writes) {
+            classes |= write->data_class == DPERF_DATA_FLOAT     ? FLOATS
+                       : write->data_class == DPERF_DATA_INTEGER ? INTEGERS
+                                                                 : 0;
+        }
+    }
+    return classes == FLOATS ? FLOATS : classes == INTEGERS ? INTEGERS : ANY_TYPE;
+}
+
 /* `letters` name the buffer, and `side` is true where the count, type and tag are those of the send. */
 static void connect_side(exchange *state, const dperf_library_call *call, const char *letters, bool sends, bool side)
 {
@@ -149,9 +199,9 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     const dperf_summary_value *const count = constant_for(graph, call, side || same_both_ways ? "n" : "N");
     const dperf_summary_value *const label = constant_for(graph, call, !is_point ? "O" : sends ? "g" : "G");
     const int64_t bytes = count && count->op == DPERF_OP_CONSTANT && count->number > 0 ? count->number * type.size : 0;
-    const envelope key = {dperf_hash_string(model->family), type.kind,
-                          label && label->number >= 0 ? (uint64_t)label->number + 1 : 0,
-                          same_both_ways && !is_point ? (uint64_t)bytes : 0};
+    const envelope key = {dperf_hash_string(model->family),
+                          type.size == 1 && kind_gathered(graph, call) ? kind_gathered(graph, call) : type.kind,
+                          label_of(graph, label), same_both_ways && !is_point ? (uint64_t)bytes : 0};
     const channel way = channel_for(state, key, state->ordinals[call - graph->library_calls.items], sends);
     uint32_t buffer = dperf_operand_node(graph, call->site, operand);
     if (model->arguments[operand - call->first_operand] == 'A') {

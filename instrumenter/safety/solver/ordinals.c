@@ -10,8 +10,9 @@ typedef struct {
 typedef struct {
     const dperf_graph *graph;
     dperf_ordinal *ordinals;
+    const bool *is_counted; /* for each library call */
     instance_counts *instances;
-    dperf_map calls;   /* node -> library call of the family */
+    dperf_map calls;   /* node -> library call that is counted or asked about */
     dperf_map callees; /* node -> the instance that it enters, or DPERF_NONE for several */
     bool changed;
 } counter;
@@ -30,6 +31,7 @@ static void widen(counter *state, dperf_ordinal *range, dperf_ordinal other)
 static bool is_on_world(const dperf_graph *graph, const dperf_library_call *call)
 {
     enum {
+        OPEN_MPI_FORTRAN_WORLD = 0,
         MPICH_WORLD = 0x44000000
     };
     const char *const name = graph->program->globals.items[call->global].symbol->name;
@@ -40,7 +42,7 @@ static bool is_on_world(const dperf_graph *graph, const dperf_library_call *call
             ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand))
             : NULL;
     if (!comm || comm->op != DPERF_OP_SYMBOL) {
-        return comm && comm->number == MPICH_WORLD;
+        return comm && (comm->number == MPICH_WORLD || comm->number == OPEN_MPI_FORTRAN_WORLD);
     }
     const char *const symbol = graph->program->globals.items[comm->number].symbol->name;
     return strcmp(symbol, "ompi_mpi_comm_world") == 0 || strcmp(symbol, "MPI_COMM_WORLD") == 0;
@@ -75,7 +77,7 @@ static dperf_ordinal after_value(counter *state, uint32_t node, dperf_ordinal co
     if (call) {
         widen(state, &state->ordinals[*call], count);
         count.least = (uint8_t)(count.least + (state->ordinals[*call].is_on_world && count.least < DPERF_MANY));
-        count.most = (uint8_t)(count.most + (count.most < DPERF_MANY));
+        count.most = (uint8_t)(count.most + (state->is_counted[*call] && count.most < DPERF_MANY));
     } else if (callee && *callee == DPERF_NONE) {
         count.most = DPERF_MANY;
     } else if (callee) {
@@ -108,12 +110,12 @@ static const char *family_of(const dperf_graph *graph, size_t call)
     return graph->program->globals.items[graph->library_calls.items[call].global].model->family;
 }
 
-static void count_family(const dperf_graph *graph, const char *family, dperf_ordinal *ordinals)
+static void count_calls(const dperf_graph *graph, const bool *is_counted, const bool *is_asked, dperf_ordinal *ordinals)
 {
-    counter state = {graph, ordinals, dperf_alloc(graph->instances.count, sizeof *state.instances), .changed = true};
+    counter state = {graph, ordinals, is_counted, dperf_alloc(graph->instances.count, sizeof *state.instances),
+                     .changed = true};
     for (uint32_t i = 0; i < graph->library_calls.count; i++) {
-        if (family_of(graph, i) && strcmp(family_of(graph, i), family) == 0) {
-            ordinals[i].is_on_world = is_on_world(graph, &graph->library_calls.items[i]);
+        if (is_counted[i] || is_asked[i]) {
             dperf_map_put(&state.calls, dperf_graph_node_at(graph, graph->library_calls.items[i].site), i);
             follow_callers(&state, graph->library_calls.items[i].site.instance);
         }
@@ -131,7 +133,7 @@ static void count_family(const dperf_graph *graph, const char *family, dperf_ord
         }
     }
     for (uint32_t i = 0; i < graph->library_calls.count; i++) {
-        if (family_of(graph, i) && strcmp(family_of(graph, i), family) == 0 && !ordinals[i].is_reached) {
+        if (is_asked[i] && !ordinals[i].is_reached) {
             widen(&state, &ordinals[i], ANY_COUNT);
         }
     }
@@ -141,6 +143,39 @@ static void count_family(const dperf_graph *graph, const char *family, dperf_ord
     free(state.instances);
     dperf_map_free(&state.calls);
     dperf_map_free(&state.callees);
+}
+
+static void count_family(const dperf_graph *graph, const char *family, dperf_ordinal *ordinals)
+{
+    bool *const is_member = dperf_alloc(graph->library_calls.count, sizeof *is_member);
+    for (size_t i = 0; i < graph->library_calls.count; i++) {
+        is_member[i] = family_of(graph, i) && strcmp(family_of(graph, i), family) == 0;
+        if (is_member[i]) {
+            ordinals[i].is_on_world = is_on_world(graph, &graph->library_calls.items[i]);
+        }
+    }
+    count_calls(graph, is_member, is_member, ordinals);
+    free(is_member);
+}
+
+dperf_ordinal *dperf_barrier_ordinals(const dperf_graph *graph, const bool *is_asked)
+{
+    dperf_ordinal *const ordinals = dperf_alloc(graph->library_calls.count, sizeof *ordinals);
+    bool *const is_counted = dperf_alloc(graph->library_calls.count, sizeof *is_counted);
+    for (size_t i = 0; i < graph->library_calls.count; i++) {
+        const dperf_library_call *const call = &graph->library_calls.items[i];
+        const char *const name = graph->program->globals.items[call->global].symbol->name;
+        const bool is_barrier = strstr(name, "MPI_Barrier");
+        is_counted[i] =
+            is_barrier || (strstr(name, "MPI_Allreduce") && dperf_value_at(graph, call->site)->operand_count == 7);
+        /* An empty reduction need not wait. */
+        const dperf_summary_value *const count =
+            is_counted[i] && !is_barrier ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, 3)) : NULL;
+        ordinals[i].is_on_world = (is_barrier || (count && count->number > 0)) && is_on_world(graph, call);
+    }
+    count_calls(graph, is_counted, is_asked, ordinals);
+    free(is_counted);
+    return ordinals;
 }
 
 dperf_ordinal *dperf_collective_ordinals(const dperf_graph *graph)

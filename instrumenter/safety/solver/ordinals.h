@@ -20,6 +20,10 @@ enum {
 /* One for each of the graph's library calls; meaningful for collectives. */
 dperf_ordinal *dperf_collective_ordinals(const dperf_graph *graph);
 
+/* The same for the calls that `is_asked` marks, but counting the calls in which all ranks wait for each other. What a
+ * rank does after more of those than another has made comes after what that other does. */
+dperf_ordinal *dperf_barrier_ordinals(const dperf_graph *graph, const bool *is_asked);
+
 static inline bool dperf_ordinals_may_meet(dperf_ordinal a, dperf_ordinal b)
 {
     return !(a.is_on_world || b.is_on_world) || (a.least <= b.most && b.least <= a.most);

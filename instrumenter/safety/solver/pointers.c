@@ -7,6 +7,9 @@ enum {
     /* Past these, new locations blur, which bounds the work on pointers that move in a cycle. */
     MOST_EXACT_LOCATIONS = 600,
     MOST_LOCATIONS = 1200,
+    /* The same for the places that one step of an address leads to in one object. */
+    MOST_ELEMENTS_OF_STEP = 8,
+    MOST_FIELDS_OF_STEP = 32,
     /* A copy of up to this many bytes is followed word by word. */
     LONGEST_SPLIT_COPY = 256,
     WORD = 4
@@ -222,18 +225,31 @@ static void call_target(dperf_graph *graph, const dperf_use *use, uint32_t objec
         dperf_add_sink(graph, dperf_call_back(graph, use->site, global, use->node), DPERF_REASON_GUARDS_WORK,
                        use->site);
     } else if (object == DPERF_OBJECT_OUTSIDE) {
-        /* What it can do was counted for the function that handed it out. */
-        dperf_call_unseen(graph, use->site, 0);
+        /* What else it can do was counted for the function that handed it out. */
+        dperf_call_unseen(graph, use->site, graph->program->effects_of_libraries & DPERF_UNSEEN_CLOCK);
     }
 }
 
-static dperf_location moved(const dperf_graph *graph, const dperf_use *use, dperf_location from)
+/* Whether a step has been taken from so many places of an object that it likely goes round in a cycle. */
+static bool is_worn(dperf_graph *graph, const dperf_use *use, int64_t object, uint32_t most)
+{
+    if (graph->objects.items[object].location_count < most) {
+        return false;
+    }
+    const uint64_t key = dperf_hash_mix(dperf_hash_mix('W', use->node), (uint64_t)object);
+    const uint32_t times = dperf_map_intern(&graph->known, key, 0);
+    dperf_map_put(&graph->known, key, times + 1);
+    return times >= most;
+}
+
+static dperf_location moved(dperf_graph *graph, const dperf_use *use, dperf_location from)
 {
     switch (use->kind) {
     case DPERF_USE_ARRAY:
         return dperf_location_array(from, use->number);
     case DPERF_USE_ELEMENT:
-        if (graph->objects.items[from.object].location_count < MOST_EXACT_LOCATIONS) {
+        if (graph->objects.items[from.object].location_count < MOST_EXACT_LOCATIONS &&
+            !is_worn(graph, use, from.object, MOST_ELEMENTS_OF_STEP)) {
             return dperf_location_element(from, use->number * use->size);
         }
         return dperf_location_any_element(from, use->size);
@@ -242,6 +258,9 @@ static dperf_location moved(const dperf_graph *graph, const dperf_use *use, dper
     case DPERF_USE_ANYWHERE:
         return (dperf_location){.object = from.object, .stride = 1};
     default:
+        if (use->kind == DPERF_USE_FIELD && use->number && is_worn(graph, use, from.object, MOST_FIELDS_OF_STEP)) {
+            return (dperf_location){.object = from.object, .stride = 1};
+        }
         return use->number ? dperf_location_field(from, use->number) : from;
     }
 }

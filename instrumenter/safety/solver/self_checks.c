@@ -14,6 +14,8 @@ enum {
 
 /* Stands for any number above 0. */
 static const int64_t POSITIVE = INT64_MAX;
+/* Stands for any number from 0 on, and serves only in a comparison. */
+static const int64_t NATURAL = INT64_MIN;
 static const uint32_t MEMORY = UINT32_C(1) << 31;
 
 /* What is known on all paths to a point: the values of nodes, and with MEMORY of locations. The oldest are forgotten
@@ -104,7 +106,8 @@ static void reach(search *state, dperf_graph_site site, const facts *known)
     }
 }
 
-static const int64_t *operand(const search *state, const facts *known, dperf_graph_site site, uint32_t position)
+static const int64_t *operand_or_natural(const search *state, const facts *known, dperf_graph_site site,
+                                         uint32_t position)
 {
     if (position >= dperf_value_at(state->graph, site)->operand_count) {
         return NULL;
@@ -113,6 +116,12 @@ static const int64_t *operand(const search *state, const facts *known, dperf_gra
     const dperf_summary_value *const constant = dperf_constant_at(state->graph, source);
     return constant && constant->op == DPERF_OP_CONSTANT ? &constant->number
                                                          : find(known, dperf_graph_node_at(state->graph, source));
+}
+
+static const int64_t *operand(const search *state, const facts *known, dperf_graph_site site, uint32_t position)
+{
+    const int64_t *const number = operand_or_natural(state, known, site, position);
+    return number && *number == NATURAL ? NULL : number;
 }
 
 /* Whether a value starts at 0 or more and only ever grows, as a count of errors does. */
@@ -150,6 +159,22 @@ static bool compare(uint8_t operator, int64_t a, int64_t b, int64_t *result)
     return true;
 }
 
+/* As in `if (found >= 0)`, after a search that starts at -1. */
+static bool compare_natural(const search *state, const facts *known, dperf_graph_site site, int64_t *result)
+{
+    const uint8_t kind = dperf_value_at(state->graph, site)->detail;
+    const int64_t *const a = operand_or_natural(state, known, site, 0);
+    const int64_t *const b = operand_or_natural(state, known, site, 1);
+    if (!a || !b || (*a == NATURAL) == (*b == NATURAL)) {
+        return false;
+    }
+    const int64_t other = *a == NATURAL ? *b : *a;
+    *result = kind == DPERF_OPERATOR_UNEQUAL || kind == DPERF_OPERATOR_LESS_OR_EQUAL;
+    return kind == DPERF_OPERATOR_LESS            ? *a == NATURAL && other == 0
+           : kind == DPERF_OPERATOR_LESS_OR_EQUAL ? *b == NATURAL && other == 0
+                                                  : kind >= DPERF_OPERATOR_EQUAL && other == -1;
+}
+
 static bool compute(const search *state, const facts *known, dperf_graph_site site, int64_t *result)
 {
     const uint8_t operator= dperf_value_at(state->graph, site)->detail;
@@ -180,7 +205,8 @@ static bool compute(const search *state, const facts *known, dperf_graph_site si
         *result = both ? *a ^ *b : 0;
         return both;
     default:
-        return operator>= DPERF_OPERATOR_EQUAL && a && b && compare(operator, * a, *b, result);
+        return operator>= DPERF_OPERATOR_EQUAL &&(a && b ? compare(operator, * a, *b, result)
+                                                         : compare_natural(state, known, site, result));
     }
 }
 
@@ -216,7 +242,8 @@ static void store(const dperf_graph *graph, facts *known, uint32_t pointer, int6
     }
 }
 
-/* What MPI_Allreduce gives every rank if this one gives it `number`: a failure flag survives the usual reductions. */
+/* Open MPI's numbers for Fortran are the low bits of MPICH's.
+ * What MPI_Allreduce gives every rank if this one gives it `number`: a failure flag survives the usual reductions. */
 static const int64_t *reduced(const dperf_graph *graph, dperf_graph_site call, const int64_t *number)
 {
     static const struct {
@@ -230,7 +257,8 @@ static const int64_t *reduced(const dperf_graph *graph, dperf_graph_site call, c
     const char *const name =
         op && op->op == DPERF_OP_SYMBOL ? strrchr(graph->program->globals.items[op->number].symbol->name, '_') : NULL;
     for (size_t i = 0; op && number && i < DPERF_COUNT(reductions); i++) {
-        if (name ? strcasecmp(name + 1, reductions[i].name) == 0 : op->number == reductions[i].mpich) {
+        if (name ? strcasecmp(name + 1, reductions[i].name) == 0
+                 : (op->number & 0xffffff) == (reductions[i].mpich & 0xffffff)) {
             return reductions[i].keeps_zero ? (*number == 0 ? number : NULL) : (*number > 0 ? &POSITIVE : NULL);
         }
     }
@@ -273,7 +301,14 @@ static void enter_block(search *state, facts known, uint32_t instance, uint32_t 
                dperf_summary_operand(code, phi, phi->operand_count + position) != from) {
             position++;
         }
-        learn(&known, dperf_graph_node_at(state->graph, site), operand(state, &before, site, position));
+        const int64_t *number = operand_or_natural(state, &before, site, position);
+        if (!number && position < phi->operand_count && !before.kept) {
+            dperf_indexes assumed = {0};
+            number =
+                is_count(state->graph, dperf_operand_site(state->graph, site, position), &assumed) ? &NATURAL : NULL;
+            free(assumed.items);
+        }
+        learn(&known, dperf_graph_node_at(state->graph, site), number);
     }
     if (state->graph->instances.items[instance].control->blocks[block].live) {
         reach(state, site, &known);

@@ -1,5 +1,5 @@
 /* Carries staleness through files and C++ streams: from what is written to what may be read back, on any rank. */
-#include "instrumenter/safety/solver/graph.h"
+#include "instrumenter/safety/solver/ordinals.h"
 
 #include <string.h>
 
@@ -22,10 +22,19 @@ static uint32_t hidden_node(dperf_graph *graph, uint32_t object, bool is_status)
     return node;
 }
 
-static void connect_object(dperf_graph *graph, const dperf_library_call *call, char letter, uint32_t object)
+/* As against a stream in memory, or the terminal. */
+static bool is_file(const dperf_graph *graph, uint32_t object)
+{
+    return object == DPERF_OBJECT_OUTSIDE || graph->objects.items[object].is_opened;
+}
+
+static void connect_object(dperf_graph *graph, const dperf_library_call *call, char letter, uint32_t object,
+                           bool is_late)
 {
     const dperf_model_kind kind = graph->program->globals.items[call->global].model->kind;
-    if (object == DPERF_OBJECT_TERMINAL) {
+    if (object == DPERF_OBJECT_TERMINAL ||
+        (is_late && kind == DPERF_MODEL_WRITE && is_file(graph, object) &&
+         (object == DPERF_OBJECT_OUTSIDE || !graph->objects.items[object].escaped))) {
         return;
     }
     const uint32_t state = hidden_node(graph, object, letter == 'F');
@@ -40,11 +49,63 @@ static void connect_object(dperf_graph *graph, const dperf_library_call *call, c
     }
 }
 
-static void connect_call(dperf_graph *graph, const dperf_library_call *call)
+/* The objects that a call's stream may be. The caller frees them. */
+static dperf_indexes streams_of(const dperf_graph *graph, const dperf_library_call *call)
 {
     const dperf_model *const model = graph->program->globals.items[call->global].model;
     const char *const letter = model->family ? NULL : strpbrk(model->arguments, "fF");
     const uint32_t operand = letter ? call->first_operand + (uint32_t)(letter - model->arguments) : 0;
+    dperf_indexes objects = {0};
+    if (!letter || operand >= dperf_value_at(graph, call->site)->operand_count) {
+        return objects;
+    }
+    const dperf_graph_site stream = dperf_operand_site(graph, call->site, operand);
+    DPERF_EACH (target, graph->nodes.items[dperf_graph_node_at(graph, stream)].targets) {
+        DPERF_PUSH(objects, dperf_object_at(graph, *target));
+    }
+    /* A descriptor can be any file, unless it is that of the terminal. */
+    const dperf_summary_value *const descriptor = dperf_constant_at(graph, stream);
+    if (objects.count == 0 && !(descriptor && descriptor->op == DPERF_OP_CONSTANT && descriptor->number <= 2)) {
+        DPERF_PUSH(objects, DPERF_OBJECT_OUTSIDE);
+    }
+    return objects;
+}
+
+/* For each library call, whether it comes after every rank has read all the files that it ever will. */
+static bool *find_late_calls(const dperf_graph *graph)
+{
+    const size_t count = graph->library_calls.count;
+    bool *const uses_file = dperf_alloc(count, sizeof *uses_file);
+    bool *const reads = dperf_alloc(count, sizeof *reads);
+    for (size_t i = 0; i < count; i++) {
+        const dperf_model *const model = graph->program->globals.items[graph->library_calls.items[i].global].model;
+        const dperf_indexes objects = streams_of(graph, &graph->library_calls.items[i]);
+        uses_file[i] = model->kind == DPERF_MODEL_SHELL || strchr(model->arguments, 'U');
+        DPERF_EACH (object, objects) {
+            uses_file[i] |= is_file(graph, *object);
+        }
+        reads[i] = uses_file[i] && model->kind != DPERF_MODEL_WRITE;
+        free(objects.items);
+    }
+    dperf_ordinal *const ordinals = dperf_barrier_ordinals(graph, uses_file);
+    uint32_t last_read = graph->unseen_effects & (DPERF_UNSEEN_MPI | DPERF_UNSEEN_FILES) ? DPERF_MANY : 0;
+    for (size_t i = 0; i < count; i++) {
+        /* A mapping shows what is written later too. */
+        const dperf_model *const model = graph->program->globals.items[graph->library_calls.items[i].global].model;
+        last_read = model->kind == DPERF_MODEL_MAP ? DPERF_MANY : last_read;
+        last_read = reads[i] && ordinals[i].most > last_read ? ordinals[i].most : last_read;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uses_file[i] &= ordinals[i].least > last_read;
+    }
+    free(ordinals);
+    free(reads);
+    return uses_file;
+}
+
+static void connect_call(dperf_graph *graph, const dperf_library_call *call, bool is_late)
+{
+    const dperf_model *const model = graph->program->globals.items[call->global].model;
     if (strchr(model->arguments, 'W') || model->kind == DPERF_MODEL_MAP) {
         dperf_add_edge(graph, call->mix, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false));
     }
@@ -55,19 +116,11 @@ static void connect_call(dperf_graph *graph, const dperf_library_call *call)
         hidden_node(graph, DPERF_OBJECT_OUTSIDE, true);
         dperf_add_edge(graph, hidden_node(graph, DPERF_OBJECT_OUTSIDE, false), call->mix);
     }
-    if (!letter || operand >= dperf_value_at(graph, call->site)->operand_count) {
-        return;
+    const dperf_indexes objects = streams_of(graph, call);
+    DPERF_EACH (object, objects) {
+        connect_object(graph, call, *strpbrk(model->arguments, "fF"), *object, is_late);
     }
-    const dperf_graph_site stream = dperf_operand_site(graph, call->site, operand);
-    const dperf_indexes targets = graph->nodes.items[dperf_graph_node_at(graph, stream)].targets;
-    DPERF_EACH (target, targets) {
-        connect_object(graph, call, *letter, dperf_object_at(graph, *target));
-    }
-    /* A descriptor can be any file, unless it is that of the terminal. */
-    const dperf_summary_value *const descriptor = dperf_constant_at(graph, stream);
-    if (targets.count == 0 && !(descriptor && descriptor->op == DPERF_OP_CONSTANT && descriptor->number <= 2)) {
-        connect_object(graph, call, *letter, DPERF_OBJECT_OUTSIDE);
-    }
+    free(objects.items);
 }
 
 static bool block_may_share_file(dperf_graph *graph, const dperf_control *control, uint32_t block, uint32_t end)
@@ -136,6 +189,7 @@ static void note_opened(dperf_graph *graph, const dperf_library_call *call, open
     const dperf_indexes targets = graph->nodes.items[stream].targets;
     DPERF_EACH (target, targets) {
         dperf_add_edge(graph, call->mix, hidden_node(graph, dperf_object_at(graph, *target), false));
+        graph->objects.items[dperf_object_at(graph, *target)].is_opened = true;
         DPERF_PUSH(*files, (opened_file){dperf_object_at(graph, *target),
                                          slash   ? slash + 1
                                          : *text ? text
@@ -155,9 +209,13 @@ void dperf_connect_streams(dperf_graph *graph)
         if (kind == DPERF_MODEL_STATUS && !is_early(graph, call->site)) {
             dperf_add_edge(graph, graph->clock, call->mix);
         }
-        connect_call(graph, call);
         note_opened(graph, call, &files);
     }
+    bool *const is_late = find_late_calls(graph);
+    for (size_t i = 0; i < graph->library_calls.count; i++) {
+        connect_call(graph, &graph->library_calls.items[i], is_late[i]);
+    }
+    free(is_late);
     /* Only a file that is read has a status. Unseen code may read any. */
     DPERF_EACH (read, files) {
         const uint32_t seen = graph->objects.items[read->object].status == DPERF_NONE

@@ -1,38 +1,10 @@
 #include "instrumenter/safety/solver/verdicts.h"
 
-#include "common/base/paths.h"
+#include "instrumenter/safety/solver/cuts.h"
 #include "instrumenter/safety/solver/inert_arrays.h"
 #include "instrumenter/safety/solver/steadiness.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-typedef struct {
-    dperf_forced_condition forcing;
-    dperf_indexes nodes;
-    const dperf_hint *hint;
-    bool is_cut; /* staleness stops here, since the runtime can decide it */
-} condition_state;
-
-typedef struct {
-    dperf_indexes markers; /* nodes */
-    const dperf_hint *hint;
-    bool waives; /* a sink */
-} loop_state;
-
-typedef struct {
-    dperf_graph graph;
-    dperf_verdicts *verdicts;
-    loop_state *loops; /* beside verdicts->loops */
-    DPERF_ARRAY(condition_state) conditions;
-    dperf_map loop_by_id;
-    dperf_map condition_by_id;
-    dperf_adjacency forward;
-    dperf_adjacency backward;
-    dperf_span *moments;
-    uint32_t *until;
-    bool *blocked;
-} solver;
 
 static int by_place(const void *left, const void *right)
 {
@@ -45,7 +17,7 @@ static int by_place(const void *left, const void *right)
 }
 
 /* A loop in a header stands in many summaries, and counts as rewritten if it was in any. */
-static void list_loops(solver *state, const dperf_program *program)
+static void list_loops(dperf_solver *state, const dperf_program *program)
 {
     dperf_verdicts *const verdicts = state->verdicts;
     DPERF_EACH (summary, program->summaries) {
@@ -61,7 +33,7 @@ static void list_loops(solver *state, const dperf_program *program)
         DPERF_EACH (condition, summary->conditions) {
             const uint32_t fresh = (uint32_t)state->conditions.count;
             if (dperf_map_intern(&state->condition_by_id, condition->id, fresh) == fresh) {
-                DPERF_PUSH(state->conditions, (condition_state){.forcing.condition = condition});
+                DPERF_PUSH(state->conditions, (dperf_condition_state){.forcing.condition = condition});
             }
         }
         if (*summary->problem) {
@@ -77,61 +49,12 @@ static void list_loops(solver *state, const dperf_program *program)
     }
     for (uint32_t i = 0; i < verdicts->loops.count; i++) {
         dperf_map_put(&state->loop_by_id, verdicts->loops.items[i].loop->id, i);
+        dperf_map_intern(&state->loop_by_place, dperf_place_key(verdicts->loops.items[i].loop->place), i);
     }
     state->loops = dperf_alloc(verdicts->loops.count, sizeof *state->loops);
 }
 
-static const dperf_source_loop *loop_with_id(const solver *state, uint64_t id)
-{
-    const uint32_t *const index = dperf_map_find(&state->loop_by_id, id);
-    return index ? state->verdicts->loops.items[*index].loop : NULL;
-}
-
-static bool hint_conditions(solver *state, const dperf_hint *hint)
-{
-    bool found = false;
-    DPERF_EACH (each, state->conditions) {
-        const dperf_source_condition *const condition = each->forcing.condition;
-        const dperf_source_loop *const loop = loop_with_id(state, condition->exits_loop);
-        const bool counts = hint->kind == DPERF_HINT_ITERATIONS;
-        const bool value = counts ? !condition->exits_when : hint->value;
-        const bool applies =
-            counts ? loop && dperf_hint_applies(hint, loop->place) : dperf_hint_applies(hint, condition->place);
-        if (applies && (condition->forcible & (1U << value))) {
-            each->forcing = (dperf_forced_condition){condition, value, counts ? hint->value : 0, true};
-            each->hint = hint;
-            each->is_cut = found = true;
-        }
-    }
-    return found;
-}
-
-static bool apply_hint(solver *state, const dperf_hint *hint, dperf_error *error)
-{
-    const char *missing = "there is no loop there";
-    if (hint->kind == DPERF_HINT_ASSUME || hint->kind == DPERF_HINT_ITERATIONS) {
-        if (hint_conditions(state, hint)) {
-            return true;
-        }
-        missing = "no condition there has a hook; if the place is right, put the hint in the source as '#pragma dperf' "
-                  "and build again";
-    }
-    bool found = false;
-    for (size_t i = 0; hint->kind <= DPERF_HINT_SHORTEN && i < state->verdicts->loops.count; i++) {
-        const dperf_source_loop *const loop = state->verdicts->loops.items[i].loop;
-        if (dperf_hint_applies(hint, loop->place)) {
-            const bool is_possible = hint->kind == DPERF_HINT_WHOLE || loop->refusal == DPERF_REASON_NONE;
-            state->loops[i].hint = is_possible ? hint : state->loops[i].hint;
-            missing = dperf_reason_phrase(loop->refusal);
-            found |= is_possible;
-        }
-    }
-    return found ||
-           dperf_fail(error, "%s: the hint for %s:%" PRIu32 " does not apply: %s. 'dperf loops' lists the places",
-                      hint->origin, hint->file, hint->line, missing);
-}
-
-static void find_markers(solver *state)
+static void find_markers(dperf_solver *state)
 {
     const dperf_graph *const graph = &state->graph;
     for (uint32_t i = 0; i < graph->instances.count; i++) {
@@ -156,145 +79,11 @@ static void find_markers(solver *state)
     }
 }
 
-/* What the loops can make stale: all of them, or only those that are shortened. */
-static uint32_t *find_stale(const solver *state, bool all)
-{
-    dperf_indexes starts = {0};
-    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
-        DPERF_EACH (marker, state->loops[i].markers) {
-            if (all || state->verdicts->loops.items[i].shortened) {
-                DPERF_PUSH(starts, *marker);
-            }
-        }
-    }
-    if (starts.count) {
-        DPERF_PUSH(starts, state->graph.clock);
-    }
-    uint32_t *const stale = dperf_search(&state->graph, &state->forward, &starts, state->blocked);
-    free(starts.items);
-    return stale;
-}
-
-static bool any_is_reached(const dperf_indexes *nodes, const uint32_t *reached)
-{
-    DPERF_EACH (node, *nodes) {
-        if (reached[*node] != DPERF_NONE) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The runtime forces a condition for all its callers, so it must be a check for each of them. */
-static bool is_self_check(solver *state, condition_state *each)
-{
-    bool passing = false;
-    for (size_t i = 0; i < each->nodes.count; i++) {
-        if (!dperf_is_self_check(&state->graph, state->graph.nodes.items[each->nodes.items[i]].site, &passing) ||
-            (i > 0 && passing != each->forcing.value)) {
-            return false;
-        }
-        each->forcing.value = passing;
-    }
-    return each->forcing.condition->forcible & (1U << passing);
-}
-
-static void cut_conditions(solver *state)
-{
-    uint32_t *const stale = find_stale(state, true);
-    DPERF_EACH (each, state->conditions) {
-        each->is_cut = each->is_cut || (any_is_reached(&each->nodes, stale) && is_self_check(state, each));
-        DPERF_EACH (node, each->nodes) {
-            state->blocked[*node] = each->is_cut;
-        }
-    }
-    free(stale);
-}
-
-/* The rewritten loops around a site, in its function and up its first callers, innermost first. */
-static dperf_indexes loops_around(const solver *state, dperf_graph_site site)
-{
-    dperf_indexes loops = {0};
-    while (site.instance != DPERF_NONE) {
-        const dperf_instance *const instance = &state->graph.instances.items[site.instance];
-        const dperf_control *const control = instance->control;
-        const dperf_indexes *const controllers = &control->blocks[control->block_of[site.value]].controllers;
-        for (size_t i = controllers->count; i-- > 0;) {
-            const dperf_graph_site branch = {site.instance, control->blocks[controllers->items[i]].end - 1};
-            const dperf_summary_value *const test =
-                dperf_value_at(&state->graph, dperf_operand_site(&state->graph, branch, 0));
-            const uint32_t *const index =
-                test->op == DPERF_OP_ITERATION ? dperf_map_find(&state->loop_by_id, (uint64_t)test->number) : NULL;
-            if (index) {
-                DPERF_PUSH(loops, *index);
-            }
-        }
-        site = instance->callers.count == 1 && !instance->is_root ? instance->callers.items[0] : DPERF_NO_SITE;
-    }
-    return loops;
-}
-
-/* A hint to shorten a loop lets stale data decide what its own iterations cost, wherever that data comes from. */
-static bool is_waived(solver *state, const dperf_sink *sink)
-{
-    const dperf_indexes loops =
-        loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
-    bool waived = false;
-    DPERF_EACH (index, loops) {
-        loop_state *const loop = &state->loops[*index];
-        loop->waives = loop->hint && loop->hint->kind == DPERF_HINT_SHORTEN;
-        waived |= loop->waives;
-    }
-    free(loops.items);
-    return waived;
-}
-
-static char *suggest_hint(const solver *state, const uint32_t *toward_sink, uint32_t node, const dperf_sink *sink,
-                          const dperf_verdict *verdict)
-{
-    const dperf_indexes around =
-        loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
-    const dperf_place loop = (around.count ? &state->verdicts->loops.items[around.items[0]] : verdict)->loop->place;
-    free(around.items);
-    const dperf_source_condition *last = NULL;
-    for (; toward_sink[node] != node; node = toward_sink[node]) {
-        const dperf_graph_site site = state->graph.nodes.items[node].site;
-        const dperf_summary_value *const value =
-            site.instance == DPERF_NONE ? NULL : dperf_value_at(&state->graph, site);
-        const uint32_t *const index = value && value->op == DPERF_OP_CONDITION
-                                          ? dperf_map_find(&state->condition_by_id, (uint64_t)value->number)
-                                          : NULL;
-        last = index ? state->conditions.items[*index].forcing.condition : last;
-    }
-    const dperf_source_loop *const ended = last ? loop_with_id(state, last->exits_loop) : NULL;
-    if (ended && verdict->reason == DPERF_REASON_TRIP_COUNT) {
-        return dperf_format("iterations %s:%" PRIu32 " N", dperf_base_name(ended->place.file), ended->place.line);
-    }
-    if (last) {
-        return dperf_format("assume %s:%" PRIu32 " %s", dperf_base_name(last->place.file), last->place.line,
-                            last->forcible == 1   ? "false"
-                            : last->forcible == 2 ? "true"
-                                                  : "true|false");
-    }
-    return verdict->reason == DPERF_REASON_CONTAINS_MPI
-               ? NULL
-               : dperf_format("shorten %s:%" PRIu32, dperf_base_name(loop.file), loop.line);
-}
-
-static void judge_loop(solver *state, size_t index, const uint32_t *toward_sink, const dperf_map *sink_at)
+static void judge_loop(dperf_solver *state, size_t index)
 {
     dperf_verdict *const verdict = &state->verdicts->loops.items[index];
-    const loop_state *const loop = &state->loops[index];
-    uint32_t start = DPERF_NONE;
-    DPERF_EACH (marker, loop->markers) {
-        start = start == DPERF_NONE && toward_sink[*marker] != DPERF_NONE ? *marker : start;
-    }
-    const uint32_t clock = state->graph.clock;
-    DPERF_EACH (marker, loop->markers) {
-        const bool is_in_time =
-            toward_sink[clock] != DPERF_NONE && state->moments[*marker].first <= state->until[clock];
-        start = start == DPERF_NONE && is_in_time ? clock : start;
-    }
+    const dperf_loop_state *const loop = &state->loops[index];
+    const uint32_t start = dperf_path_from(state, index);
     verdict->reason = verdict->loop->refusal;
     if (verdict->reason == DPERF_REASON_NONE && loop->markers.count == 0) {
         verdict->reason = DPERF_REASON_NOT_REACHED;
@@ -302,48 +91,23 @@ static void judge_loop(solver *state, size_t index, const uint32_t *toward_sink,
                state->graph.program->starts_threads) {
         verdict->reason = DPERF_REASON_DIRECTIVE; /* two teams could be in it at once */
     } else if (verdict->reason == DPERF_REASON_NONE && start != DPERF_NONE) {
-        uint32_t end = start;
-        while (toward_sink[end] != end) {
-            end = toward_sink[end];
-        }
-        const dperf_sink *const sink = &state->graph.sinks.items[*dperf_map_find(sink_at, end)];
+        const dperf_sink *const sink = dperf_sink_of_path(state, start);
         if (!loop->hint || sink->reason == DPERF_REASON_CONTAINS_MPI) {
-            dperf_explain_path(&state->graph, toward_sink, start, sink, verdict);
-            verdict->hint = suggest_hint(state, toward_sink, start, sink, verdict);
+            dperf_explain_path(&state->graph, state->toward_sink, start, sink, verdict);
+            verdict->hint = dperf_suggest_hint(state, index);
             return;
         }
         verdict->reason = DPERF_REASON_HINT_SHORTEN;
     }
-    verdict->reason = loop->hint && loop->hint->kind == DPERF_HINT_WHOLE ? DPERF_REASON_HINT_WHOLE
-                      : loop->waives                                     ? DPERF_REASON_HINT_SHORTEN
-                                                                         : verdict->reason;
+    verdict->reason = loop->hint && loop->hint->kind == DPERF_HINT_WHOLE     ? DPERF_REASON_HINT_WHOLE
+                      : loop->waives && verdict->reason == DPERF_REASON_NONE ? DPERF_REASON_HINT_SHORTEN
+                                                                             : verdict->reason;
     verdict->shortened = verdict->reason == DPERF_REASON_NONE || verdict->reason == DPERF_REASON_HINT_SHORTEN;
     verdict->explanation = dperf_copy_string(dperf_reason_phrase(verdict->reason));
 }
 
-static void judge_loops(solver *state)
-{
-    dperf_map sink_at = {0};
-    dperf_indexes starts = {0};
-    for (uint32_t i = 0; i < state->graph.sinks.count; i++) {
-        const uint32_t node = state->graph.sinks.items[i].node;
-        if (!is_waived(state, &state->graph.sinks.items[i])) {
-            dperf_map_intern(&sink_at, node, i);
-            DPERF_PUSH(starts, node);
-        }
-    }
-    uint32_t *const toward_sink =
-        dperf_search_back(&state->graph, &state->backward, state->moments, &starts, state->blocked, state->until);
-    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
-        judge_loop(state, i, toward_sink, &sink_at);
-    }
-    free(toward_sink);
-    free(starts.items);
-    dperf_map_free(&sink_at);
-}
-
 /* A loop that a hint keeps whole is not cut from outside either. */
-static void keep_outer_loops_whole(solver *state)
+static void keep_outer_loops_whole(dperf_solver *state)
 {
     DPERF_EACH (verdict, state->verdicts->loops) {
         const uint32_t *index = verdict->reason == DPERF_REASON_HINT_WHOLE
@@ -362,7 +126,7 @@ static void keep_outer_loops_whole(solver *state)
     }
 }
 
-static void find_varying_work(solver *state)
+static void find_varying_work(dperf_solver *state)
 {
     dperf_steadiness steadiness = dperf_steadiness_new(&state->graph, &state->backward, state->moments);
     for (size_t i = 0; i < state->verdicts->loops.count; i++) {
@@ -387,11 +151,12 @@ static void note_hint(dperf_verdicts *verdicts, const dperf_hint *hint)
 }
 
 /* Only what shortening does make stale is forced, so a hint pins no more of a condition than it must. */
-static void list_forced(solver *state)
+static void list_forced(dperf_solver *state)
 {
-    uint32_t *const stale = find_stale(state, false);
+    uint32_t *const stale = dperf_find_stale(state, false);
+    const bool shortens = stale[state->graph.clock] != DPERF_NONE;
     DPERF_EACH (each, state->conditions) {
-        if (each->is_cut && any_is_reached(&each->nodes, stale)) {
+        if (each->is_cut && (dperf_any_is_reached(&each->nodes, stale) || (shortens && dperf_is_assumed(each)))) {
             DPERF_PUSH(state->verdicts->forced, each->forcing);
             if (each->hint) {
                 note_hint(state->verdicts, each->hint);
@@ -400,14 +165,14 @@ static void list_forced(solver *state)
     }
     free(stale);
     for (size_t i = 0; i < state->verdicts->loops.count; i++) {
-        if (state->verdicts->loops.items[i].reason == DPERF_REASON_HINT_SHORTEN) {
+        if (state->verdicts->loops.items[i].reason == DPERF_REASON_HINT_SHORTEN || state->loops[i].waives) {
             note_hint(state->verdicts, state->loops[i].hint);
         }
     }
 }
 
 /* What ranks share is stale from the start, so it may reach no sink, nor a condition that is left to the program. */
-static void list_inert_arrays(solver *state)
+static void list_inert_arrays(dperf_solver *state)
 {
     dperf_indexes starts = {0};
     DPERF_EACH (sink, state->graph.sinks) {
@@ -438,7 +203,7 @@ static void keep_all_whole(dperf_verdicts *verdicts)
     }
 }
 
-static void solve(solver *state, const dperf_program *program)
+static void solve(dperf_solver *state, const dperf_program *program, bool wants_advice)
 {
     dperf_graph_build(&state->graph, program);
     if (dperf_graph_is_exhausted(&state->graph)) {
@@ -452,12 +217,21 @@ static void solve(solver *state, const dperf_program *program)
     state->moments = dperf_find_moments(&state->graph);
     state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
     find_markers(state);
-    cut_conditions(state);
-    judge_loops(state);
+    dperf_cut_conditions(state);
+    dperf_trace_sinks(state);
+    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
+        judge_loop(state, i);
+    }
     keep_outer_loops_whole(state);
     find_varying_work(state);
     list_forced(state);
     list_inert_arrays(state);
+    if (wants_advice) {
+        dperf_advise(state);
+    }
+    free(state->toward_sink);
+    free(state->minor.items);
+    dperf_map_free(&state->sink_at);
     free(state->blocked);
     dperf_adjacency_free(&state->forward);
     dperf_adjacency_free(&state->backward);
@@ -466,10 +240,11 @@ static void solve(solver *state, const dperf_program *program)
     dperf_graph_free(&state->graph);
 }
 
-bool dperf_decide(const dperf_program *program, dperf_hints *hints, dperf_verdicts *verdicts, dperf_error *error)
+bool dperf_decide(const dperf_program *program, dperf_hints *hints, bool wants_advice, dperf_verdicts *verdicts,
+                  dperf_error *error)
 {
     *verdicts = (dperf_verdicts){0};
-    solver state = {.verdicts = verdicts};
+    dperf_solver state = {.verdicts = verdicts};
     list_loops(&state, program);
     bool valid = true;
     DPERF_EACH (summary, program->summaries) {
@@ -479,10 +254,10 @@ bool dperf_decide(const dperf_program *program, dperf_hints *hints, dperf_verdic
     }
     /* Last to first, so that an option wins over a pragma. */
     for (size_t i = hints->count; valid && i-- > 0;) {
-        valid = apply_hint(&state, &hints->items[i], error);
+        valid = dperf_apply_hint(&state, &hints->items[i], error);
     }
     if (valid) {
-        solve(&state, program);
+        solve(&state, program, wants_advice);
     }
     for (size_t i = 0; i < verdicts->loops.count; i++) {
         free(state.loops[i].markers.items);
@@ -493,6 +268,7 @@ bool dperf_decide(const dperf_program *program, dperf_hints *hints, dperf_verdic
     free(state.loops);
     free(state.conditions.items);
     dperf_map_free(&state.loop_by_id);
+    dperf_map_free(&state.loop_by_place);
     dperf_map_free(&state.condition_by_id);
     return valid;
 }
@@ -509,8 +285,10 @@ void dperf_verdicts_free(dperf_verdicts *verdicts)
     }
     free(verdicts->loops.items);
     free(verdicts->forced.items);
+    free(verdicts->saved);
     free(verdicts->allocating_lines.items);
     dperf_strings_free(&verdicts->hints);
+    dperf_strings_free(&verdicts->advice);
     dperf_strings_free(&verdicts->problems);
     dperf_strings_free(&verdicts->unplaced);
     *verdicts = (dperf_verdicts){0};

@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     const dperf_source_loop *loop;
     bool shortened;
-    bool irregular; /* branches decide how much work its iterations do */
-    bool varies;    /* what sets its work may change between its calls, unseen by its keys */
+    bool irregular;      /* branches decide how much work its iterations do */
+    bool follows_advice; /* it would be shortened under the hints of the advice */
+    bool varies;         /* what sets its work may change between its calls, unseen by its keys */
     dperf_reason reason;
     DPERF_ARRAY(dperf_link) chain; /* from the loop to the place that it would steer */
     char *explanation;
@@ -43,13 +44,16 @@ typedef struct {
     DPERF_ARRAY(dperf_forced_condition) forced;
     DPERF_ARRAY(dperf_allocating_line) allocating_lines;
     dperf_strings hints;    /* those that the verdicts rest on */
+    dperf_strings advice;   /* the fewest further hints that would free the loops of most weight */
     dperf_strings problems; /* files that were compiled as they are */
     dperf_strings unplaced; /* files whose loops may run at another speed than in the plain build */
+    char *saved;            /* the bytes that it was read from, if so, and borrows its places from */
 } dperf_verdicts;
 
 /* Adds the program's own pragmas to `hints`. Fails on a hint that names nothing; `verdicts` must be freed either way.
  */
-bool dperf_decide(const dperf_program *program, dperf_hints *hints, dperf_verdicts *verdicts, dperf_error *error);
+bool dperf_decide(const dperf_program *program, dperf_hints *hints, bool wants_advice, dperf_verdicts *verdicts,
+                  dperf_error *error);
 void dperf_verdicts_free(dperf_verdicts *verdicts);
 
 #endif

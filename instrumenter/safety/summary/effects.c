@@ -24,6 +24,7 @@ enum {
 static const dperf_model models[] = {
 #include "instrumenter/safety/summary/effects_c.def"
 #include "instrumenter/safety/summary/effects_cxx.def"
+#include "instrumenter/safety/summary/effects_fortran.def"
 #include "instrumenter/safety/summary/effects_kernels.def"
 #include "instrumenter/safety/summary/effects_mpi.def"
 };

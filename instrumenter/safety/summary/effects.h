@@ -73,6 +73,9 @@ typedef struct {
     const char *family; /* MPI calls exchange data only within a family */
 } dperf_model;
 
+/* The name of the row that serves for any other function of a mathematical library. */
+#define DPERF_ANY_MATHEMATICS "any.mathematics"
+
 const dperf_model *dperf_model_for(const char *name);
 
 /* Whether the model stands for a function even where its code is at hand. */

@@ -7,7 +7,7 @@
 
 #define MAGIC "dperf summary"
 enum {
-    VERSION = 2
+    VERSION = 3
 };
 
 typedef struct {
@@ -99,6 +99,7 @@ void dperf_file_summary_encode(const dperf_file_summary *summary, dperf_bytes *b
     dperf_put_string(&out.body, summary->source);
     dperf_put_string(&out.body, summary->problem);
     dperf_put_string(&out.body, summary->unplaced);
+    dperf_put_unsigned(&out.body, summary->has_odd_members);
     dperf_put_unsigned(&out.body, summary->has_thread_roles);
     put_symbols(&out, summary);
     put_hooks(&out, summary);
@@ -249,6 +250,7 @@ bool dperf_file_summary_decode(dperf_input *input, dperf_file_summary *summary, 
     summary->source = dperf_get_string(&in.input);
     summary->problem = dperf_get_string(&in.input);
     summary->unplaced = dperf_get_string(&in.input);
+    summary->has_odd_members = dperf_get_index(&in.input, 2);
     summary->has_thread_roles = dperf_get_index(&in.input, 2);
     get_symbols(&in, summary);
     get_hooks(&in, summary);

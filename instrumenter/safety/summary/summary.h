@@ -38,6 +38,12 @@ typedef enum {
     DPERF_OP_COUNT
 } dperf_op;
 
+/* As the `detail` of an index or a load: it is there only in case a pointer to a member function names a virtual one,
+ * or one of another class. */
+enum {
+    DPERF_FOR_ODD_MEMBERS = 0x80
+};
+
 /* The integer operations that the solver evaluates. */
 typedef enum {
     DPERF_OPERATOR_OTHER,
@@ -153,6 +159,7 @@ typedef struct {
     const char *source;
     const char *problem;   /* why the file was compiled as it is, or "" */
     const char *unplaced;  /* why its loops do not lie where the plain build has them; NULL or "" if they do */
+    bool has_odd_members;  /* it makes such pointers as DPERF_FOR_ODD_MEMBERS is for */
     bool has_thread_roles; /* OpenMP threads may run different parts of its code at once */
     DPERF_ARRAY(dperf_summary_symbol) symbols;
     DPERF_ARRAY(dperf_source_loop) loops;

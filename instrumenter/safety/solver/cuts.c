@@ -1,0 +1,275 @@
+#include "instrumenter/safety/solver/cuts.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const dperf_source_loop *dperf_loop_with_id(const dperf_solver *state, uint64_t id)
+{
+    const uint32_t *const index = dperf_map_find(&state->loop_by_id, id);
+    return index ? state->verdicts->loops.items[*index].loop : NULL;
+}
+
+static bool hint_conditions(dperf_solver *state, const dperf_hint *hint)
+{
+    bool found = false;
+    DPERF_EACH (each, state->conditions) {
+        const dperf_source_condition *const condition = each->forcing.condition;
+        const dperf_source_loop *const loop = dperf_loop_with_id(state, condition->exits_loop);
+        const bool counts = hint->kind == DPERF_HINT_ITERATIONS;
+        const bool value = counts ? !condition->exits_when : hint->value;
+        const bool applies =
+            counts ? loop && dperf_hint_applies(hint, loop->place) : dperf_hint_applies(hint, condition->place);
+        if (applies && (condition->forcible & (1U << value))) {
+            each->forcing = (dperf_forced_condition){condition, value, counts ? hint->value : 0, true};
+            each->hint = hint;
+            each->is_cut = found = true;
+        }
+    }
+    return found;
+}
+
+bool dperf_apply_hint(dperf_solver *state, const dperf_hint *hint, dperf_error *error)
+{
+    const char *missing = "there is no loop there";
+    if (hint->kind == DPERF_HINT_ASSUME || hint->kind == DPERF_HINT_ITERATIONS) {
+        if (hint_conditions(state, hint)) {
+            return true;
+        }
+        missing = "no condition there has a hook; if the place is right, put the hint in the source as '#pragma dperf' "
+                  "and build again";
+    }
+    bool found = false;
+    for (size_t i = 0; hint->kind <= DPERF_HINT_SHORTEN && i < state->verdicts->loops.count; i++) {
+        const dperf_source_loop *const loop = state->verdicts->loops.items[i].loop;
+        if (dperf_hint_applies(hint, loop->place)) {
+            state->loops[i].hint = hint;
+            found = true;
+        }
+    }
+    return found ||
+           dperf_fail(error, "%s: the hint for %s:%" PRIu32 " does not apply: %s. 'dperf loops' lists the places",
+                      hint->origin, hint->file, hint->line, missing);
+}
+
+uint32_t *dperf_find_stale(const dperf_solver *state, bool all)
+{
+    dperf_indexes starts = {0};
+    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
+        DPERF_EACH (marker, state->loops[i].markers) {
+            if (all || state->verdicts->loops.items[i].shortened) {
+                DPERF_PUSH(starts, *marker);
+            }
+        }
+    }
+    if (starts.count) {
+        DPERF_PUSH(starts, state->graph.clock);
+    }
+    uint32_t *const stale = dperf_search(&state->graph, &state->forward, &starts, state->blocked);
+    free(starts.items);
+    return stale;
+}
+
+bool dperf_any_is_reached(const dperf_indexes *nodes, const uint32_t *reached)
+{
+    DPERF_EACH (node, *nodes) {
+        if (reached[*node] != DPERF_NONE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The runtime forces a condition for all its callers, so it must be a check for each of them. */
+static bool is_self_check(dperf_solver *state, dperf_condition_state *each)
+{
+    bool passing = false;
+    for (size_t i = 0; i < each->nodes.count; i++) {
+        if (!dperf_is_self_check(&state->graph, state->graph.nodes.items[each->nodes.items[i]].site, &passing) ||
+            (i > 0 && passing != each->forcing.value)) {
+            return false;
+        }
+        each->forcing.value = passing;
+    }
+    return each->forcing.condition->forcible & (1U << passing);
+}
+
+void dperf_cut_conditions(dperf_solver *state)
+{
+    uint32_t *const stale = dperf_find_stale(state, true);
+    DPERF_EACH (each, state->conditions) {
+        each->may_be_stale = dperf_any_is_reached(&each->nodes, stale);
+        each->is_cut = each->is_cut || (each->may_be_stale && is_self_check(state, each));
+    }
+    dperf_find_minor_branches(state, stale);
+    free(stale);
+}
+
+/* A rewritten loop has a marker. Any other is known by the line of its head. */
+static const uint32_t *loop_headed_by(const dperf_solver *state, const dperf_control *control, uint32_t header)
+{
+    const dperf_place place = control->code->values.items[control->blocks[header].end - 1].place;
+    const uint32_t *const index = place.file ? dperf_map_find(&state->loop_by_place, dperf_place_key(place)) : NULL;
+    return index && state->verdicts->loops.items[*index].loop->refusal != DPERF_REASON_NONE ? index : NULL;
+}
+
+dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site site)
+{
+    dperf_indexes loops = {0};
+    while (site.instance != DPERF_NONE) {
+        const dperf_instance *const instance = &state->graph.instances.items[site.instance];
+        const dperf_control *const control = instance->control;
+        const dperf_block_facts *const facts = &control->blocks[control->block_of[site.value]];
+        for (uint32_t header = facts->loop; header != DPERF_NONE; header = control->blocks[header].outer_loop) {
+            const uint32_t *index = loop_headed_by(state, control, header);
+            DPERF_EACH (controller, facts->controllers) {
+                const dperf_graph_site branch = {site.instance, control->blocks[*controller].end - 1};
+                const dperf_summary_value *const test =
+                    dperf_value_at(&state->graph, dperf_operand_site(&state->graph, branch, 0));
+                if (test->op == DPERF_OP_ITERATION && control->blocks[*controller].loop == header) {
+                    index = index ? index : dperf_map_find(&state->loop_by_id, (uint64_t)test->number);
+                }
+            }
+            if (index) {
+                DPERF_PUSH(loops, *index);
+            }
+        }
+        site = instance->callers.count == 1 && !instance->is_root ? instance->callers.items[0] : DPERF_NO_SITE;
+    }
+    return loops;
+}
+
+/* A hint to shorten a loop lets stale data decide what its iterations cost, wherever that data comes from. */
+static bool is_waived(dperf_solver *state, const dperf_sink *sink)
+{
+    const dperf_indexes loops =
+        dperf_loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
+    bool waived = false;
+    DPERF_EACH (index, loops) {
+        dperf_loop_state *const loop = &state->loops[*index];
+        loop->waives = loop->hint && loop->hint->kind == DPERF_HINT_SHORTEN;
+        waived |= loop->waives;
+    }
+    free(loops.items);
+    return waived;
+}
+
+/* Marks as dead the values of an instance that only the other values of its assumed conditions lead to. */
+static void prune_instance(const dperf_solver *state, uint32_t index, const dperf_map *assumed, bool *dead)
+{
+    const dperf_instance *const instance = &state->graph.instances.items[index];
+    const dperf_control *const control = instance->control;
+    bool *const reached = dperf_alloc(control->code->blocks.count, sizeof *reached);
+    dperf_indexes pending = {0};
+    DPERF_PUSH(pending, 0);
+    while (pending.count) {
+        const uint32_t at = pending.items[--pending.count];
+        if (at == DPERF_NONE || reached[at]) {
+            continue;
+        }
+        reached[at] = true;
+        const dperf_basic_block *const block = &control->code->blocks.items[at];
+        const dperf_graph_site last = {index, block->first_value + block->value_count - 1};
+        const bool is_test = dperf_value_at(&state->graph, last)->op == DPERF_OP_BRANCH && block->successor_count == 2;
+        const uint32_t *const value =
+            is_test ? dperf_map_find(assumed, dperf_operand_node(&state->graph, last, 0)) : NULL;
+        for (uint32_t i = 0; i < block->successor_count; i++) {
+            DPERF_PUSH(pending,
+                       value && *value == i ? DPERF_NONE : control->code->pool.items[block->first_successor + i]);
+        }
+        DPERF_PUSH(pending, block->handler);
+    }
+    for (uint32_t i = 0; i < control->code->values.count; i++) {
+        dead[instance->first_node + i] = control->block_of[i] != DPERF_NONE && !reached[control->block_of[i]];
+    }
+    free(pending.items);
+    free(reached);
+}
+
+/* For the node of each value, whether the hints keep it from running. */
+static bool *find_dead_code(const dperf_solver *state)
+{
+    const dperf_graph *const graph = &state->graph;
+    bool *const dead = dperf_alloc(graph->nodes.count, sizeof *dead);
+    bool *const has_assumed = dperf_alloc(graph->instances.count, sizeof *has_assumed);
+    dperf_map assumed = {0};
+    DPERF_EACH (each, state->conditions) {
+        for (size_t i = 0; dperf_is_assumed(each) && i < each->nodes.count; i++) {
+            dperf_map_put(&assumed, each->nodes.items[i], each->forcing.value);
+            has_assumed[graph->nodes.items[each->nodes.items[i]].site.instance] = true;
+        }
+    }
+    for (uint32_t i = 0; assumed.count && i < graph->instances.count; i++) {
+        const dperf_instance *const instance = &graph->instances.items[i];
+        bool is_called = instance->is_root;
+        DPERF_EACH (call, instance->callers) {
+            is_called |= !dead[dperf_graph_node_at(graph, *call)];
+        }
+        if (!is_called) {
+            memset(dead + instance->first_node, true, instance->called - instance->first_node);
+        } else if (has_assumed[i]) {
+            prune_instance(state, i, &assumed, dead);
+        }
+    }
+    dperf_map_free(&assumed);
+    free(has_assumed);
+    return dead;
+}
+
+void dperf_trace_sinks(dperf_solver *state)
+{
+    const dperf_graph *const graph = &state->graph;
+    bool *const dead = find_dead_code(state);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const dperf_graph_site site = graph->nodes.items[i].site;
+        state->blocked[i] = site.instance != DPERF_NONE && dead[dperf_graph_node_at(graph, site)];
+    }
+    DPERF_EACH (each, state->conditions) {
+        DPERF_EACH (node, each->nodes) {
+            state->blocked[*node] |= each->is_cut;
+        }
+    }
+    DPERF_EACH (branch, state->minor) {
+        state->blocked[*branch] = true;
+    }
+    dperf_map_free(&state->sink_at);
+    dperf_indexes starts = {0};
+    for (uint32_t i = 0; i < graph->sinks.count; i++) {
+        const dperf_sink *const sink = &graph->sinks.items[i];
+        /* What unseen code may read is filed under only one of its calls. */
+        const bool is_dead = sink->reason != DPERF_REASON_UNSEEN_CODE && sink->site.instance != DPERF_NONE &&
+                             dead[dperf_graph_node_at(graph, sink->site)];
+        if (!is_dead && !is_waived(state, sink) && dperf_map_intern(&state->sink_at, sink->node, i) == i) {
+            DPERF_PUSH(starts, sink->node);
+        }
+    }
+    free(state->toward_sink);
+    state->toward_sink =
+        dperf_search_back(graph, &state->backward, state->moments, &starts, state->blocked, state->until);
+    DPERF_EACH (branch, state->minor) {
+        state->blocked[*branch] = false; /* what they decide is stale all the same */
+    }
+    free(starts.items);
+    free(dead);
+}
+
+uint32_t dperf_path_from(const dperf_solver *state, size_t loop)
+{
+    const uint32_t clock = state->graph.clock;
+    uint32_t start = DPERF_NONE;
+    DPERF_EACH (marker, state->loops[loop].markers) {
+        if (state->toward_sink[*marker] != DPERF_NONE) {
+            return *marker;
+        }
+        start = state->toward_sink[clock] != DPERF_NONE && state->moments[*marker].first <= state->until[clock] ? clock
+                                                                                                                : start;
+    }
+    return start;
+}
+
+const dperf_sink *dperf_sink_of_path(const dperf_solver *state, uint32_t node)
+{
+    while (state->toward_sink[node] != node) {
+        node = state->toward_sink[node];
+    }
+    return &state->graph.sinks.items[*dperf_map_find(&state->sink_at, node)];
+}

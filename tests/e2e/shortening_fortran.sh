@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# dperf-fc against the plain compiler, the verdicts written beside each loop, and full runs.
+source "$(dirname "$0")/common.bash"
+needs dperf-fc
+sources=$programs/shortening
+export OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+
+expect_shortened() {
+    dperf check -n 1 --json "$@" >check.json 2>messages || fail "$(cat messages check.json)"
+    expect_json check.json '.same_messages and .estimated_fraction > 0'
+}
+
+mpifort -O2 -o plain "$sources/verdicts.f90"
+dperf-fc -O2 -c "$sources/verdicts.f90"
+dperf-fc -o verdicts verdicts.o
+expect_equal "output" "$("${mpirun[@]}" -n 1 ./verdicts 30)" "$("${mpirun[@]}" -n 1 ./plain 30)"
+dperf loops --json verdicts >loops.json
+expect_json loops.json '.not_rewritten == [] and .not_placed == [] and (.self_checks | length) == 1'
+jq -r '.loops | group_by(.line)[] | "\(.[0].line) \(map(.reason_code) | join(" "))"' loops.json >got
+grep -n '[^ ] ! [a-z_ ]*$' "$sources/verdicts.f90" | sed -E 's/:.* ! / /' >expected
+diff expected got || fail "verdicts"
+expect_shortened -- ./verdicts 300
+
+# 0.99^n first falls below 0.01 at n = 459.
+echo 'void halve_(double *values, int *count) { for (int i = 0; i < *count; i++) values[i] /= 2; }' >halve.c
+dperf-cc -O2 -c halve.c
+mpifort -O2 -fopenmp -DSHRINK=0.99D0 -o plain "$sources/converging.F" halve.o -lblas
+dperf-fc -O2 -fopenmp -DSHRINK=0.99D0 -o converging "$sources/converging.F" halve.o -lblas
+expect_equal "output" "$("${mpirun[@]}" -n 1 ./converging)" "$("${mpirun[@]}" -n 1 ./plain)"
+dperf loops --json converging >loops.json
+expect_json loops.json '.offered_hints == ["iterations converging.F:11 N"]'
+expect_shortened --hint 'iterations converging.F:11 459' -- ./converging
+dperf record -n 1 --hint 'iterations converging.F:11 459' -o run.dperf -- ./converging >/dev/null 2>&1
+dperf info --json run.dperf >info.json
+expect_json info.json '.calls.MPI_Allreduce.count == 459 and ([.blocks[] | select(.iterations_run < .iterations)] | length) == 3'
+
+dperf-fc -O2 -flto -c "$sources/verdicts.f90" 2>messages
+expect_text messages "verdicts.f90 is compiled as it is, .* -flto"
