@@ -1,7 +1,8 @@
 /* dperf scale: a program's time, speed-up and efficiency over a list of rank counts. */
+#include "cli/campaign/campaign.h"
+#include "cli/count_options.h"
 #include "cli/output/result_form.h"
 #include "cli/output/scale_output.h"
-#include "cli/campaign/campaign.h"
 #include "cli/scenario_options.h"
 #include "common/base/files.h"
 #include "common/trace/store/writer.h"
@@ -9,10 +10,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum {
-    MOST_COUNTS = 200
-};
 
 static const double default_least_efficiency = 0.5;
 
@@ -32,56 +29,16 @@ static const dperf_option options[] = {
 static dperf_scale_writer *const writers[DPERF_RESULT_FORMS] = {dperf_write_scale_table, dperf_write_scale_json,
                                                                 dperf_write_scale_csv, dperf_write_scale_plot};
 
-/* Keeps the points in order, each once. */
-static void add_count(dperf_scale_study *study, uint32_t ranks)
-{
-    size_t place = 0;
-    while (place < study->points.count && study->points.items[place].ranks < ranks) {
-        place++;
-    }
-    if (place == study->points.count || study->points.items[place].ranks != ranks) {
-        DPERF_PUSH(study->points, {0});
-        dperf_scale_point *const point = &study->points.items[place];
-        memmove(point + 1, point, (study->points.count - 1 - place) * sizeof *point);
-        *point = (dperf_scale_point){.ranks = ranks};
-    }
-}
-
-/* 0 for anything but a count. */
-static uint32_t read_count(const char **text)
-{
-    const size_t digits = strspn(*text, "0123456789");
-    const unsigned long long count = digits ? strtoull(*text, NULL, 10) : 0;
-    *text += digits;
-    return count <= DPERF_MAX_RANKS ? (uint32_t)count : 0;
-}
-
-static bool read_list(const char *text, dperf_scale_study *study)
-{
-    do {
-        const uint32_t first = read_count(&text);
-        const bool is_range = strncmp(text, "..", 2) == 0;
-        text += is_range ? 2 : 0;
-        const uint32_t last = is_range ? read_count(&text) : first;
-        if (first == 0 || last < first || (*text && *text != ',') || study->points.count >= MOST_COUNTS) {
-            return false;
-        }
-        for (uint32_t ranks = first; ranks < last; ranks *= 2) {
-            add_count(study, ranks);
-        }
-        add_count(study, last);
-    } while (*text++);
-    return true;
-}
-
 static int read_study(const dperf_arguments *arguments, const dperf_goal *goal, dperf_scale_study *study)
 {
-    DPERF_EACH (option, arguments->options) {
-        if (strcmp(option->name, "ranks") == 0 && !read_list(option->value, study)) {
-            return dperf_usage_error(arguments,
-                                     "--ranks takes up to %d counts from 1 to %d, such as 1,4,16 or 8..1024, not '%s'",
-                                     MOST_COUNTS, DPERF_MAX_RANKS, option->value);
-        }
+    dperf_rank_counts counts = {0};
+    const bool is_list = dperf_option_counts(arguments, "ranks", DPERF_MAX_RANKS, &counts);
+    DPERF_EACH (ranks, counts) {
+        DPERF_PUSH(study->points, {.ranks = *ranks});
+    }
+    free(counts.items);
+    if (!is_list) {
+        return DPERF_EXIT_USAGE;
     }
     if (study->points.count < 2) {
         return dperf_usage_error(arguments, "give two or more rank counts, as in -n 1,4,16,64");
@@ -112,7 +69,8 @@ static char *trace_path(const char *folder, uint32_t ranks)
 }
 
 /* Whatever can be known to fail must do so before the first recording. */
-static bool check_plan(const dperf_arguments *arguments, const dperf_scenario *scenario, const dperf_scale_study *study, dperf_error *error)
+static bool check_plan(const dperf_arguments *arguments, const dperf_scenario *scenario, const dperf_scale_study *study,
+                       dperf_error *error)
 {
     const char *const output = dperf_option_value(arguments, "output");
     const char *const kept = dperf_option_value(arguments, "keep");
@@ -161,7 +119,8 @@ static int report(const dperf_arguments *arguments, const dperf_scale_study *stu
     return dperf_output_commit(&output, &error) ? status : dperf_report_failure(&error);
 }
 
-static void reach_point(dperf_campaign *campaign, const dperf_scenario *scenario, const char *folder, dperf_scale_point *point)
+static void reach_point(dperf_campaign *campaign, const dperf_scenario *scenario, const char *folder,
+                        dperf_scale_point *point)
 {
     char *const path = trace_path(folder, point->ranks);
     dperf_reach how = DPERF_REACHED_BY_RUNNING;
@@ -179,7 +138,8 @@ static void reach_point(dperf_campaign *campaign, const dperf_scenario *scenario
     free(path);
 }
 
-static int conduct(const dperf_arguments *arguments, const dperf_goal *goal, const dperf_scenario *scenario, dperf_scale_study *study)
+static int conduct(const dperf_arguments *arguments, const dperf_goal *goal, const dperf_scenario *scenario,
+                   dperf_scale_study *study)
 {
     dperf_error error;
     if (!check_plan(arguments, scenario, study, &error)) {
