@@ -7,7 +7,7 @@
 
 /* Relative errors of one recording's figures. */
 static const double COUNTED_ERROR = 0.015;
-static const double TIMED_ERROR = 0.08;
+static const double TIMED_ERROR = 0.05;
 static const double SAME_COUNT = 0.01;
 static const double SAME_WORK =
     0.04;                           /* in the bytes of a message, when each rank's part of the problem stays the same */
@@ -269,7 +269,7 @@ static double compute_factor(const dperf_aim *aim, size_t part, bool is_weak, dp
     data.precedents = &steady;
     data.precedent_count = is_weak;
     *curve = dperf_curve_fit(&data);
-    return ns.of[own] > 0 ? dperf_curve_at(curve, data.design, aim->setting) / ns.of[own] : 1;
+    return ns.of[own] > 0 ? curve->lean * dperf_curve_at(curve, data.design, aim->setting) / ns.of[own] : 1;
 }
 
 /* Returns the relative standard error of all compute. */

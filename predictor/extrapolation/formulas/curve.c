@@ -231,6 +231,7 @@ dperf_curve dperf_curve_fit(const dperf_curve_data *data)
     const double chosen = log(dperf_curve_at(&self.best, data->design, data->aim));
     const double spread = self.mass > 0 ? (self.squares - 2 * chosen * self.sum) / self.mass + chosen * chosen : 0;
     self.best.error = sqrt(fmax(0, spread) + pow(self.best.misfit, 2) / (double)data->count);
+    self.best.lean = self.mass > 0 ? exp(self.sum / self.mass - chosen) : 1;
     return self.best;
 }
 

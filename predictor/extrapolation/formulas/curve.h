@@ -12,6 +12,7 @@ typedef struct {
     int logs[DPERF_MOST_FREE_SETTINGS];
     double misfit; /* relative, of the points that were left out */
     double error;  /* relative standard error at the aim, from all the terms that the points allow */
+    double lean;   /* the mean of all those at the aim, over its own value there */
 } dperf_curve;
 
 typedef struct {
