@@ -254,7 +254,8 @@ static bool forms_differ(const dperf_merger *merger, dperf_form one, dperf_form 
 
 static dperf_form_choice choose_form(dperf_merger *merger, const dperf_run_info *run)
 {
-    dperf_form_offers offers = {.noise = merger->noise / merger->rank_count,
+    dperf_form_offers offers = {.ranks = merger->rank_count,
+                                .noise = merger->noise / merger->rank_count,
                                 .open = run->complete ? open_choice : NULL,
                                 .context = &(merged_run){merger, run}};
     for (dperf_form form = 0; form < DPERF_FORM_COUNT; form++) {

@@ -8,6 +8,11 @@
 /* How far clustering may move a rehearsal, as a share of its time, and how near tuning aims. */
 #define TOLERANCE 0.004
 #define AIM 0.002
+/* The noise of many ranks is far costlier to keep, and mostly that of the few cores that they shared. So the tolerance
+ * grows with the ranks beyond these, and no trace takes the fullest form while another comes near. */
+#define FEW_RANKS 16.0
+#define WIDEST_TOLERANCE 0.012
+#define NEAR 0.04
 #define TRUSTED_ERROR 0.003
 /* A form that needs more tuning than this lacks something else than the size of its noise. */
 #define LEAST_GAIN 0.8
@@ -44,14 +49,19 @@ static rehearsal rehearse(const dperf_form_offers *offers, dperf_form_choice cho
     return result;
 }
 
-/* By secants, as the time rises with the gain. Returns whether it came near enough. */
-static bool tune(const dperf_form_offers *offers, dperf_form form, double wanted_ns, dperf_form_choice *choice)
+static double tolerance_of(const dperf_form_offers *offers)
+{
+    return fmin(TOLERANCE * fmax(1, offers->ranks / FEW_RANKS), WIDEST_TOLERANCE);
+}
+
+/* By secants, as the time rises with the gain. Returns by how much it misses. */
+static double tune(const dperf_form_offers *offers, dperf_form form, double wanted_ns, dperf_form_choice *choice)
 {
     double gain = 1;
     double miss = rehearse(offers, choice_of(form, gain)).ns / wanted_ns - 1;
     double next = gain - copysign(FIRST_GAIN_STEP, miss);
     const double aim = copysign(AIM, miss); /* short of 0, to change the noise no more than it must */
-    for (int i = 0; i < MOST_TUNINGS && fabs(miss) > TOLERANCE && next != gain; i++) {
+    for (int i = 0; i < MOST_TUNINGS && fabs(miss) > tolerance_of(offers) && next != gain; i++) {
         const double next_miss = rehearse(offers, choice_of(form, next)).ns / wanted_ns - 1;
         const double slope = (next_miss - miss) / (next - gain);
         if (!(slope > 0)) {
@@ -62,18 +72,26 @@ static bool tune(const dperf_form_offers *offers, dperf_form form, double wanted
         next = fmin(fmax(gain - (miss - aim) / slope, LEAST_GAIN), MOST_GAIN);
     }
     *choice = choice_of(form, gain);
-    return fabs(miss) <= TOLERANCE;
+    return fabs(miss);
 }
 
 static dperf_form_choice smallest_like(const dperf_form_offers *offers, dperf_form fullest, double wanted_ns)
 {
-    dperf_form_choice choice;
+    dperf_form_choice nearest = choice_of(fullest, 1);
+    double least = offers->ranks > FEW_RANKS ? NEAR : 0;
     for (dperf_form form = 0; form < fullest; form++) {
-        if (offers->is_offered[form] && tune(offers, form, wanted_ns, &choice)) {
+        dperf_form_choice choice;
+        const double miss = offers->is_offered[form] ? tune(offers, form, wanted_ns, &choice) : INFINITY;
+        if (miss <= tolerance_of(offers)) {
             return choice;
         }
+        /* A larger form must do clearly better. */
+        if (miss < least) {
+            nearest = choice;
+            least = miss / 2;
+        }
     }
-    return choice_of(fullest, 1);
+    return nearest;
 }
 
 dperf_form_choice dperf_choose_form(const dperf_form_offers *offers)

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     bool is_offered[DPERF_FORM_COUNT];
+    uint32_t ranks;
     double noise; /* the mean over the ranks of its share in their time */
     /* Gives the trace that a choice makes, or NULL if that is too large. NULL itself for an incomplete run. */
     dperf_trace *(*open)(void *context, dperf_form_choice choice);
