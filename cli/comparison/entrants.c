@@ -133,7 +133,7 @@ static int add_from_workload(const dperf_arguments *arguments, const dperf_workl
     const int status = add_entrant(&own, entry, entrants, comparison);
     free(own.options.items);
     if (status != DPERF_EXIT_OK) {
-        dperf_note("%s:%zu: that is in the program which starts on this line",
+        dperf_note("%s:%zu: the error above is in the program that starts on this line",
                    dperf_option_value(arguments, "workload"), entry->line);
     }
     return status;
@@ -252,8 +252,7 @@ static int record_program(const recorder *self, const dperf_goal *goal)
     *runs = (dperf_runs){goal, nodes_for, self};
     dperf_runs_resume(runs, self->program->recordings);
     if (runs->made.count > 0) {
-        dperf_note("resuming, with %zu runs of %s in %s", runs->made.count, self->program->name,
-                   self->program->recordings);
+        dperf_note("using the runs of %s that are in %s", self->program->name, self->program->recordings);
     } else if (self->comparison->programs.count > 1) {
         dperf_note("recording %s", self->program->name);
     }

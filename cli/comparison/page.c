@@ -55,8 +55,8 @@ static const char *hint_for(const char *key)
     static const char *const hints[][2] = {
         {"machines",
          "~ marks a figure that the sheet does not state, and that comes from dperf's catalogue or its defaults."},
-        {"ranking", "The factor is by how much the machine ahead is better. Throughput is the work done when all of a "
-                    "machine's nodes run such jobs side by side."}};
+        {"ranking", "The factor is by how much the machine ahead is better. A lead can be clear although the intervals "
+                    "of two times overlap, since they err in part together."}};
     for (size_t i = 0; i < DPERF_COUNT(hints); i++) {
         if (strcmp(key, hints[i][0]) == 0) {
             return hints[i][1];

@@ -222,6 +222,7 @@ static void note_economics(const dperf_comparison *comparison, dperf_strings *no
     } else {
         dperf_strings_add(notes, "Cost leaves out power, since a machine with a price states no watts.");
     }
+    dperf_strings_add(notes, "Throughput is the work done when all of a machine's nodes run such jobs side by side.");
     dperf_strings_add(notes, "Intervals are meant to hold 90% of real runs. Prices and watts are taken as exact. "
                              "Errors that two machines share "
                              "cancel in their ratio, and a lead that is less than 95% sure is too close to call.");

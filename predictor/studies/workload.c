@@ -91,7 +91,7 @@ static bool split_command(const reader *self, const yaml_node_t *node, dperf_str
         char quote = 0;
         for (; *at && (quote || (!strchr(blanks, *at) && !strchr("|&;<>$`\\", *at))); at++) {
             if (quote ? *at == quote : *at == '"' || *at == '\'') {
-                quote = quote ? 0 : *at;
+                quote = (char)(quote ? 0 : *at);
             } else {
                 dperf_bytes_add(&word, at, 1);
             }
@@ -264,9 +264,15 @@ static bool read_programs(reader *self, dperf_workload *workload)
 
 static bool load(reader *self, yaml_parser_t *parser)
 {
-    return yaml_parser_load(parser, &self->document) ||
-           dperf_fail(self->error, "%s:%zu: this is not valid YAML: %s", self->path, parser->problem_mark.line + 1,
-                      parser->problem ? parser->problem : "it cannot be read");
+    if (yaml_parser_load(parser, &self->document)) {
+        return true;
+    }
+    const int next = parser->buffer.pointer != parser->buffer.last ? *parser->buffer.pointer : 0;
+    const char *const cause = next == '\t'  ? "it is indented with a tab, where it needs spaces"
+                              : next == '`' ? "a line or a value starts with a backtick"
+                                            : parser->problem;
+    return dperf_fail(self->error, "%s:%zu: this is not valid YAML: %s", self->path, parser->problem_mark.line + 1,
+                      cause ? cause : "it cannot be read");
 }
 
 static bool parse(reader *self, const dperf_bytes *text, dperf_workload *workload)

@@ -67,7 +67,8 @@ refuse_workload "bad.yaml:3: unknown key 'wieght'.*weight" 'programs:' '- comman
 refuse_workload "bad.yaml:3: weight must .*1,5" 'programs:' '- command: app/patterns' '  weight: 1,5'
 refuse_workload "bad.yaml:3: command is given twice" 'programs:' '- command: app/patterns' '  command: app/patterns'
 refuse_workload "bad.yaml:2: no shell runs" 'programs:' '- command: app/patterns <input'
-refuse_workload "bad.yaml:3: that is in the program" 'programs:' '- command: app/patterns' '- command: app/missing'
+refuse_workload "bad.yaml:3: the error above is in the program" 'programs:' '- command: app/patterns' '- command: app/missing'
+refuse_workload "bad.yaml:2: .*with a tab" 'programs:' $'\t- command: app/patterns'
 refuse_workload "bad.yaml:1: .*the one key 'programs'" '- command: app/patterns'
 expect_failure 1 'nothing could be predicted' "${compare[@]}" --nodes 1 -- app/patterns unknown 1 1
 expect_failure 1 '=Slow has 2 nodes' "${compare[@]}" --nodes 4 "${ring[@]}"
