@@ -14,8 +14,10 @@ enum {
 static const double LARGEST_VALUE = 1e15;
 
 const dperf_option dperf_goal_options[] = {
-    {"to", 0, "NAME=VALUE", "ask about the run in which {NAME} is this: its steps, end time or size", DPERF_ONCE_PER_KEY},
-    {"from", 0, "NAME=V1,V2,...", "run it with these smaller values, or rank counts, and let dperf choose no others", DPERF_ONCE_PER_KEY},
+    {"to", 0, "NAME=VALUE", "ask about the run in which {NAME} is this: its steps, end time or size",
+     DPERF_ONCE_PER_KEY},
+    {"from", 0, "NAME=V1,V2,...", "run it with these smaller values, or rank counts, and let dperf choose no others",
+     DPERF_ONCE_PER_KEY},
     {"template", 0, "FILE", "an input file with {NAME} in it, which each run sees filled in", DPERF_REPEATED},
     {"record-up-to", 0, "RANKS", "record no more ranks than this, and extrapolate beyond"},
     {0}};
@@ -33,7 +35,8 @@ static size_t name_of(const dperf_goal *goal, const char *pair)
 {
     const size_t length = strcspn(pair, "=");
     size_t which = 0;
-    while (which < goal->names.count && (strncmp(goal->names.items[which], pair, length) != 0 || goal->names.items[which][length])) {
+    while (which < goal->names.count &&
+           (strncmp(goal->names.items[which], pair, length) != 0 || goal->names.items[which][length])) {
         which++;
     }
     return which;
@@ -51,7 +54,8 @@ static int read_target(const dperf_arguments *arguments, const char *pair, dperf
     const bool has_point = strchr(rest, '.') && !strpbrk(rest, "eE");
     const double value = length > 0 && pair[length] == '=' ? read_value(&rest) : NAN;
     if (isnan(value) || *rest) {
-        return dperf_usage_error(arguments, "--to takes a name and a number above 0, such as steps=100000 or end=2.5, not '%s'", pair);
+        return dperf_usage_error(
+            arguments, "--to takes a name and a number above 0, such as steps=100000 or end=2.5, not '%s'", pair);
     }
     const size_t which = name_of(goal, pair);
     if (which == 0) {
@@ -76,7 +80,9 @@ static int read_given(const dperf_arguments *arguments, const char *pair, dperf_
     const size_t which = name_of(goal, pair);
     const char *rest = strchr(pair, '=');
     if (which == goal->names.count || !rest) {
-        return dperf_usage_error(arguments, "--from takes ranks or a name that --to gives, and values, as in steps=100,200,400; not '%s'", pair);
+        return dperf_usage_error(
+            arguments, "--from takes ranks or a name that --to gives, and values, as in steps=100,200,400; not '%s'",
+            pair);
     }
     dperf_values *const values = &goal->given[which];
     values->count = 0;
@@ -92,7 +98,9 @@ static int read_given(const dperf_arguments *arguments, const char *pair, dperf_
         goal->target.is_real[which] |= is_valid && value != rint(value);
     } while (is_valid && *rest == ',');
     if (!is_valid || *rest || values->count < 2 || values->count > MOST_GIVEN) {
-        return dperf_usage_error(arguments, "--from takes 2 to %d different numbers between commas, above 0 and below the target, not '%s'", MOST_GIVEN, pair);
+        return dperf_usage_error(
+            arguments, "--from takes 2 to %d different numbers between commas, above 0 and below the target, not '%s'",
+            MOST_GIVEN, pair);
     }
     qsort(values->items, values->count, sizeof *values->items, lowest_first);
     return DPERF_EXIT_OK;
@@ -107,6 +115,19 @@ static int read_template(const char *path, dperf_goal *goal)
     return dperf_read_file(path, LARGEST_TEMPLATE, text, &error) ? DPERF_EXIT_OK : dperf_report_failure(&error);
 }
 
+/* An argument that ends in {NAME} after the filling, such as --size={size}, would be read as some other number. */
+static char *forgotten_name(const dperf_strings *words)
+{
+    DPERF_EACH (word, *words) {
+        const char *const brace = strrchr(*word, '{');
+        const size_t length = brace ? dperf_name_length(brace + 1) : 0;
+        if (length > 0 && strcmp(brace + 1 + length, "}") == 0 && (brace == *word || brace[-1] == '=')) {
+            return dperf_format("%.*s", (int)length, brace + 1);
+        }
+    }
+    return NULL;
+}
+
 /* A name that stands nowhere would change nothing, and the answer would be that of a run with some other value. */
 static int check_use(const dperf_arguments *arguments, dperf_goal *goal)
 {
@@ -114,7 +135,12 @@ static int check_use(const dperf_arguments *arguments, dperf_goal *goal)
     trial.values[0] = fmax(1, trial.values[0]);
     dperf_filled_request filled;
     dperf_error error;
-    const bool is_valid = dperf_fill_request(goal, &trial, &filled, &error);
+    bool is_valid = dperf_fill_request(goal, &trial, &filled, &error);
+    char *const forgotten = is_valid && goal->target.count > 1 ? forgotten_name(&filled.words) : NULL;
+    if (forgotten) {
+        is_valid = dperf_fail(&error, "{%s} has no value; give it one with --to %s=VALUE", forgotten, forgotten);
+    }
+    free(forgotten);
     const uint32_t used = filled.used;
     dperf_filled_request_free(&filled);
     if (!is_valid) {
@@ -123,7 +149,9 @@ static int check_use(const dperf_arguments *arguments, dperf_goal *goal)
     goal->has_rank_formula = used & 1;
     for (size_t which = 1; which < goal->target.count; which++) {
         if (!(used >> which & 1)) {
-            return dperf_usage_error(arguments, "{%s} stands nowhere in the program's arguments or a --template, so --to cannot set it", goal->names.items[which]);
+            return dperf_usage_error(
+                arguments, "{%s} stands nowhere in the program's arguments or a --template, so --to cannot set it",
+                goal->names.items[which]);
         }
     }
     return DPERF_EXIT_OK;
@@ -136,7 +164,8 @@ int dperf_read_goal(const dperf_arguments *arguments, dperf_goal *goal)
     int status = dperf_read_record_request(arguments, &goal->request);
     goal->target.values[0] = goal->request.ranks;
     DPERF_EACH (option, arguments->options) {
-        if (status == DPERF_EXIT_OK && strcmp(option->name, "to") == 0 && name_of(goal, option->value) % goal->names.count == 0) {
+        if (status == DPERF_EXIT_OK && strcmp(option->name, "to") == 0 &&
+            name_of(goal, option->value) % goal->names.count == 0) {
             status = read_target(arguments, option->value, goal);
         }
     }
@@ -150,11 +179,14 @@ int dperf_read_goal(const dperf_arguments *arguments, dperf_goal *goal)
     for (; goal->target.count < goal->names.count; goal->target.count++) {
         goal->target.names[goal->target.count] = goal->names.items[goal->target.count];
     }
-    if (status == DPERF_EXIT_OK && !dperf_option_count(arguments, "record-up-to", DPERF_MAX_RANKS, &goal->most_recorded)) {
+    if (status == DPERF_EXIT_OK &&
+        !dperf_option_count(arguments, "record-up-to", DPERF_MAX_RANKS, &goal->most_recorded)) {
         status = DPERF_EXIT_USAGE;
     }
-    if (status == DPERF_EXIT_OK && goal->request.replaces_files && (goal->target.count > 1 || goal->templates.count > 0)) {
-        status = dperf_usage_error(arguments, "the runs for --to and --template never replace files; --keep-outputs keeps what they write");
+    if (status == DPERF_EXIT_OK && goal->request.replaces_files &&
+        (goal->target.count > 1 || goal->templates.count > 0)) {
+        status = dperf_usage_error(
+            arguments, "the runs for --to and --template never replace files; --keep-outputs keeps what they write");
     }
     return status == DPERF_EXIT_OK ? check_use(arguments, goal) : status;
 }
@@ -172,7 +204,8 @@ void dperf_goal_free(dperf_goal *goal)
     free(goal->templates.items);
 }
 
-bool dperf_fill_request(const dperf_goal *goal, const dperf_bindings *bindings, dperf_filled_request *filled, dperf_error *error)
+bool dperf_fill_request(const dperf_goal *goal, const dperf_bindings *bindings, dperf_filled_request *filled,
+                        dperf_error *error)
 {
     *filled = (dperf_filled_request){.request = goal->request};
     dperf_placeholders_seen seen = {0};
@@ -185,7 +218,8 @@ bool dperf_fill_request(const dperf_goal *goal, const dperf_bindings *bindings, 
     }
     DPERF_EACH (template, goal->templates) {
         dperf_bytes text = {0};
-        is_valid = is_valid && (dperf_fill_placeholders(template->text.items, template->text.count, bindings, &text, &seen, error) ||
+        is_valid = is_valid && (dperf_fill_placeholders(template->text.items, template->text.count, bindings, &text,
+                                                        &seen, error) ||
                                 dperf_fail(error, "in %s, %s", template->path, error->message));
         DPERF_PUSH(filled->texts, text);
         DPERF_PUSH(filled->request.stand_ins, {template->path, text.items, text.count});
