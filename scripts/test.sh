@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 scripts/install-packages.sh test
 scripts/build.sh "$@"
 cd build
-ctest --output-on-failure --parallel "$(nproc)"
+ctest --no-tests=error --output-on-failure --parallel "$(nproc)"

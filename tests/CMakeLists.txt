@@ -1,5 +1,16 @@
 # unit/ROOM_TOPIC.c is a CUnit program linked with the library dperf_ROOM. e2e/NAME.sh runs against an installation.
 
+option(DPERF_WHOLE "Take a part that cannot be built, or a test that skips, for a failure" OFF)
+if(DPERF_WHOLE)
+    foreach(part dperf_cc dperf_fc dperf-lower dperf-replay dperf-smpi dperf-openmpi dperf-mpich)
+        if(NOT TARGET ${part})
+            message(FATAL_ERROR "${part} cannot be built; the lines above say what it lacks")
+        endif()
+    endforeach()
+else()
+    set(skipping SKIP_RETURN_CODE 77)
+endif()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_*.c)
 add_library(unit_main STATIC unit/main.c)
 target_link_libraries(unit_main PUBLIC PkgConfig::CUNIT dperf_base)
@@ -36,6 +47,6 @@ file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/*.sh)
 foreach(script ${e2e_tests})
     get_filename_component(name "${script}" NAME_WE)
     add_test(NAME e2e/${name} COMMAND bash "${script}")
-    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 400 SKIP_RETURN_CODE 77 FIXTURES_REQUIRED installed
+    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 400 ${skipping} FIXTURES_REQUIRED installed
         ENVIRONMENT "DPERF_PREFIX=${prefix};DPERF_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

@@ -31,6 +31,23 @@ expect_equal() {
     [[ $2 == "$3" ]] || fail "$1: got '$2', expected '$3'"
 }
 
+# expect_success COMMAND...
+expect_success() {
+    "$@" >success.out 2>success.err || fail "$* ended with status $?: $(head -c 1000 success.err)"
+}
+
+# expect_same_output WHAT COMMAND... == COMMAND...: both succeed, and print the same, which is not nothing.
+expect_same_output() {
+    local what=$1 first=()
+    while shift && [[ $1 != == ]]; do first+=("$1"); done
+    shift
+    expect_success "${first[@]}"
+    mv success.out first.out
+    expect_success "$@"
+    [[ -s first.out ]] || fail "$what: ${first[*]} printed nothing"
+    diff first.out success.out >difference || fail "$what: $(head -c 1000 difference)"
+}
+
 # expect_near WHAT ACTUAL EXPECTED RELATIVE_TOLERANCE
 expect_near() {
     jq -en "(($2) - ($3) | fabs) <= ($4) * (($3) | fabs)" >/dev/null || fail "$1: got $2, expected $3 within $4"

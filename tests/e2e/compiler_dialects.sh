@@ -12,7 +12,7 @@ expect_rewritten() {
 mpicc -O2 -o plain "$programs/shortening/dialect.c" -lm
 dperf-cc -O2 -o dialect "$programs/shortening/dialect.c" -lm
 expect_rewritten dialect 1
-expect_equal "output" "$(./dialect)" "$(./plain)"
+expect_same_output "output" ./dialect == ./plain
 
 cat >fill.h <<'END'
 static inline

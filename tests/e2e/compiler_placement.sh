@@ -44,7 +44,7 @@ expect_equal "debugging sections" "$(debug_sections lu.o | wc -l)" 3
 for compiler in gcc clang-19; do
     "$compiler" -O2 -o plain "$programs/shortening/own_assembly.c"
     DPERF_CC=$compiler dperf-cc -O2 -o instrumented "$programs/shortening/own_assembly.c"
-    expect_equal "output with own assembly" "$(./instrumented word)" "$(./plain word)"
+    expect_same_output "output with own assembly" ./instrumented word == ./plain word
     objdump -s -j .debug_gdb_scripts instrumented >section.txt
     expect_text section.txt printers
 done

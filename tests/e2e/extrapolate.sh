@@ -51,10 +51,14 @@ in_ranks() {
     "$1" "$2" "$3" "${runs[@]/%/ $4 $5}"
 }
 
+totals() {
+    dperf info "$1" --json | jq -ecS .calls
+}
+
 # Where the order of arrival decides, only the totals can be the same.
 expect_same_totals() {
     derive "$@"
-    expect_equal "calls of $2" "$(dperf info derived.dperf --json | jq -cS .calls)" "$(dperf info "$direct" --json | jq -cS .calls)"
+    expect_same_output "calls of $2" totals derived.dperf == totals "$direct"
     dperf predict derived.dperf >/dev/null
 }
 

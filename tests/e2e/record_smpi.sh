@@ -31,10 +31,10 @@ expect_equal "places of a vector" "$(marked_output | grep ^field | sort -u | wc 
 
 # smpicc's macros and handles cost no loop its verdict.
 verdicts() {
-    DPERF_CC=$1 dperf-cc -w -o verdicts "$programs"/shortening/verdicts{,_library}.c -lm
-    dperf loops --json verdicts | jq -c '[.loops[] | [.line, .reason_code]], .self_checks[].line'
+    DPERF_CC=$1 dperf-cc -w -o verdicts "$programs"/shortening/verdicts{,_library}.c -lm &&
+        dperf loops --json verdicts | jq -c '[.loops[] | [.line, .reason_code]], .self_checks[].line'
 }
-expect_equal "verdicts" "$(verdicts smpicc)" "$(verdicts mpicc.openmpi)"
+expect_same_output "verdicts" verdicts smpicc == verdicts mpicc.openmpi
 
 # Only what steers nothing is shared, and only in a threshold run.
 places() {
