@@ -86,6 +86,8 @@ struct Body {
     std::map<const gimple *, size_t> cleanups;
     std::map<size_t, Loop> loops; // by head
     std::map<const gimple *, Condition> conditions;
+    // MAXVAL and its kin first look for an element that is no NaN. Wherever they find one, the work is the same.
+    std::set<const gimple *> nan_tests;
 };
 
 // body.cpp

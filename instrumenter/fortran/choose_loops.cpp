@@ -283,6 +283,31 @@ bool uses_index(const Body &body, const Loop &loop)
     return false;
 }
 
+bool is_named(tree variable, const char *prefix)
+{
+    return variable && VAR_P(variable) && DECL_NAME(variable) &&
+           startswith(IDENTIFIER_POINTER(DECL_NAME(variable)), prefix);
+}
+
+void note_nan_tests(Body &body, const Loop &loop)
+{
+    std::vector<const gimple *> tests;
+    bool has_limit = false;
+    for (size_t at = loop.body_begin; at < loop.body_end && body.statements[at]; at++) {
+        const gimple *const statement = body.statements[at];
+        const bool is_test = gimple_code(statement) == GIMPLE_COND;
+        for (uint32_t i = 0; (is_test || is_gimple_assign(statement)) && i < gimple_num_ops(statement); i++) {
+            has_limit |= is_named(gimple_op(statement, i), "limit.");
+        }
+        if (is_test) {
+            tests.push_back(statement);
+        }
+    }
+    if (has_limit && tests.size() == 1) {
+        body.nan_tests.insert(tests[0]);
+    }
+}
+
 // gfortran puts the line of a DO on its test, and that of its end on the jump back.
 dperf_place place_of_loop(const Body &body, const Loop &loop)
 {
@@ -319,6 +344,9 @@ void choose_loops(Body &body, dperf_file_summary &summary)
         }
         const Loop *const parent = around.empty() ? nullptr : around.back();
         const dperf_reason own = judge_body(body, loop);
+        if (own == DPERF_REASON_EARLY_EXIT && loop.form == Loop::TESTED && is_named(loop.index, "S.")) {
+            note_nan_tests(body, loop);
+        }
         const bool is_directive = gimple_code(body.statements[head]) == GIMPLE_OMP_FOR;
         const std::pair<bool, dperf_reason> objections[] = {
             {own == DPERF_REASON_CONTAINS_MPI, own},

@@ -286,7 +286,8 @@ class ProcedurePrinter
             const auto *const test = as_a<gcond *>(statement);
             const Value truth = out.operation(gimple_cond_code(test), boolean_type_node,
                                               {gimple_cond_lhs(test), gimple_cond_rhs(test)});
-            branch(truth_of(test, truth), target(gimple_cond_true_label(test)), target(gimple_cond_false_label(test)));
+            branch(body.nan_tests.count(test) ? Value{"i1", "true"} : truth_of(test, truth),
+                   target(gimple_cond_true_label(test)), target(gimple_cond_false_label(test)));
             break;
         }
         case GIMPLE_LABEL:

@@ -88,7 +88,8 @@ static offer offer_for(const dperf_solver *state, size_t loop, bool outermost)
     const bool is_decided = sink->reason == DPERF_REASON_TRIP_COUNT || sink->reason == DPERF_REASON_GUARDS_MPI ||
                             sink->reason == DPERF_REASON_GUARDS_WORK || sink->reason == DPERF_REASON_EXIT ||
                             (sink->reason == DPERF_REASON_BLOCK_COST && found.index == DPERF_NONE);
-    for (; is_decided && state->toward_sink[node] != node; node = state->toward_sink[node]) {
+    for (const uint32_t *const next = dperf_paths_from(state, node); is_decided && next[node] != node;
+         node = next[node]) {
         const dperf_graph_site site = state->graph.nodes.items[node].site;
         const dperf_summary_value *const value =
             site.instance == DPERF_NONE ? NULL : dperf_value_at(&state->graph, site);

@@ -62,7 +62,8 @@ static bool is_weighty_value(const dperf_graph *graph, dperf_graph_site site)
     return kind == DPERF_MODEL_MPI || kind == DPERF_MODEL_MPI_UNKNOWN || kind == DPERF_MODEL_EXIT ||
            kind == DPERF_MODEL_SHELL || kind == DPERF_MODEL_KERNEL || kind == DPERF_MODEL_PLAN ||
            kind == DPERF_MODEL_READ || kind == DPERF_MODEL_MAP || kind == DPERF_MODEL_RENAME ||
-           (kind == DPERF_MODEL_THROW && graph->program->catches_exceptions) ||
+           (kind == DPERF_MODEL_THROW && graph->program->catches_exceptions &&
+            !strstr(callee->symbol->name, "rethrow")) ||
            (kind == DPERF_MODEL_EFFECT && strcmp(callee->symbol->name, "mkdir") != 0 &&
             strcmp(callee->symbol->name, "fclose") != 0);
 }

@@ -233,18 +233,31 @@ void dperf_trace_sinks(dperf_solver *state)
     }
     dperf_map_free(&state->sink_at);
     dperf_indexes starts = {0};
+    dperf_indexes for_clock = {0};
     for (uint32_t i = 0; i < graph->sinks.count; i++) {
         const dperf_sink *const sink = &graph->sinks.items[i];
         /* What unseen code may read is filed under only one of its calls. */
         const bool is_dead = sink->reason != DPERF_REASON_UNSEEN_CODE && sink->site.instance != DPERF_NONE &&
                              dead[dperf_graph_node_at(graph, sink->site)];
-        if (!is_dead && !is_waived(state, sink) && dperf_map_intern(&state->sink_at, sink->node, i) == i) {
-            DPERF_PUSH(starts, sink->node);
+        if (is_dead || is_waived(state, sink)) {
+            continue;
         }
+        DPERF_PUSH(starts, sink->node);
+        /* Any time is one that a full run could read, so reading where it points is safe. What is read may not be. */
+        if (sink->reason != DPERF_REASON_ADDRESS || dperf_value_at(graph, sink->site)->op != DPERF_OP_LOAD) {
+            DPERF_PUSH(for_clock, sink->node);
+        }
+        dperf_map_intern(&state->sink_at, sink->node, i);
     }
     free(state->toward_sink);
+    free(state->from_clock);
     state->toward_sink =
         dperf_search_back(graph, &state->backward, state->moments, &starts, state->blocked, state->until);
+    const bool reaches_clock = state->toward_sink[graph->clock] != DPERF_NONE;
+    state->from_clock = reaches_clock ? dperf_search_back(graph, &state->backward, state->moments, &for_clock,
+                                                          state->blocked, state->until)
+                                      : NULL;
+    free(for_clock.items);
     DPERF_EACH (branch, state->minor) {
         state->blocked[*branch] = false; /* what they decide is stale all the same */
     }
@@ -260,16 +273,18 @@ uint32_t dperf_path_from(const dperf_solver *state, size_t loop)
         if (state->toward_sink[*marker] != DPERF_NONE) {
             return *marker;
         }
-        start = state->toward_sink[clock] != DPERF_NONE && state->moments[*marker].first <= state->until[clock] ? clock
-                                                                                                                : start;
+        start = state->from_clock && state->from_clock[clock] != DPERF_NONE &&
+                        state->moments[*marker].first <= state->until[clock]
+                    ? clock
+                    : start;
     }
     return start;
 }
 
 const dperf_sink *dperf_sink_of_path(const dperf_solver *state, uint32_t node)
 {
-    while (state->toward_sink[node] != node) {
-        node = state->toward_sink[node];
+    for (const uint32_t *const next = dperf_paths_from(state, node); next[node] != node;) {
+        node = next[node];
     }
     return &state->graph.sinks.items[*dperf_map_find(&state->sink_at, node)];
 }

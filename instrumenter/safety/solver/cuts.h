@@ -34,6 +34,7 @@ typedef struct {
 
     /* What dperf_trace_sinks leaves. */
     uint32_t *toward_sink;
+    uint32_t *from_clock; /* the same for the clock's own paths */
     uint32_t *until;
     dperf_map sink_at;
 } dperf_solver;
@@ -64,6 +65,10 @@ dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site sit
 void dperf_trace_sinks(dperf_solver *state);
 /* The node from which such a path leaves a loop, or DPERF_NONE. */
 uint32_t dperf_path_from(const dperf_solver *state, size_t loop);
+static inline const uint32_t *dperf_paths_from(const dperf_solver *state, uint32_t start)
+{
+    return start == state->graph.clock ? state->from_clock : state->toward_sink;
+}
 const dperf_sink *dperf_sink_of_path(const dperf_solver *state, uint32_t node);
 
 /* bookkeeping.c: fills in `minor`. */

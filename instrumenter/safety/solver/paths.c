@@ -60,31 +60,48 @@ uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *bac
 {
     uint32_t *const before =
         memset(dperf_alloc(graph->nodes.count, sizeof *before), 0xff, graph->nodes.count * sizeof *before);
-    dperf_heap queue = {0};
-    uint64_t serial = 0;
+    dperf_heap earlier = {0};
+    dperf_indexes queue = {0}; /* of the nodes whose moment is at least `now` */
     DPERF_EACH (start, *starts) {
-        before[*start] = *start;
-        until[*start] = moments[*start].last;
-        dperf_heap_push(&queue, (dperf_keyed){~until[*start], serial++, *start});
-    }
-    while (queue.count) {
-        const dperf_keyed entry = dperf_heap_pop(&queue);
-        const uint32_t node = (uint32_t)entry.value;
-        for (uint32_t edge = backward->first[node];
-             !blocked[node] && entry.major == ~until[node] && edge < backward->first[node + 1]; edge++) {
-            const uint32_t next = backward->other_end[edge];
-            const uint32_t last = graph->nodes.items[next].is_timeless || moments[next].last < until[node]
-                                      ? moments[next].last
-                                      : until[node];
-            if (moments[next].first <= until[node] && (before[next] == DPERF_NONE || last > until[next])) {
-                /* A path through another rank may lead back to where it came from, so the first one is kept for
-                 * telling. */
-                before[next] = before[next] == DPERF_NONE ? node : before[next];
-                until[next] = last;
-                dperf_heap_push(&queue, (dperf_keyed){~last, serial++, next});
+        if (before[*start] == DPERF_NONE) {
+            before[*start] = *start;
+            until[*start] = moments[*start].last;
+            /* Most sinks lead nowhere. */
+            if (backward->first[*start] < backward->first[*start + 1]) {
+                dperf_heap_push(&earlier, (dperf_keyed){~until[*start], 0, *start});
             }
         }
     }
+    while (earlier.count) {
+        const uint32_t now = ~(uint32_t)earlier.items[0].major;
+        for (queue.count = 0; earlier.count && earlier.items[0].major == ~now;) {
+            const uint32_t node = (uint32_t)dperf_heap_pop(&earlier).value;
+            if (until[node] == now) {
+                DPERF_PUSH(queue, node);
+            }
+        }
+        for (size_t i = 0; i < queue.count; i++) {
+            const uint32_t node = queue.items[i];
+            for (uint32_t edge = backward->first[node]; !blocked[node] && edge < backward->first[node + 1]; edge++) {
+                const uint32_t next = backward->other_end[edge];
+                const uint32_t last = graph->nodes.items[next].is_timeless || moments[next].last < until[node]
+                                          ? moments[next].last
+                                          : until[node];
+                if (moments[next].first > until[node] || (before[next] != DPERF_NONE && last <= until[next])) {
+                    continue;
+                }
+                /* A path through another rank may lead back to where it came from, so the first is kept for telling. */
+                before[next] = before[next] == DPERF_NONE ? node : before[next];
+                until[next] = last;
+                if (last >= now) {
+                    DPERF_PUSH(queue, next);
+                } else {
+                    dperf_heap_push(&earlier, (dperf_keyed){~last, 0, next});
+                }
+            }
+        }
+    }
+    free(earlier.items);
     free(queue.items);
     return before;
 }

@@ -118,9 +118,6 @@ static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_sp
             continue;
         }
         varies = node == graph->unknown;
-        if (op == DPERF_OP_LOAD) {
-            reach(state, dperf_operand_node(graph, site, 0), &pending);
-        }
         for (uint32_t edge = state->backward->first[node]; edge < state->backward->first[node + 1]; edge++) {
             reach(state, state->backward->other_end[edge], &pending);
         }

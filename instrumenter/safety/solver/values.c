@@ -52,6 +52,7 @@ static void describe_access(dperf_graph *graph, dperf_graph_site site)
     const uint32_t node = dperf_graph_node_at(graph, site);
     dperf_add_sink(graph, pointer, DPERF_REASON_ADDRESS, site);
     if (value->op != DPERF_OP_STORE) {
+        dperf_add_edge(graph, pointer, node);
         dperf_read_memory(graph, pointer, value->number, value->detail, node);
     }
     if (value->op != DPERF_OP_LOAD) {

@@ -93,7 +93,7 @@ static void judge_loop(dperf_solver *state, size_t index)
     } else if (verdict->reason == DPERF_REASON_NONE && start != DPERF_NONE) {
         const dperf_sink *const sink = dperf_sink_of_path(state, start);
         if (!loop->hint || sink->reason == DPERF_REASON_CONTAINS_MPI) {
-            dperf_explain_path(&state->graph, state->toward_sink, start, sink, verdict);
+            dperf_explain_path(&state->graph, dperf_paths_from(state, start), start, sink, verdict);
             verdict->hint = dperf_suggest_hint(state, index);
             return;
         }
@@ -230,6 +230,7 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
         dperf_advise(state);
     }
     free(state->toward_sink);
+    free(state->from_clock);
     free(state->minor.items);
     dperf_map_free(&state->sink_at);
     free(state->blocked);

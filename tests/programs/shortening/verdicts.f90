@@ -67,7 +67,7 @@ program verdicts
     end do
     call steer(i)
     filed = filed + 1 ! mpi_argument
-    total = field%now(2, 2)
+    total = maxval(abs(line)) ! early_exit shortened
     call MPI_Allreduce(MPI_IN_PLACE, total, 1, MPI_DOUBLE_PRECISION, MPI_MAX, MPI_COMM_WORLD, status)
     if (total < 0) error stop "negative"
   end do
