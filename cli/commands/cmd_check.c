@@ -60,11 +60,16 @@ static int run_in_mode(dperf_record_request request, const dperf_scenario *scena
 
 static char *describe(const dperf_difference *difference)
 {
-    return dperf_format(
-        "call %" PRIu64 " of rank %" PRIu32 " is %s in the full run and %s%s in the threshold run%s",
-        difference->position, difference->rank, difference->calls[0], difference->calls[1],
-        difference->calls[0] == difference->calls[1] ? " with other arguments" : "",
-        difference->follows_wildcard ? "; a wildcard or poll came before, so two full runs may differ too" : "");
+    const char *const doubt =
+        difference->follows_wildcard ? "; a wildcard or poll came before, so two full runs may differ too" : "";
+    if (difference->argument) {
+        return dperf_format("call %" PRIu64 " of rank %" PRIu32 ", %s, differs in %s: %" PRId64
+                            " in the full run and %" PRId64 " in the threshold run%s",
+                            difference->position, difference->rank, difference->calls[0], difference->argument,
+                            difference->values[0], difference->values[1], doubt);
+    }
+    return dperf_format("call %" PRIu64 " of rank %" PRIu32 " is %s in the full run and %s in the threshold run%s",
+                        difference->position, difference->rank, difference->calls[0], difference->calls[1], doubt);
 }
 
 static int report(const dperf_arguments *arguments, const outcome *full, const outcome *threshold)

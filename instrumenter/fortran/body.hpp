@@ -51,6 +51,8 @@ struct Loop {
     } form = OPEN;
     tree index = NULL_TREE;
     tree step = NULL_TREE;
+    tree second_index = NULL_TREE; // of FORALL and DO CONCURRENT, whose first only counts
+    tree second_step = NULL_TREE;
     tree bound = NULL_TREE; // or the count, less one
     gimple *test = nullptr; // that compares the index with the bound
     uint32_t bound_operand = 0;

@@ -62,6 +62,12 @@ bool is_set_in(const Body &body, const Loop &loop, tree variable)
     return false;
 }
 
+bool is_named(tree variable, const char *prefix)
+{
+    return variable && VAR_P(variable) && DECL_NAME(variable) &&
+           startswith(IDENTIFIER_POINTER(DECL_NAME(variable)), prefix);
+}
+
 bool is_exit(const Body &body, const Loop &loop, const gcond *test)
 {
     return test && body.labels.at(gimple_cond_true_label(test)) > loop.last;
@@ -88,6 +94,12 @@ bool read_tested(const Body &body, Loop &loop)
         return false;
     }
     loop.body_begin = at + 2;
+    if (Loop inner = loop; is_named(loop.index, "count.") && loop.body_end > loop.body_begin &&
+                           read_increment(body, loop.body_end, inner) && !is_set_in(body, loop, inner.step)) {
+        loop.second_index = inner.index;
+        loop.second_step = inner.step;
+        loop.body_end = inner.body_end;
+    }
     loop.test = loop.exit;
     for (tree truth = gimple_cond_lhs(loop.exit); TREE_CODE(TREE_TYPE(truth)) == BOOLEAN_TYPE && at > loop.head + 1 &&
                                                   gimple_get_lhs(body.statements[at - 1]) == truth;) {
@@ -281,12 +293,6 @@ bool uses_index(const Body &body, const Loop &loop)
         }
     }
     return false;
-}
-
-bool is_named(tree variable, const char *prefix)
-{
-    return variable && VAR_P(variable) && DECL_NAME(variable) &&
-           startswith(IDENTIFIER_POINTER(DECL_NAME(variable)), prefix);
 }
 
 void note_nan_tests(Body &body, const Loop &loop)

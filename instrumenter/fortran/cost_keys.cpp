@@ -65,7 +65,8 @@ class KeyFinder
         if (!value || CONSTANT_CLASS_P(value) || TREE_CODE(value) == ADDR_EXPR || TREE_CODE(value) == CONST_DECL) {
             return;
         }
-        const bool is_index = operand_equal_p(value, loop.index ? loop.index : integer_zero_node, 0);
+        const bool is_index =
+            value == loop.second_index || operand_equal_p(value, loop.index ? loop.index : integer_zero_node, 0);
         const auto [first, end] = sources.equal_range(root_of(value));
         if (is_index || (first == end && INTEGRAL_TYPE_P(TREE_TYPE(value)) && is_safe_to_read(value))) {
             const bool is_new = std::none_of(loop.keys.begin(), loop.keys.end(),

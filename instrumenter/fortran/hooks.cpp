@@ -195,10 +195,18 @@ class LoopWriter : Writer
     }
 
     // `start` moved by so many steps.
-    tree moved(tree start, tree steps)
+    tree moved(tree start, tree steps, tree step = NULL_TREE)
     {
-        return cast(TREE_TYPE(start),
-                    compute(PLUS_EXPR, cast(WORD, start), compute(MULT_EXPR, steps, cast(WORD, loop.step))));
+        return cast(TREE_TYPE(start), compute(PLUS_EXPR, cast(WORD, start),
+                                              compute(MULT_EXPR, steps, cast(WORD, step ? step : loop.step))));
+    }
+
+    void move_indexes(tree first, tree steps)
+    {
+        set(loop.index, moved(first, steps));
+        if (loop.second_index) {
+            set(loop.second_index, moved(second_start, steps, loop.second_step));
+        }
     }
 
     // A short innermost loop does not even look whether there is a runtime.
@@ -241,7 +249,7 @@ class LoopWriter : Writer
     {
         tree from = read(field(offsetof(dperf_loop, from)));
         tree to = compute(MIN_EXPR, read(field(offsetof(dperf_loop, to))), trips);
-        set(loop.index, moved(first, from));
+        move_indexes(first, from);
         jump_if(GE_EXPR, from, to, empty);
         if (loop.form == Loop::TESTED) {
             set(limit, moved(loop.bound, compute(MINUS_EXPR, to, trips)));
@@ -259,6 +267,7 @@ class LoopWriter : Writer
         tree afterwards = gimple_cond_true_label(loop.exit);
         close(own);
         tree first = read(loop.index);
+        second_start = loop.second_index ? read(loop.second_index) : NULL_TREE;
         if (is_tested) {
             count_between(first, loop.is_inclusive);
         } else {
@@ -274,7 +283,7 @@ class LoopWriter : Writer
             add_all(own);
             jump(ending);
             label(chunk);
-            set(loop.index, moved(first, trips));
+            move_indexes(first, trips);
             label(ending);
             write_ending(NULL_TREE);
             jump(afterwards);
@@ -386,6 +395,7 @@ class LoopWriter : Writer
     tree record;
     tree way;
     tree trips;
+    tree second_start = NULL_TREE;
 };
 
 class Hooker

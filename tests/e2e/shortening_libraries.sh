@@ -23,3 +23,6 @@ dperf loops --json kernels | jq -r '.loops[] | select(.column == 1) | "\(.line) 
 grep -n '; */\* [a-z_]* \*/$' "$sources/kernels.c" | sed -E 's|: .*/\* (.*) \*/| \1|' >expected
 diff expected got || fail "verdicts of the kernels"
 expect_shortened 2 ./kernels 192
+line=$(grep -n '/\* mpi_argument' "$sources/kernels.c" | cut -d: -f1)
+expect_failure 1 "does not stand" dperf check -n 1 --hint "shorten kernels.c:$line" -- ./kernels 256
+expect_text failure.out "MPI_Bcast, differs in the bytes sent: 300 in the full run and [0-9]+ in"

@@ -62,6 +62,15 @@ static uint32_t usual_value(const dperf_solver *state, const dperf_source_condit
     if (condition->forcible != 3) {
         return condition->forcible == 2;
     }
+    /* As in `status = failed ? 1 : 0`. */
+    for (dperf_graph_site user = site; user.value < facts->end; user.value++) {
+        if (dperf_value_at(&state->graph, user)->op == DPERF_OP_SELECT &&
+            dperf_operand_node(&state->graph, user, 0) == node) {
+            const dperf_summary_value *const if_true =
+                dperf_constant_at(&state->graph, dperf_operand_site(&state->graph, user, 1));
+            return if_true && if_true->op == DPERF_OP_CONSTANT ? if_true->number == 0 : UNDECIDED;
+        }
+    }
     if (facts->next.count != 2 || dperf_operand_node(&state->graph, branch, 0) != node) {
         return UNDECIDED;
     }
@@ -80,9 +89,23 @@ static offer offer_for(const dperf_solver *state, size_t loop, bool outermost)
     uint32_t node = dperf_path_from(state, loop);
     const dperf_sink *const sink = dperf_sink_of_path(state, node);
     offer found = {DPERF_HINT_SHORTEN, DPERF_NONE, 0};
-    if (sink->reason == DPERF_REASON_BLOCK_COST) {
+    dperf_indexes sources = {0};
+    const bool may_be_waived = dperf_may_be_waived(&state->graph, sink, &sources);
+    bool has_stale_source = false;
+    DPERF_EACH (source, sources) {
+        has_stale_source |= state->stale[*source] != DPERF_NONE;
+    }
+    free(sources.items);
+    if (may_be_waived && !has_stale_source) {
         const dperf_indexes around = dperf_loops_around(state, sink->site);
-        found.index = around.count ? around.items[outermost ? around.count - 1 : 0] : DPERF_NONE;
+        found.index = around.count ? around.items[0] : DPERF_NONE;
+        bool has_steps = false;
+        for (size_t i = 1; outermost && i < around.count; i++) {
+            /* A loop over time steps is not rewritten. */
+            const bool may_step = state->verdicts->loops.items[around.items[i]].loop->refusal != DPERF_REASON_NONE;
+            found.index = may_step || !has_steps ? around.items[i] : found.index;
+            has_steps |= may_step;
+        }
         free(around.items);
     }
     const bool is_decided = sink->reason == DPERF_REASON_TRIP_COUNT || sink->reason == DPERF_REASON_GUARDS_MPI ||

@@ -60,8 +60,8 @@ static bool is_weighty_value(const dperf_graph *graph, dperf_graph_site site)
     }
     const dperf_model_kind kind = callee->model->kind;
     return kind == DPERF_MODEL_MPI || kind == DPERF_MODEL_MPI_UNKNOWN || kind == DPERF_MODEL_EXIT ||
-           kind == DPERF_MODEL_SHELL || kind == DPERF_MODEL_KERNEL || kind == DPERF_MODEL_PLAN ||
-           kind == DPERF_MODEL_READ || kind == DPERF_MODEL_MAP || kind == DPERF_MODEL_RENAME ||
+           kind == DPERF_MODEL_KERNEL || kind == DPERF_MODEL_PLAN || kind == DPERF_MODEL_READ ||
+           kind == DPERF_MODEL_MAP || kind == DPERF_MODEL_RENAME ||
            (kind == DPERF_MODEL_THROW && graph->program->catches_exceptions &&
             !strstr(callee->symbol->name, "rethrow")) ||
            (kind == DPERF_MODEL_EFFECT && strcmp(callee->symbol->name, "mkdir") != 0 &&
@@ -139,9 +139,9 @@ static void touch(uint32_t *origin, dperf_indexes *queue, uint32_t node, uint32_
     }
 }
 
-/* The position of a branch whose choice can reach a sink that matters, or DPERF_NONE. The graph has no edges on from a
- * sink, so all that a function does is taken to depend on any sink in it. */
-static uint32_t find_culprit(const survey *state, const dperf_indexes *branches)
+/* Drops branches whose choice can reach a sink that matters, and returns whether there were any. The graph has no edges
+ * on from a sink, so all that a function does is taken to depend on any sink in it. */
+static bool drop_culprits(const survey *state, dperf_indexes *branches)
 {
     const dperf_graph *const graph = state->graph;
     uint32_t *const origin =
@@ -151,13 +151,16 @@ static uint32_t find_culprit(const survey *state, const dperf_indexes *branches)
     for (uint32_t i = 0; i < branches->count; i++) {
         touch(origin, &queue, branches->items[i], i);
     }
-    uint32_t culprit = DPERF_NONE;
-    for (size_t i = 0; i < queue.count && culprit == DPERF_NONE; i++) {
+    bool *const is_culprit = dperf_alloc(branches->count, sizeof *is_culprit);
+    for (size_t i = 0; i < queue.count; i++) {
         const uint32_t node = queue.items[i];
+        if (is_culprit[origin[node]]) {
+            continue;
+        }
         for (size_t k = 0; i >= branches->count && k < state->sinks[node].count; k++) {
             const dperf_sink *const sink = &graph->sinks.items[state->sinks[node].items[k]];
             if (!is_mild(state, sink)) {
-                culprit = origin[node];
+                is_culprit[origin[node]] = true;
             } else if (!is_touched[sink->site.instance]) {
                 const dperf_instance *const instance = &graph->instances.items[sink->site.instance];
                 is_touched[sink->site.instance] = true;
@@ -170,10 +173,17 @@ static uint32_t find_culprit(const survey *state, const dperf_indexes *branches)
             touch(origin, &queue, state->forward->other_end[edge], origin[node]);
         }
     }
+    const size_t before = branches->count;
+    branches->count = 0;
+    for (size_t i = 0; i < before; i++) {
+        branches->items[branches->count] = branches->items[i];
+        branches->count += !is_culprit[i];
+    }
     free(queue.items);
     free(is_touched);
     free(origin);
-    return culprit;
+    free(is_culprit);
+    return branches->count < before;
 }
 
 static void list_candidates(const survey *state, const uint32_t *stale, dperf_indexes *branches)
@@ -205,10 +215,8 @@ void dperf_find_minor_branches(dperf_solver *solver, const uint32_t *stale)
     for (uint32_t i = 0; branches->count && i < graph->sinks.count; i++) {
         DPERF_PUSH(state.sinks[graph->sinks.items[i].node], i);
     }
-    uint32_t culprit;
-    for (uint32_t round = 1; branches->count && (culprit = find_culprit(&state, branches)) != DPERF_NONE; round++) {
-        branches->items[culprit] = branches->items[branches->count - 1];
-        branches->count = round < MOST_ROUNDS ? branches->count - 1 : 0;
+    for (uint32_t round = 1; branches->count && drop_culprits(&state, branches); round++) {
+        branches->count = round < MOST_ROUNDS ? branches->count : 0;
     }
     dperf_free_lists(state.sinks, (uint32_t)graph->nodes.count);
     free(state.is_weighty);

@@ -3,6 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MOST_SOURCES = 200,
+    DEEPEST_SOURCE = 20
+};
+
 const dperf_source_loop *dperf_loop_with_id(const dperf_solver *state, uint64_t id)
 {
     const uint32_t *const index = dperf_map_find(&state->loop_by_id, id);
@@ -101,21 +106,36 @@ void dperf_cut_conditions(dperf_solver *state)
         each->is_cut = each->is_cut || (each->may_be_stale && is_self_check(state, each));
     }
     dperf_find_minor_branches(state, stale);
-    free(stale);
+    state->stale = stale;
 }
 
 /* A rewritten loop has a marker. Any other is known by the line of its head. */
 static const uint32_t *loop_headed_by(const dperf_solver *state, const dperf_control *control, uint32_t header)
 {
-    const dperf_place place = control->code->values.items[control->blocks[header].end - 1].place;
-    const uint32_t *const index = place.file ? dperf_map_find(&state->loop_by_place, dperf_place_key(place)) : NULL;
-    return index && state->verdicts->loops.items[*index].loop->refusal != DPERF_REASON_NONE ? index : NULL;
+    const dperf_summary_value *const last = &control->code->values.items[control->blocks[header].end - 1];
+    const dperf_summary_value *first = &control->code->values.items[control->code->blocks.items[header].first_value];
+    while (first < last && (!first->place.file || first->op == DPERF_OP_PHI)) {
+        first++;
+    }
+    const dperf_place places[] = {first->place, last->place};
+    for (size_t i = 0; i < DPERF_COUNT(places); i++) {
+        const uint32_t *const index =
+            places[i].file ? dperf_map_find(&state->loop_by_place, dperf_place_key(places[i])) : NULL;
+        if (index && state->verdicts->loops.items[*index].loop->refusal != DPERF_REASON_NONE) {
+            return index;
+        }
+    }
+    return NULL;
 }
 
-dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site site)
+dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site start)
 {
     dperf_indexes loops = {0};
-    while (site.instance != DPERF_NONE) {
+    dperf_map met = {0};
+    DPERF_ARRAY(dperf_graph_site) sites = {0};
+    DPERF_PUSH(sites, start);
+    for (size_t next = 0; start.instance != DPERF_NONE && next < sites.count; next++) {
+        const dperf_graph_site site = sites.items[next];
         const dperf_instance *const instance = &state->graph.instances.items[site.instance];
         const dperf_control *const control = instance->control;
         const dperf_block_facts *const facts = &control->blocks[control->block_of[site.value]];
@@ -133,16 +153,50 @@ dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site sit
                 DPERF_PUSH(loops, *index);
             }
         }
-        site = instance->callers.count == 1 && !instance->is_root ? instance->callers.items[0] : DPERF_NO_SITE;
+        if (dperf_map_intern(&met, site.instance, (uint32_t)next) == next) {
+            DPERF_EACH (call, instance->callers) {
+                DPERF_PUSH(sites, *call);
+            }
+        }
     }
+    dperf_map_free(&met);
+    free(sites.items);
     return loops;
 }
 
-/* A hint to shorten a loop lets stale data decide what its iterations cost, wherever that data comes from. */
+/* Returns whether a branch or a selection chooses among the sources. */
+static bool add_sources(const dperf_graph *graph, dperf_graph_site site, uint32_t depth, dperf_indexes *sources)
+{
+    const dperf_summary_value *const value = dperf_value_at(graph, site);
+    const dperf_control *const control = graph->instances.items[site.instance].control;
+    const uint32_t block = control->block_of[site.value];
+    const bool chooses =
+        value->op == DPERF_OP_SELECT || (value->op == DPERF_OP_PHI && control->blocks[block].loop != block);
+    if (depth == 0 || !(chooses || value->op == DPERF_OP_COMPUTE || value->op == DPERF_OP_INDEX ||
+                        value->op == DPERF_OP_FIELD || value->op == DPERF_OP_ARRAY)) {
+        DPERF_PUSH(*sources, dperf_graph_node_at(graph, site));
+        return false;
+    }
+    bool has_choice = chooses;
+    for (uint32_t i = value->op == DPERF_OP_SELECT; i < value->operand_count && sources->count < MOST_SOURCES; i++) {
+        has_choice |= add_sources(graph, dperf_operand_site(graph, site, i), depth - 1, sources);
+    }
+    return has_choice;
+}
+
+bool dperf_may_be_waived(const dperf_graph *graph, const dperf_sink *sink, dperf_indexes *sources)
+{
+    sources->count = 0;
+    if (sink->reason != DPERF_REASON_ADDRESS || dperf_value_at(graph, sink->site)->op != DPERF_OP_LOAD) {
+        return sink->reason == DPERF_REASON_BLOCK_COST;
+    }
+    return add_sources(graph, dperf_operand_site(graph, sink->site, 0), DEEPEST_SOURCE, sources) &&
+           sources->count < MOST_SOURCES;
+}
+
 static bool is_waived(dperf_solver *state, const dperf_sink *sink)
 {
-    const dperf_indexes loops =
-        dperf_loops_around(state, sink->reason == DPERF_REASON_BLOCK_COST ? sink->site : DPERF_NO_SITE);
+    const dperf_indexes loops = dperf_loops_around(state, sink->site);
     bool waived = false;
     DPERF_EACH (index, loops) {
         dperf_loop_state *const loop = &state->loops[*index];
@@ -150,6 +204,32 @@ static bool is_waived(dperf_solver *state, const dperf_sink *sink)
         waived |= loop->waives;
     }
     free(loops.items);
+    return waived;
+}
+
+static uint64_t code_key(const dperf_graph *graph, const dperf_sink *sink)
+{
+    return sink->site.instance == DPERF_NONE
+               ? UINT64_MAX
+               : (uint64_t)graph->instances.items[sink->site.instance].global << 32 | sink->site.value;
+}
+
+/* What a hint says of a branch or an address holds wherever its function is called. */
+static dperf_map find_waived(dperf_solver *state)
+{
+    bool has_hint = false;
+    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
+        has_hint |= state->loops[i].hint && state->loops[i].hint->kind == DPERF_HINT_SHORTEN;
+    }
+    dperf_map waived = {0};
+    dperf_indexes sources = {0};
+    DPERF_EACH (sink, state->graph.sinks) {
+        if (has_hint && state->stale[sink->node] != DPERF_NONE && dperf_may_be_waived(&state->graph, sink, &sources) &&
+            is_waived(state, sink)) {
+            dperf_map_put(&waived, code_key(&state->graph, sink), 0);
+        }
+    }
+    free(sources.items);
     return waived;
 }
 
@@ -234,12 +314,21 @@ void dperf_trace_sinks(dperf_solver *state)
     dperf_map_free(&state->sink_at);
     dperf_indexes starts = {0};
     dperf_indexes for_clock = {0};
+    dperf_indexes sources = {0};
+    dperf_map waived = find_waived(state);
     for (uint32_t i = 0; i < graph->sinks.count; i++) {
         const dperf_sink *const sink = &graph->sinks.items[i];
         /* What unseen code may read is filed under only one of its calls. */
         const bool is_dead = sink->reason != DPERF_REASON_UNSEEN_CODE && sink->site.instance != DPERF_NONE &&
                              dead[dperf_graph_node_at(graph, sink->site)];
-        if (is_dead || is_waived(state, sink)) {
+        if (is_dead) {
+            continue;
+        }
+        if (dperf_map_find(&waived, code_key(graph, sink)) && dperf_may_be_waived(graph, sink, &sources)) {
+            DPERF_EACH (source, sources) {
+                DPERF_PUSH(starts, *source);
+                dperf_map_intern(&state->sink_at, *source, i);
+            }
             continue;
         }
         DPERF_PUSH(starts, sink->node);
@@ -258,6 +347,8 @@ void dperf_trace_sinks(dperf_solver *state)
                                                           state->blocked, state->until)
                                       : NULL;
     free(for_clock.items);
+    free(sources.items);
+    dperf_map_free(&waived);
     DPERF_EACH (branch, state->minor) {
         state->blocked[*branch] = false; /* what they decide is stale all the same */
     }

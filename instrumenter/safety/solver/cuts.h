@@ -30,6 +30,7 @@ typedef struct {
     dperf_adjacency backward;
     dperf_span *moments;
     bool *blocked;       /* for each node */
+    uint32_t *stale;     /* as dperf_find_stale gives it for all loops, before any cut */
     dperf_indexes minor; /* branches that may go either way */
 
     /* What dperf_trace_sinks leaves. */
@@ -58,8 +59,12 @@ static inline bool dperf_is_assumed(const dperf_condition_state *each)
     return each->hint && each->hint->kind == DPERF_HINT_ASSUME && each->may_be_stale;
 }
 
-/* The loops around a site, in its function and up its sole callers, innermost first. The caller frees them. */
+/* The loops around a site, in its function and up its callers, nearest first. The caller frees them. */
 dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site site);
+
+/* A hint to shorten a loop lets stale data decide what its iterations cost, and choose among addresses to read, as an
+ * upwind scheme does. `sources` gets the nodes that those addresses are made from, which must still be fresh. */
+bool dperf_may_be_waived(const dperf_graph *graph, const dperf_sink *sink, dperf_indexes *sources);
 
 /* Finds the paths to the sinks, under the hints and cuts as they now stand. */
 void dperf_trace_sinks(dperf_solver *state);

@@ -9,7 +9,7 @@ enum {
     /* Most checks fail within a few steps. Longer searches share a budget, so that the work stays linear. */
     FEW_STEPS = 200,
     MOST_STEPS = 200000,
-    MOST_STEPS_IN_ALL = 20000000
+    MOST_STEPS_IN_ALL = 8000000
 };
 
 /* Stands for any number above 0. */

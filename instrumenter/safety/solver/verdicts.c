@@ -230,6 +230,7 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
         dperf_advise(state);
     }
     free(state->toward_sink);
+    free(state->stale);
     free(state->from_clock);
     free(state->minor.items);
     dperf_map_free(&state->sink_at);
