@@ -50,7 +50,8 @@ typedef struct {
 static struct {
     DPERF_ARRAY(stream *) all;
     DPERF_ARRAY(stream *) idle;
-    dperf_map busy; /* from a pair to its index */
+    dperf_map busy;   /* from a pair to its index */
+    dperf_map latest; /* from a rank to the partner that it last began to send a rendezvous's data to */
 } streams;
 
 /* Two directions that pass one token bucket also wait in one queue. */
@@ -161,6 +162,7 @@ static void send_rest(dperf_parcel *parcel)
     const dperf_transport *const transport = &dperf_replay.job.link_effects.transport;
     const double buffered = fmin(parcel->rest_bytes, transport->buffer_bytes);
     const bool fits = buffered == parcel->rest_bytes;
+    dperf_map_put(&streams.latest, parcel->from->id, parcel->to->id);
     if (!fits) {
         send_piece(parcel, parcel->rest_bytes - buffered, 0, release);
     }
@@ -177,7 +179,7 @@ static bool is_behind_slipped_data(const dperf_parcel *parcel)
 {
     const stream *const own = busy_stream(parcel->to, parcel->from);
     bool found = false;
-    for (size_t i = own->next; i < own->queue.count && !found; i++) {
+    for (size_t i = own ? own->next : 0; own && i < own->queue.count && !found; i++) {
         const dperf_parcel *const other = own->queue.items[i].parcel;
         found = own->queue.items[i].then != send_rest_after_queueing && other->from == parcel->to &&
                 other->sender_looked == own->slipped;
@@ -220,6 +222,16 @@ static bool met_head_in_last_wait(const dperf_parcel *parcel)
            dperf_slip_chance_at(&dperf_replay.job.link_effects.transport, parcel->rest_bytes);
 }
 
+/* A node's connections share one queue in front of its link. Gives another rank that the parcel's receiver is sending
+ * data to, or NULL. */
+static const dperf_rank *third_receiver(const dperf_parcel *parcel)
+{
+    const uint32_t *const latest = dperf_map_find(&streams.latest, parcel->to->id);
+    const dperf_rank *const third = latest && *latest != parcel->from->id ? &dperf_replay.ranks[*latest] : NULL;
+    const stream *const own = third ? busy_stream(parcel->to, third) : NULL;
+    return own && holds_data(own) ? third : NULL;
+}
+
 /* A library answers a head at once only if it has seen it, in an earlier wait. Otherwise it finds it in the next wait,
  * so the heads of the rank's sends until then go first, and are cleared before the partner's data can be in the way. */
 static void clear_if_ready(dperf_parcel *parcel)
@@ -239,6 +251,12 @@ static void clear_if_ready(dperf_parcel *parcel)
     }
     const dperf_rank *const from = parcel->from;
     const dperf_rank *const to = parcel->to;
+    const dperf_rank *const third = third_receiver(parcel);
+    if (third) {
+        parcel->cleared = simgrid_get_clock();
+        enqueue(to, third, (piece){.parcel = parcel, .then = send_rest_after_queueing});
+        return;
+    }
     const bool was_met = met_head_in_last_wait(parcel);
     const double overtaken = was_met ? -1 : to->looked;
     const double slipped = was_met && is_photo_finish(parcel) ? parcel->sender_looked : -1;
