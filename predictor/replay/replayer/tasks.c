@@ -122,7 +122,7 @@ static void begin_task(void)
 }
 
 /* setcontext makes a system call, so it only gets each stack started. */
-static void make_task(uint32_t rank, char *stack, size_t bytes)
+static void make_task(uint32_t rank, void *stack, size_t bytes)
 {
     ucontext_t context;
     getcontext(&context);
