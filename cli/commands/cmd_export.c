@@ -80,7 +80,7 @@ static int run_export(const dperf_arguments *arguments)
     }
     if (!exporter->draws_timeline && scenario_option(arguments)) {
         return dperf_usage_error(arguments,
-                                 "--%s asks for the predicted run, which only paraver, paje and csv can show",
+                                 "--%s asks for the predicted run, which only paraver, otf2, paje and csv can show",
                                  scenario_option(arguments));
     }
     return export_and_report(arguments, exporter, &options);
@@ -100,12 +100,13 @@ const dperf_command dperf_cmd_export = {
     .usage = "dperf export TRACE --format FORMAT -o PATH [OPTIONS]",
     .description = "Writes a trace in another format, with skipped work filled in, and says what that format loses.\n\n"
                    "  paraver  NAME.prv, with NAME.pcf and NAME.row\n"
+                   "  otf2     for Vampir: NAME.otf2 with its parts beside it, or a folder that gets traces.otf2\n"
                    "  paje     Paje, with a link for each message\n"
                    "  csv      states and messages, in the columns of pj_dump\n"
                    "  ti       SimGrid's time-independent text: a folder whose index.txt is for smpirun -replay\n"
                    "  text     readable text that loses nothing\n"
                    "  dperf    dperf's own format, which opens faster than another tool's\n\n"
-                   "The first three show the recorded run, or with --platform or a change to it the predicted one.",
+                   "The first four show the recorded run, or with --platform or a change to it the predicted one.",
     .options = {options, dperf_scenario_options, dperf_trace_options},
     .run = run_export,
 };

@@ -5,7 +5,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/sorter.h"
-#include "common/trace/events/calls.h"
+#include "common/trace/events/event.h"
 #include "common/trace/export/message.h"
 
 #include <stdio.h>
@@ -24,6 +24,8 @@ typedef struct {
     uint32_t comm; /* 1 + index in the canvas's communicators, or 0 for one that it cannot show */
     uint64_t sent;
     uint64_t received;
+    uint32_t rank_in_comm;
+    const dperf_step *step; /* NULL where the run is no trace of dperf's */
 } dperf_drawn_call;
 
 typedef struct dperf_canvas dperf_canvas;
@@ -33,6 +35,7 @@ typedef struct {
     void (*state)(dperf_canvas *canvas, dperf_drawn_stretch stretch, uint32_t state);
     void (*call)(dperf_canvas *canvas, const dperf_drawn_call *call);
     void (*message)(dperf_canvas *canvas, const dperf_message *message);
+    bool needs_every_comm; /* and not only those of collectives */
 } dperf_pen;
 
 typedef DPERF_ARRAY(int32_t) dperf_members;

@@ -1,6 +1,7 @@
 #include "common/trace/export/export.h"
 
 #include "common/base/files.h"
+#include "common/trace/export/otf2_export.h"
 #include "common/trace/export/paje_export.h"
 #include "common/trace/export/paraver_export.h"
 #include "common/trace/export/text.h"
@@ -23,9 +24,19 @@ static bool export_dperf(const dperf_trace *trace, const dperf_export_options *o
     return opened && dperf_output_commit(&output, error);
 }
 
+#ifndef DPERF_HAVE_OTF2
+bool dperf_export_otf2(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
+                       dperf_error *error)
+{
+    (void)trace, (void)options, (void)notes;
+    return dperf_fail(error, "this dperf was built without OTF2's library; install that, and build dperf again");
+}
+#endif
+
 static const dperf_exporter exporters[] = {
-    {"paraver", dperf_export_paraver, true}, {"paje", dperf_export_paje, true},  {"csv", dperf_export_csv, true},
-    {"ti", dperf_export_ti, false},          {"text", dperf_export_text, false}, {"dperf", export_dperf, false},
+    {"paraver", dperf_export_paraver, true}, {"paje", dperf_export_paje, true}, {"csv", dperf_export_csv, true},
+    {"otf2", dperf_export_otf2, true},       {"ti", dperf_export_ti, false},    {"text", dperf_export_text, false},
+    {"dperf", export_dperf, false},
 };
 
 const dperf_exporter *dperf_find_exporter(const char *name, dperf_error *error)

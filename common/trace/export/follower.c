@@ -289,10 +289,9 @@ static uint64_t sum(const uint64_t *sizes, uint32_t count)
     return total;
 }
 
-static void describe_collective(dperf_follower *follower, rank_state *rank, dperf_drawn_call *drawn)
+static const comm_view *describe_comm(dperf_follower *follower, rank_state *rank, dperf_drawn_call *drawn)
 {
     const dperf_event *const event = &rank->step->event;
-    const dperf_call_kind kind = dperf_event_kind(event);
     const bool members_only = dperf_calls[event->call].trait == DPERF_TRAIT_MEMBERS_ONLY;
     const comm_view *const comm = comm_of(rank, members_only ? event->created : event->comm);
     if (comm->peers && !comm->is_inter) {
@@ -300,6 +299,15 @@ static void describe_collective(dperf_follower *follower, rank_state *rank, dper
         drawn->comm = known ? *known : dperf_declare_comm(follower->canvas, comm->peers, comm->size);
         dperf_map_put(&follower->number_of_context, comm->context, drawn->comm);
     }
+    drawn->rank_in_comm = comm->own;
+    return comm;
+}
+
+static void describe_collective(dperf_follower *follower, rank_state *rank, dperf_drawn_call *drawn)
+{
+    const dperf_event *const event = &rank->step->event;
+    const dperf_call_kind kind = dperf_event_kind(event);
+    const comm_view *const comm = describe_comm(follower, rank, drawn);
     const bool collects = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
     const bool hands_out = kind == DPERF_KIND_SCATTER || kind == DPERF_KIND_REDUCE_SCATTER;
     drawn->is_collective = true;
@@ -334,9 +342,11 @@ uint64_t dperf_follower_leave(dperf_follower *follower, uint32_t number, uint64_
     rank_state *const rank = &follower->ranks[number];
     const dperf_call_kind kind = dperf_event_kind(&rank->step->event);
     time = time > rank->time ? time : rank->time + 1;
-    dperf_drawn_call drawn = {{number, rank->time, time}, .call = rank->step->event.call};
+    dperf_drawn_call drawn = {{number, rank->time, time}, .call = rank->step->event.call, .step = rank->step};
     if (dperf_kind_is_collective(kind) || kind == DPERF_KIND_COMM_CREATE) {
         describe_collective(follower, rank, &drawn);
+    } else if (follower->canvas->pen->needs_every_comm && kind >= DPERF_KIND_SEND && kind <= DPERF_KIND_SENDRECV) {
+        describe_comm(follower, rank, &drawn);
     }
     /* One that keeps its measured time must not be read back as a collective of the world. */
     drawn.is_collective |= dperf_kind_is_collective(dperf_calls[drawn.call].kind);

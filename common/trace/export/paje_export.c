@@ -139,13 +139,13 @@ static bool write_run(const layout *format, const dperf_trace *trace, const dper
 bool dperf_export_paje(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
                        dperf_error *error)
 {
-    static const layout paje = {{put_paje_state, put_paje_call, put_paje_message}, start_paje};
+    static const layout paje = {{put_paje_state, put_paje_call, put_paje_message, false}, start_paje};
     return write_run(&paje, trace, options, notes, error);
 }
 
 bool dperf_export_csv(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
                       dperf_error *error)
 {
-    static const layout csv = {{put_csv_state, put_csv_call, put_csv_message}, NULL};
+    static const layout csv = {{put_csv_state, put_csv_call, put_csv_message, false}, NULL};
     return write_run(&csv, trace, options, notes, error);
 }

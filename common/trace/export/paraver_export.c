@@ -87,7 +87,7 @@ static uint32_t intern_name(dperf_strings *names, dperf_map *numbers, const char
 
 dperf_paraver_writer dperf_paraver_new(const dperf_strings *hosts)
 {
-    static const dperf_pen pen = {put_state, put_call, put_message};
+    static const dperf_pen pen = {put_state, put_call, put_message, false};
     const uint32_t ranks = (uint32_t)hosts->count;
     dperf_paraver_writer writer = {.canvas = dperf_canvas_new(&pen, ranks),
                                    .node_of = dperf_alloc(ranks, sizeof(uint32_t)),

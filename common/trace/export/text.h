@@ -34,6 +34,9 @@ dperf_step dperf_text_blank_step(dperf_call call);
 /* The side whose partner and bytes follow the call's name without keys, or NULL. */
 dperf_side *dperf_text_main_side(dperf_event *event);
 
+/* A call's line, without its rank and its end. */
+void dperf_text_put_call(FILE *stream, dperf_step step);
+
 bool dperf_export_text(const dperf_trace *trace, const dperf_export_options *options, dperf_strings *notes,
                        dperf_error *error);
 

@@ -133,9 +133,8 @@ static void put_compute(FILE *stream, uint32_t rank, const dperf_timing *timing)
     fputc('\n', stream);
 }
 
-static void put_call(FILE *stream, uint32_t rank, dperf_step step)
+void dperf_text_put_call(FILE *stream, dperf_step step)
 {
-    fprintf(stream, "p%u ", rank);
     for (const char *letter = dperf_call_name(step.event.call) + strlen("MPI_"); *letter; letter++) {
         fputc(tolower(*letter), stream);
     }
@@ -151,7 +150,6 @@ static void put_call(FILE *stream, uint32_t rank, dperf_step step)
         put_field(stream, field, &step, &blank);
     }
     put_lists(stream, &step.event);
-    fputc('\n', stream);
 }
 
 static void put_steps(FILE *stream, const dperf_trace *trace, uint32_t rank)
@@ -163,7 +161,9 @@ static void put_steps(FILE *stream, const dperf_trace *trace, uint32_t rank)
     dperf_cursor *const cursor = dperf_cursor_open(trace, rank);
     for (const dperf_step *step; !ferror(stream) && (step = dperf_cursor_next(cursor));) {
         put_compute(stream, rank, &step->timing);
-        put_call(stream, rank, *step);
+        fprintf(stream, "p%u ", rank);
+        dperf_text_put_call(stream, *step);
+        fputc('\n', stream);
     }
     dperf_cursor_close(cursor);
 }

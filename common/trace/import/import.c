@@ -1,5 +1,8 @@
 #include "common/trace/import/import.h"
 
+#include "common/trace/import/ipm.h"
+#include "common/trace/import/otf2.h"
+#include "common/trace/import/other_kinds.h"
 #include "common/trace/import/paje.h"
 #include "common/trace/import/paraver.h"
 #include "common/trace/import/text.h"
@@ -8,6 +11,7 @@
 #include "common/trace/store/decoded.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -26,6 +30,14 @@ static format_reader *reader_for(dperf_lines *lines, char *line)
     if (strncmp(line, "#Paraver", strlen("#Paraver")) == 0) {
         return dperf_read_paraver;
     }
+#ifdef DPERF_HAVE_LIBXML2
+    if (strstr(line, "<" DPERF_IPM_ROOT)) {
+        return dperf_read_ipm;
+    }
+    if (strncmp(line, "<?xml", strlen("<?xml")) == 0) {
+        return NULL;
+    }
+#endif
     if (dperf_is_paje(line)) {
         return dperf_read_paje;
     }
@@ -96,11 +108,44 @@ static dperf_trace *read_copy(dperf_source source, const dperf_bytes *head, FILE
     return trace;
 }
 
+static bool is_otf2(const dperf_bytes *head)
+{
+    return head->count >= 7 && memcmp(head->items + 2, "OTF2", sizeof "OTF2") == 0;
+}
+
+/* Its anchor says nothing of its size, so single times are kept unless the events of all ranks are many. */
+static dperf_trace *read_otf2(const char *anchor, dperf_error *error)
+{
+#ifdef DPERF_HAVE_OTF2
+    char *const pattern = dperf_format("%.*s/*.evt", (int)(strlen(anchor) - strlen(".otf2")), anchor);
+    glob_t files = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &files);
+    off_t size = 0;
+    struct stat status;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        size += stat(files.gl_pathv[i], &status) == 0 ? status.st_size : 0;
+    }
+    globfree(&files);
+    free(pattern);
+    return dperf_read_otf2(
+        &(dperf_source){.path = anchor, .name = anchor, .is_small = size <= DPERF_SMALL_SOURCE_BYTES}, error);
+#else
+    dperf_fail(error, "%s is an OTF2 archive, and this dperf was built without OTF2's library", anchor);
+    return NULL;
+#endif
+}
+
 /* `stream` stands after `head`, so that a pipe can be read too. */
 static dperf_trace *read_other(const char *path, const dperf_bytes *head, FILE *stream,
                                const dperf_read_options *options, dperf_error *error)
 {
     const dperf_source source = {.path = path, .name = path, .options = *options};
+    if (!dperf_check_kind(path, head, error)) {
+        return NULL;
+    }
+    if (is_otf2(head)) {
+        return read_otf2(path, error);
+    }
     return is_regular(path) ? read_source(source, error) : read_copy(source, head, stream, error);
 }
 
@@ -108,11 +153,15 @@ static dperf_trace *read_folder(const char *path, const dperf_read_options *opti
 {
     char *const index = dperf_format("%s/index.txt", path);
     dperf_trace *trace = NULL;
-    if (is_regular(index)) {
+    char *const anchor = dperf_format("%s/traces.otf2", path);
+    if (is_regular(anchor)) {
+        trace = read_otf2(anchor, error);
+    } else if (is_regular(index)) {
         trace = read_source((dperf_source){.path = index, .name = index, .options = *options}, error);
     } else {
-        dperf_fail(error, "cannot read %s: %s, and has no index.txt", path, strerror(EISDIR));
+        dperf_fail(error, "cannot read %s: %s, and has no index.txt or traces.otf2", path, strerror(EISDIR));
     }
+    free(anchor);
     free(index);
     return trace;
 }

@@ -26,7 +26,7 @@ typedef struct {
     dperf_compute_unit compute_unit;
 } dperf_read_options;
 
-/* Tells the format by content. A folder is read by its index.txt. */
+/* Tells the format by content. A folder is read by its traces.otf2 or index.txt. */
 dperf_trace *dperf_trace_open_as(const char *path, const dperf_read_options *options, dperf_error *error);
 
 /* A regular file of Paje or of pj_dump converts straight to Paraver, with all of its states and times. */

@@ -181,6 +181,8 @@ typedef struct {
     DPERF_ARRAY(uint64_t) sizes;
 } dperf_prv_lists;
 
+/* Fills in the sizes of the member `self` in a collective with one for each rank, from the shares of all. */
+void dperf_prv_describe_vector(const dperf_prv_lists *lists, uint32_t self, dperf_event *event);
 /* Fills in the root and sizes of a collective's event, whose lists are kept in `lists`. */
 void dperf_prv_describe_collective(dperf_prv *prv, const dperf_prv_item *item, dperf_prv_lists *lists,
                                    dperf_event *event);

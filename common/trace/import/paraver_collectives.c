@@ -225,7 +225,7 @@ static uint64_t spread(const dperf_prv_lists *lists, dperf_prv_share total, size
     return (uint64_t)((long double)sent * lists->shares.items[to].received / total.sent);
 }
 
-static void describe_vector(const dperf_prv_lists *lists, uint32_t self, dperf_event *event)
+void dperf_prv_describe_vector(const dperf_prv_lists *lists, uint32_t self, dperf_event *event)
 {
     const dperf_call_kind kind = dperf_event_kind(event);
     const uint32_t size = (uint32_t)lists->shares.count;
@@ -264,7 +264,7 @@ void dperf_prv_describe_collective(dperf_prv *prv, const dperf_prv_item *item, d
         DPERF_RESERVE(lists->sizes, 2 * size);
         lists->shares.count = size;
         dperf_spill_read(&prv->shares, item->collective.bytes, lists->shares.items, size * sizeof *lists->shares.items);
-        describe_vector(lists, item->collective.self, event);
+        dperf_prv_describe_vector(lists, item->collective.self, event);
     } else if (info->kind != DPERF_KIND_BARRIER && info->kind != DPERF_KIND_COMM_CREATE) {
         dperf_set_blocks(event, item->collective.bytes, (uint32_t)size, event->root == (int32_t)item->collective.self);
     }
