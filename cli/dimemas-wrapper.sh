@@ -66,7 +66,7 @@ while (($#)); do
             ;;
         --lat)
             value=$(number "$1" "$2")
-            settings+=(--set "latency=${value}s" --set latency=0.5x)
+            settings+=(--set "latency=$(LC_ALL=C awk -v both="$value" 'BEGIN { printf "%.17g", both / 2 }')s")
             ;;
         --ppn) settings+=(--set "ranks-per-node=$2") ;;
         -S)
