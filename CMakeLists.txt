@@ -3,7 +3,7 @@ project(dperf VERSION 0.1.0 DESCRIPTION "Predicts the run time of MPI programs o
 
 option(DPERF_WERROR "Treat warnings in the product's source as errors" OFF)
 option(DPERF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(DPERF_INSTRUMENTER "Build dperf-cc and dperf-c++ where Clang 19 is found" ON)
+option(DPERF_INSTRUMENTER "Build dperf-cc and dperf-c++ where Clang 19 to 22 is found" ON)
 option(DPERF_REPLAYER "Build the replayer where SimGrid is found" ON)
 option(BUILD_TESTING "Build the tests where CUnit is found" ON)
 
@@ -20,4 +20,5 @@ if(BUILD_TESTING AND CUNIT_FOUND)
     add_subdirectory(tests)
 endif()
 
+include(RuntimeKit)
 include(Packaging)

@@ -108,7 +108,7 @@ bool dperf_option_count(const dperf_arguments *arguments, const char *name, uint
 }
 
 /* The option at `index` over all of a command's tables, or NULL past the last. */
-static const dperf_option *option_at(const dperf_command *command, size_t index)
+const dperf_option *dperf_option_at(const dperf_command *command, size_t index)
 {
     for (size_t table = 0; table < DPERF_COUNT(command->options); table++) {
         for (const dperf_option *option = command->options[table]; option && option->name; option++) {
@@ -124,6 +124,11 @@ static dperf_option_repeats repeats_in(const dperf_command *command, const dperf
 {
     const bool is_named = command->also_repeated && strcmp(command->also_repeated, option->name) == 0;
     return is_named ? DPERF_REPEATED : option->repeats;
+}
+
+bool dperf_option_may_repeat(const dperf_command *command, const dperf_option *option)
+{
+    return repeats_in(command, option) != DPERF_ONCE;
 }
 
 static void print_option(const dperf_option *option, bool repeats)
@@ -143,8 +148,8 @@ static void print_help(const dperf_command *command)
     }
     printf("\n\n%s\n\nOptions:\n", command->description);
     const dperf_option *option;
-    for (size_t i = 0; (option = option_at(command, i)); i++) {
-        print_option(option, repeats_in(command, option) != DPERF_ONCE);
+    for (size_t i = 0; (option = dperf_option_at(command, i)); i++) {
+        print_option(option, dperf_option_may_repeat(command, option));
     }
     print_option(&help_option, false);
 }
@@ -281,7 +286,7 @@ int dperf_command_main(const dperf_command *command, int argc, char **argv)
     option_tables tables = {0};
     dperf_bytes_printf(&tables.letters, "-:"); /* operands keep their order, and the messages are ours */
     const dperf_option *option;
-    for (size_t i = 0; (option = option_at(command, i)); i++) {
+    for (size_t i = 0; (option = dperf_option_at(command, i)); i++) {
         add_to_tables(&tables, option);
     }
     add_to_tables(&tables, &help_option);

@@ -54,6 +54,10 @@ struct dperf_command {
     int (*run)(const dperf_arguments *arguments);
 };
 
+/* The options of all its tables in turn; NULL after the last. */
+const dperf_option *dperf_option_at(const dperf_command *command, size_t index);
+bool dperf_option_may_repeat(const dperf_command *command, const dperf_option *option);
+
 /* Parses argv, which starts at the command's name, and runs the command or prints its help. */
 int dperf_command_main(const dperf_command *command, int argc, char **argv);
 

@@ -1,5 +1,5 @@
 /* The dperf command: picks a subcommand. */
-#include "cli/command.h"
+#include "cli/manuals.h"
 #include "common/base/interruption.h"
 
 #include <string.h>
@@ -37,6 +37,10 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "--version") == 0) {
         puts("dperf " DPERF_VERSION);
         return DPERF_EXIT_OK;
+    }
+    if (argc == 3 && strcmp(argv[1], "--write-manuals") == 0) {
+        dperf_error error;
+        return dperf_write_manuals(commands, argv[2], &error) ? DPERF_EXIT_OK : dperf_report_failure(&error);
     }
     const bool wants_help =
         strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;

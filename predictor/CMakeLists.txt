@@ -18,6 +18,7 @@ target_link_libraries(dperf_predictor PUBLIC dperf_trace dperf_base PkgConfig::L
 add_subdirectory(calibration/probe)
 add_subdirectory(report)
 add_subdirectory(extrapolation)
+add_subdirectory(library)
 
 if(NOT (DPERF_REPLAYER AND SIMGRID_FOUND))
     message(STATUS "The replayer is not built: dperf will not predict")

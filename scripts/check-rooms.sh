@@ -11,7 +11,7 @@ rooms='
 common/base common/probes common/protocol common/simgrid common/trace/events common/trace/store common/trace/export common/trace/import common/cost
 instrumenter/safety instrumenter/compiler instrumenter/c instrumenter/fortran instrumenter/lower instrumenter/placement instrumenter/driver
 runtime/isolation runtime/sampler runtime/recorder runtime/mpi runtime/native|runtime/smpi runtime/session
-predictor/platform predictor/calibration predictor/compute predictor/replay predictor predictor/estimate predictor/report predictor/extrapolation predictor/studies
+predictor/platform predictor/calibration predictor/compute predictor/replay predictor predictor/estimate predictor/report predictor/extrapolation predictor/studies predictor/library
 cli'
 
 find cli common instrumenter predictor runtime -regex '.*\.\(c\|h\|cpp\|hpp\)' -print0 | sort -z |

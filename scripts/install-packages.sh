@@ -3,7 +3,7 @@
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
-    echo "No apt-get here: install the equivalents of scripts/packages.txt yourself." >&2
+    echo "No apt-get here: install the equivalents of scripts/packages.txt, or see docs/installing.md." >&2
     exit 0
 fi
 
@@ -20,6 +20,10 @@ done <"$(dirname "$0")/packages.txt"
 
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
+if ! "${as_root[@]}" true; then
+    echo "Without root, these cannot be installed: ${missing[*]}. docs/installing.md has another way." >&2
+    exit 0
+fi
 echo "Installing ${missing[*]}" >&2
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -7,9 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static char *installed_part;
+
+void dperf_set_installed_part(const char *path)
+{
+    installed_part = realpath(path, NULL);
+}
+
 char *dperf_installed_path(const char *relative)
 {
-    char *const self = realpath("/proc/self/exe", NULL);
+    char *const self = realpath(installed_part ? installed_part : "/proc/self/exe", NULL);
     char *const path = dperf_format("%s/%s", self ? dirname(dirname(self)) : ".", relative);
     free(self);
     return path;

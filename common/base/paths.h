@@ -5,6 +5,9 @@
 /* A path in the installation that the running command in bin/ belongs to, such as "lib/dperf/dperf-replay". */
 char *dperf_installed_path(const char *relative);
 
+/* For a library in lib/, whose own path then stands for the running command's. */
+void dperf_set_installed_part(const char *path);
+
 /* The file that a shell would run for `name`, or NULL. */
 char *dperf_find_program(const char *name);
 

@@ -13,6 +13,16 @@ constexpr uint32_t LONGEST_BODY = 200000;
 // The compiler's time grows faster than a function does. With more loops than this, its nests get only outer hooks.
 constexpr uint32_t MOST_LOOPS_WITH_COPIES = 100;
 
+// Older releases of Clang give an asm statement's text as a literal, and newer ones as a string.
+template <typename Text> std::string text_of(const Text &text)
+{
+    if constexpr (std::is_pointer_v<Text>) {
+        return text->getString().str();
+    } else {
+        return text;
+    }
+}
+
 bool starts_with(llvm::StringRef text, std::initializer_list<const char *> prefixes)
 {
     return llvm::any_of(prefixes, [&](const char *prefix) { return text.starts_with(prefix); });
@@ -33,7 +43,8 @@ bool can_copy(const Stmt *body)
     return !has_stray_case(body) && !any(body, [](const Stmt *each) {
         const auto *declarations = dyn_cast<clang::DeclStmt>(each);
         const auto *assembly = dyn_cast<clang::GCCAsmStmt>(each);
-        return isa<clang::LabelStmt>(each) || (assembly && assembly->getAsmString()->getString().contains(':')) ||
+        return isa<clang::LabelStmt>(each) ||
+               (assembly && text_of(assembly->getAsmString()).find(':') != std::string::npos) ||
                (declarations && llvm::any_of(declarations->decls(), [](const clang::Decl *declaration) {
                     const auto *variable = dyn_cast<VarDecl>(declaration);
                     const bool is_literal = variable && variable->getType().isConstant(variable->getASTContext()) &&

@@ -206,7 +206,7 @@ static char *path_of(const held_call *call, pid_t thread, const struct seccomp_d
                                 : dperf_format("/proc/%ld/fd/%d%s%s", (long)thread, folder, *name ? "/" : "", name);
 }
 
-static dperf_reach need_of(const held_call *call, int flags)
+static dperf_path_need need_of(const held_call *call, int flags)
 {
     switch (call->effect) {
     case OPENS:
@@ -254,8 +254,10 @@ static bool is_open_to_run(const dperf_fence_rules *rules, const char *path)
             return true;
         }
     }
-    return dperf_is_within(path, rules->mirror) || dperf_is_within(path, rules->run_folder) ||
-           dperf_is_within(path, "/proc") || dperf_is_within(path, "/sys") || dperf_is_within(path, "/dev/hugepages") ||
+    /* Slurm makes this one for each step, and names it only through PMIx. */
+    return strstr(path, "/spmix_appdir_") || dperf_is_within(path, rules->mirror) ||
+           dperf_is_within(path, rules->run_folder) || dperf_is_within(path, "/proc") ||
+           dperf_is_within(path, "/sys") || dperf_is_within(path, "/dev/hugepages") ||
            is_new_shared_memory(rules, path);
 }
 

@@ -124,7 +124,7 @@ static void replace_text(char **text, char *replacement)
 }
 
 /* Goes to `next`, or to where it leads. Takes `next` over. */
-static bool step_to(walk *self, char *next, dperf_reach need)
+static bool step_to(walk *self, char *next, dperf_path_need need)
 {
     char target[PATH_MAX];
     const bool is_link = read_link(next, target) && !is_open_stream(next, target);
@@ -152,7 +152,7 @@ static bool step_to(walk *self, char *next, dperf_reach need)
     return ++self->links <= MOST_LINKS;
 }
 
-char *dperf_mirror_reach(const char *root, const char *path, dperf_reach need, pid_t process)
+char *dperf_mirror_reach(const char *root, const char *path, dperf_path_need need, pid_t process)
 {
     walk self = {root, process, dperf_copy_string(""), dperf_copy_string(path), 0};
     bool goes_on = true;
@@ -166,9 +166,9 @@ char *dperf_mirror_reach(const char *root, const char *path, dperf_reach need, p
             *last_slash = '\0';
         } else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
             const bool is_last = !self.rest[strspn(self.rest, "/")];
-            const dperf_reach own_need = !is_last                                 ? DPERF_REACH_CONTENT
-                                         : *self.rest && need == DPERF_REACH_NAME ? DPERF_REACH_FOLDER
-                                                                                  : need;
+            const dperf_path_need own_need = !is_last                                 ? DPERF_REACH_CONTENT
+                                             : *self.rest && need == DPERF_REACH_NAME ? DPERF_REACH_FOLDER
+                                                                                      : need;
             goes_on = step_to(&self, dperf_format("%s/%s", self.reached, name), own_need);
         }
         free(name);

@@ -13,13 +13,13 @@ typedef enum {
     DPERF_REACH_FOLDER, /* that, but it must be a real folder if it stands for one */
     DPERF_REACH_EMPTY,  /* the file that it leads to, whose content is about to go */
     DPERF_REACH_CONTENT
-} dperf_reach;
+} dperf_path_need;
 
 /* Fills the empty folder `root`, and copies the small files of `folder`. The parent of `root` must be private too. */
 bool dperf_mirror_make(const char *root, const char *folder, dperf_error *error);
 
 /* Follows an absolute path as `process` would, and replaces the stubs on its way with copies. Gives a path without
  * links, which may lie outside the mirror, or NULL with errno set. With a NULL root it only follows the path. */
-char *dperf_mirror_reach(const char *root, const char *path, dperf_reach need, pid_t process);
+char *dperf_mirror_reach(const char *root, const char *path, dperf_path_need need, pid_t process);
 
 #endif

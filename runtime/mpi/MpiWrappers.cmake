@@ -25,7 +25,7 @@ endfunction()
 # and PREFIX_SYMBOLS.
 function(dperf_inspect_mpi compiler prefix)
     set(${prefix}_NAME "" PARENT_SCOPE)
-    execute_process(COMMAND "${compiler}" -E -dD "${CMAKE_CURRENT_SOURCE_DIR}/mpi/declarations.h"
+    execute_process(COMMAND "${compiler}" -E -dD "${PROJECT_SOURCE_DIR}/runtime/mpi/declarations.h"
         OUTPUT_VARIABLE declarations RESULT_VARIABLE failed ERROR_QUIET)
     if(failed)
         return()

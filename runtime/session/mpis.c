@@ -98,12 +98,17 @@ const dperf_mpi *dperf_mpi_of_library(const char *path)
                                                 : &dperf_other_mpi;
 }
 
-char *dperf_added_runtimes(void)
+/* Outside the families, a runtime goes by the name of the library. */
+char *dperf_added_runtime(const dperf_mpi *mpi, const char *library)
 {
+    const char *const name = mpi == &dperf_other_mpi && library ? dperf_base_name(library) : mpi->name;
     const char *const data = getenv("XDG_DATA_HOME");
     const char *const home = getenv("HOME");
-    return data && *data ? dperf_format("%s/dperf/" DPERF_VERSION, data)
-                         : dperf_format("%s/.local/share/dperf/" DPERF_VERSION, home ? home : "");
+    return dperf_format("%s%s/dperf/" DPERF_VERSION "/libdperf-%.*s.so",
+                        data && *data ? data
+                        : home        ? home
+                                      : "",
+                        data && *data ? "" : "/.local/share", (int)strcspn(name, "."), name);
 }
 
 static char *if_readable(char *path)
@@ -115,18 +120,13 @@ static char *if_readable(char *path)
     return path;
 }
 
-/* One that the user has added comes first. Outside the families, it goes by the name of the library. */
 char *dperf_find_runtime(const dperf_mpi *mpi, const char *library, dperf_error *error)
 {
-    const char *const name = mpi == &dperf_other_mpi && library ? dperf_base_name(library) : mpi->name;
-    char *const file = dperf_format("libdperf-%.*s.so", (int)strcspn(name, "."), name);
-    char *const folders[] = {dperf_added_runtimes(), dperf_installed_path("lib/dperf")};
-    char *path = NULL;
-    for (size_t i = 0; i < DPERF_COUNT(folders); i++) {
-        path = path ? path : if_readable(dperf_format("%s/%s", folders[i], file));
-        free(folders[i]);
-    }
-    free(file);
+    char *const added = dperf_added_runtime(mpi, library);
+    char *const relative = dperf_format("lib/dperf/%s", dperf_base_name(added));
+    char *path = if_readable(added);
+    path = path ? path : if_readable(dperf_installed_path(relative));
+    free(relative);
     if (!path) {
         dperf_fail(error,
                    "this dperf has no runtime for %s; add one with 'dperf add-mpi MPICC', naming that MPI's mpicc",

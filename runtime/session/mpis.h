@@ -24,10 +24,10 @@ const dperf_mpi *dperf_mpi_of_library(const char *path);
 /* Whether a command of this name starts the ranks of an MPI program. */
 bool dperf_is_launcher(const char *command);
 
-/* Where `dperf add-mpi` puts runtimes. */
-char *dperf_added_runtimes(void);
+/* Where `dperf add-mpi` puts the runtime for an MPI. `library` is its path, or NULL. */
+char *dperf_added_runtime(const dperf_mpi *mpi, const char *library);
 
-/* The runtime to preload. `library` is the program's MPI, or NULL. */
+/* The runtime to preload: that one, or else the installation's. */
 char *dperf_find_runtime(const dperf_mpi *mpi, const char *library, dperf_error *error);
 
 /* `patterns` ends with NULL. */

@@ -51,3 +51,13 @@ if command -v dperf-cc >/dev/null && command -v libtool >/dev/null; then
     record -- ./app
     expect_info '.estimated_fraction > 0.1'
 fi
+
+# An installation without a runtime for a family gets one from that MPI's compiler.
+mpi=${mpis[-1]}
+cp -r "$DPERF_PREFIX" lacking
+rm "lacking/lib/dperf/libdperf-$mpi.so"
+export PATH=$work/lacking/bin:$PATH XDG_DATA_HOME=$work/data
+expect_failure 1 'dperf add-mpi' dperf record -n 2 -o none.dperf -- "./endings.$mpi"
+dperf add-mpi "mpicc.$mpi"
+record -n 2 -- "./endings.$mpi"
+expect_info "$all_calls"

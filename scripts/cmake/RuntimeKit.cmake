@@ -1,0 +1,20 @@
+# What `dperf add-mpi` needs to build a runtime for another MPI: the wrappers' source, and the rest compiled.
+
+set(kit "${PROJECT_BINARY_DIR}/${DPERF_PRIVATE_DIR}/kit")
+add_library(runtime_kit STATIC $<TARGET_OBJECTS:dperf_runtime_core> $<TARGET_OBJECTS:dperf_runtime_interposers>)
+set_target_properties(runtime_kit PROPERTIES OUTPUT_NAME core ARCHIVE_OUTPUT_DIRECTORY "${kit}")
+set(archives dperf_cost dperf_trace dperf_isolation dperf_base)
+list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE files)
+add_custom_command(OUTPUT "${kit}/libdperf_base.a" COMMAND "${CMAKE_COMMAND}" -E copy ${files} "${kit}" DEPENDS ${archives})
+add_custom_target(runtime_kit_archives ALL DEPENDS "${kit}/libdperf_base.a")
+file(CONFIGURE OUTPUT "${kit}/settings.cmake" CONTENT "set(PAPI_INCLUDE_DIRS \"${PAPI_INCLUDE_DIRS}\")\n")
+install(DIRECTORY "${kit}" DESTINATION ${DPERF_PRIVATE_DIR})
+
+set(source ${DPERF_DATA_DIR}/source)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${source}")
+foreach(part common runtime)
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${part}" "${PROJECT_BINARY_DIR}/${source}/${part}" SYMBOLIC)
+endforeach()
+install(DIRECTORY common runtime DESTINATION ${source} FILES_MATCHING PATTERN "*.h" PATTERN "*.def")
+install(DIRECTORY runtime/mpi DESTINATION ${source}/runtime)
+install(DIRECTORY runtime/native/mpi DESTINATION ${source}/runtime/native)
