@@ -5,12 +5,23 @@ find_package(Threads REQUIRED)
 include(mpi/MpiWrappers.cmake)
 
 # These replace functions of the C library, so they go only into the preloaded libraries.
-file(GLOB interposers CONFIGURE_DEPENDS native/exits.c native/inheritance.c)
-file(GLOB sources CONFIGURE_DEPENDS sampler/*.c recorder/*.c mpi/id_pool.c native/*.c)
+file(GLOB interposers CONFIGURE_DEPENDS native/exits.c native/inheritance.c recorder/team_hooks.c)
+file(GLOB sources CONFIGURE_DEPENDS sampler/*.c recorder/*.c recorder/signature/*.c mpi/id_pool.c native/*.c)
 list(REMOVE_ITEM sources ${interposers})
+
+find_library(ZYDIS_LIBRARY Zydis)
+find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h)
+if(NOT (ZYDIS_LIBRARY AND ZYDIS_INCLUDE_DIR))
+    message(STATUS "Zydis is missing: signatures will not tell the kinds of instructions")
+endif()
 
 function(dperf_runtime_part target)
     dperf_product(${target})
+    if(ZYDIS_LIBRARY AND ZYDIS_INCLUDE_DIR)
+        target_compile_definitions(${target} PRIVATE DPERF_HAS_ZYDIS)
+        target_include_directories(${target} SYSTEM PRIVATE "${ZYDIS_INCLUDE_DIR}")
+        target_link_libraries(${target} PUBLIC "${ZYDIS_LIBRARY}")
+    endif()
     target_link_libraries(${target} PUBLIC dperf_cost dperf_trace dperf_base PkgConfig::PAPI Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 

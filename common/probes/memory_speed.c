@@ -3,7 +3,7 @@
 #include "common/base/measuring.h"
 
 #include <math.h>
-#include <stdbool.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #if defined(__x86_64__)
@@ -31,7 +31,7 @@ double dperf_stream_triad(double *restrict sums, const double *restrict a, const
     return 3.0 * sizeof(double) * (double)count;
 }
 
-static bool flush(const double *items, size_t count)
+bool dperf_flush_caches(const double *items, size_t count)
 {
 #ifdef FLUSH_LINE
     for (size_t i = 0; i < count; i += LINE) {
@@ -68,7 +68,7 @@ double dperf_measure_memory_speed(void (*meet)(void *context), void *context)
     }
     double rates[TRIALS];
     for (size_t i = 0; i < TRIALS; i++) {
-        const bool is_cold = arrays != MAP_FAILED && flush(arrays, 3 * LENGTH);
+        const bool is_cold = arrays != MAP_FAILED && dperf_flush_caches(arrays, 3 * LENGTH);
         if (meet) {
             meet(context);
         }
@@ -76,4 +76,35 @@ double dperf_measure_memory_speed(void (*meet)(void *context), void *context)
     }
     munmap(arrays, size);
     return dperf_median(rates, TRIALS);
+}
+
+/* Each line names the next, at a stride that no prefetcher follows. */
+double dperf_measure_memory_latency(void)
+{
+    enum {
+        PAGES = 128,
+        PAGE = 4096 / sizeof(double),
+        STRIDE = 37 /* shares no factor with the pages, or with the lines of one */
+    };
+    const size_t count = (size_t)PAGES * PAGE;
+    double *const lines =
+        mmap(NULL, count * sizeof *lines, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    double times[TRIALS] = {0};
+    for (size_t trial = 0; lines != MAP_FAILED && trial < TRIALS; trial++) {
+        size_t place = 0;
+        for (size_t i = 1; i <= PAGES; i++) {
+            const size_t next = i * STRIDE % PAGES * PAGE + i * i * STRIDE % (PAGE / LINE) * LINE;
+            memcpy(&lines[place], &next, sizeof next);
+            dperf_flush_caches(&lines[place], 1);
+            place = next;
+        }
+        const double start = dperf_steady_seconds();
+        for (size_t i = 0; i < PAGES; i++) {
+            memcpy(&place, &lines[place], sizeof place);
+            __asm__ volatile("" : "+r"(place));
+        }
+        times[trial] = dperf_flush_caches(lines, 0) ? (dperf_steady_seconds() - start) / PAGES : 0;
+    }
+    munmap(lines, count * sizeof *lines);
+    return dperf_median(times, TRIALS);
 }

@@ -2,6 +2,7 @@
 #ifndef DPERF_COMMON_PROBES_MEMORY_SPEED_H
 #define DPERF_COMMON_PROBES_MEMORY_SPEED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Sets each sum to a + 3 b, and returns the bytes that this counts as. */
@@ -11,5 +12,11 @@ double dperf_stream_triad(double *restrict sums, const double *restrict a, const
  * caches. Where `meet` is not NULL, it is called before each trial, so that several cores can make theirs at once.
  * Gives 0 on a processor that does not let a program flush its caches. */
 double dperf_measure_memory_speed(void (*meet)(void *context), void *context);
+
+/* Seconds for a load that waits for the one before it; 0 on such a processor. */
+double dperf_measure_memory_latency(void);
+
+/* False on such a processor. */
+bool dperf_flush_caches(const double *items, size_t count);
 
 #endif

@@ -80,6 +80,7 @@ static void advance(uint64_t wall_ns, uint64_t cpu_ns)
     const uint64_t absent_ns = smaller(passed > ran ? passed - ran : 0, interval_ns);
     const uint64_t queued_ns = queued_part(absent_ns);
     totals->lost_ns += queued_ns;
+    totals->turns += queued_ns >= SHORTEST_SLEEP_NS;
     totals->asleep_ns += absent_ns - queued_ns;
     totals->seen_ns = wall_ns;
 }

@@ -15,6 +15,7 @@ enum {
 typedef struct {
     uint64_t lost_ns;   /* waiting for a core, and finding that out */
     uint64_t asleep_ns; /* in sleep or I/O */
+    uint64_t turns;     /* intervals in which another had the core */
     uint64_t seen_ns;   /* the wall time up to which they hold */
 } dperf_absence;
 

@@ -2,10 +2,12 @@
 
 #include "common/base/paths.h"
 #include "common/probes/system_facts.h"
+#include "runtime/recorder/signature/pages.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -33,24 +35,31 @@ void dperf_host_read_usage(dperf_rank_info *info)
         info->system_ns = to_ns(usage.ru_stime);
         info->peak_memory_bytes = (uint64_t)usage.ru_maxrss * 1024;
     }
+    char status[4096];
+    dperf_read_kernel_file("/proc/self/status", status, sizeof status);
+    const double of_files =
+        1024 * (dperf_kernel_figure(status, "RssFile:\t") + dperf_kernel_figure(status, "RssShmem:\t"));
+    info->data_bytes = (uint64_t)fmax(0, (double)info->peak_memory_bytes - of_files);
 }
 
 /* A container may show every core of its host, and grant the time of only a few. */
-static bool exceeds_cpu_quota(uint32_t ranks)
+static double granted_cores(const cpu_set_t *cores)
 {
     char line[64];
-    if (!dperf_find_line("/sys/fs/cgroup/cpu.max", "", line, sizeof line)) {
-        return false;
-    }
-    char *rest = NULL;
-    const double quota = strtod(line, &rest);
-    return rest != line && quota < ranks * strtod(rest, NULL);
+    char *rest = line;
+    const double quota = dperf_find_line("/sys/fs/cgroup/cpu.max", "", line, sizeof line) ? strtod(line, &rest) : 0;
+    return fmin(CPU_COUNT(cores) > 0 ? (double)CPU_COUNT(cores) : INFINITY,
+                rest != line ? quota / strtod(rest, NULL) : INFINITY);
+}
+
+uint32_t dperf_host_usable_cores(const cpu_set_t *cores)
+{
+    return CPU_COUNT(cores) > 0 ? (uint32_t)fmax(1, granted_cores(cores)) : 0;
 }
 
 bool dperf_host_is_crowded(uint32_t ranks, const cpu_set_t *cores)
 {
-    const uint32_t usable = (uint32_t)CPU_COUNT(cores);
-    return (usable > 0 && ranks > usable) || exceeds_cpu_quota(ranks);
+    return ranks > granted_cores(cores);
 }
 
 static int note_candidate(struct dl_phdr_info *module, size_t size, void *candidates)

@@ -34,6 +34,7 @@ static struct {
     uint64_t compute_ns;  /* all so far */
     uint64_t stepped_ns;  /* the part of it that steps hold */
     uint64_t off_core_ns; /* of the rest */
+    bool is_suspended;
     uint32_t open_calls;
     uint32_t threads;
     uint64_t poll_overhead_ns;
@@ -97,6 +98,22 @@ static void count_long_gap(uint64_t gap_ns, uint64_t asleep_ns)
     thread.pauses_between_polls = true;
 }
 
+static uint64_t gap_until(uint64_t now_ns)
+{
+    return less(now_ns, rank.left_ns + (dperf_absence_so_far.lost_ns - thread.left.lost_ns));
+}
+
+static void count_gap(uint64_t gap_ns)
+{
+    if (gap_ns >= DPERF_BRIEF_NS) {
+        count_long_gap(gap_ns, smaller(gap_ns, dperf_absence_so_far.asleep_ns - thread.left.asleep_ns));
+    } else if (thread.streak.turns > 0) {
+        thread.streak.idle_ns += gap_ns;
+    } else {
+        rank.compute_ns += gap_ns;
+    }
+}
+
 uint64_t dperf_timeline_enter(void)
 {
     if (!thread.is_known) {
@@ -105,20 +122,51 @@ uint64_t dperf_timeline_enter(void)
         dperf_threads_join(rank.compute_ns, rank.open_calls > 0);
     }
     const uint64_t now_ns = dperf_absence_look(dperf_wall_ns(), thread.streak.is_watched);
-    const uint64_t lost_ns = dperf_absence_so_far.lost_ns - thread.left.lost_ns;
-    uint64_t gap_ns = rank.open_calls++ == 0 ? less(now_ns, rank.left_ns + lost_ns) : 0;
+    uint64_t gap_ns = rank.open_calls++ == 0 && !rank.is_suspended ? gap_until(now_ns) : 0;
     if (rank.threads > 1) {
         const uint64_t own_ns = dperf_threads_enter(rank.compute_ns);
         gap_ns = own_ns > gap_ns ? own_ns : gap_ns;
     }
-    if (gap_ns >= DPERF_BRIEF_NS) {
-        count_long_gap(gap_ns, smaller(gap_ns, dperf_absence_so_far.asleep_ns - thread.left.asleep_ns));
-    } else if (thread.streak.turns > 0) {
-        thread.streak.idle_ns += gap_ns;
-    } else {
-        rank.compute_ns += gap_ns;
-    }
+    count_gap(gap_ns);
     return now_ns;
+}
+
+bool dperf_timeline_is_computing(void)
+{
+    return thread.is_main && rank.open_calls == 0 && rank.threads <= 1 && !rank.is_suspended;
+}
+
+uint64_t dperf_timeline_suspend(void)
+{
+    if (dperf_timeline_is_computing()) {
+        count_gap(gap_until(dperf_absence_look(dperf_wall_ns(), thread.streak.is_watched)));
+        rank.is_suspended = true;
+    }
+    return dperf_timeline_unstepped_ns();
+}
+
+/* The samplers' clock must pass over the suspension too. */
+void dperf_timeline_resume(uint64_t added_ns)
+{
+    if (rank.is_suspended) {
+        dperf_absence *const absence = &dperf_absence_so_far;
+        const dperf_absence before = *absence;
+        rank.left_ns = dperf_absence_look(dperf_wall_ns(), false);
+        absence->lost_ns = before.lost_ns + (rank.left_ns - before.seen_ns) - added_ns;
+        thread.left = *absence;
+        rank.compute_ns += added_ns;
+        rank.is_suspended = false;
+    }
+}
+
+uint64_t dperf_timeline_unstepped_ns(void)
+{
+    return less(rank.compute_ns - rank.stepped_ns, rank.off_core_ns);
+}
+
+uint64_t dperf_timeline_turn_ns(void)
+{
+    return dperf_clock.cores_are_shared ? rank.compute_ns / (1 + dperf_absence_so_far.turns) : 0;
 }
 
 void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *timing)

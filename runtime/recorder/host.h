@@ -9,8 +9,11 @@
 /* Fills in the host's name, its CPU model and its number of cores. */
 void dperf_host_describe(dperf_rank_info *info);
 
-/* Fills in the process's CPU time and peak memory so far. */
+/* Fills in the process's CPU time, peak memory and data so far. */
 void dperf_host_read_usage(dperf_rank_info *info);
+
+/* The cores of `cores`, or fewer where a container grants the time of only a few; 0 if the set is empty. */
+uint32_t dperf_host_usable_cores(const cpu_set_t *cores);
 
 /* Whether that many ranks, which between them may use `cores`, have less than a core each. */
 bool dperf_host_is_crowded(uint32_t ranks, const cpu_set_t *cores);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #ifdef DPERF_SMPI
+#define DPERF_RANKS_SHARE_PROCESS 1
 /* Puts in place the variables of the rank that SMPI is running. */
 void dperf_follow_smpi(void);
 /* Around each call that is passed on to SMPI. Other ranks run in the first. */
@@ -18,6 +19,7 @@ dperf_function dperf_mended(const char *name, dperf_function original);
 /* The same place in the copy of rank 0, which goes by the name of the real file. Any other address stays as it is. */
 uintptr_t dperf_original_address(uintptr_t address);
 #else
+#define DPERF_RANKS_SHARE_PROCESS 0
 #define dperf_follow_smpi() (void)0
 #define dperf_rank_catch_up() (void)0
 #define dperf_rank_returns(caller) (void)0

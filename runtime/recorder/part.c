@@ -9,6 +9,7 @@
 #include "runtime/recorder/host.h"
 #include "runtime/recorder/inside.h"
 #include "runtime/recorder/sampler.h"
+#include "runtime/recorder/signature/signature.h"
 #include "runtime/recorder/status.h"
 
 #include <errno.h>
@@ -55,7 +56,6 @@ uint32_t dperf_part_rank(void)
 static bool save(dperf_error *error)
 {
     const struct sigaction before = dperf_ignore_file_limit();
-    dperf_host_read_usage(&dperf_part_info);
     const bool saved = dperf_writer_save(part.writer, &dperf_part_info, part.run_folder, error);
     sigaction(SIGXFSZ, &before, NULL);
     return saved;
@@ -66,6 +66,7 @@ static void checkpoint(uint64_t now_ns)
 {
     const int program_errno = errno;
     dperf_error ignored;
+    dperf_host_read_usage(&dperf_part_info);
     save(&ignored);
     errno = program_errno;
     const uint64_t by_cost = (dperf_wall_ns() - now_ns) * RUN_PER_CHECKPOINT;
@@ -97,6 +98,8 @@ bool dperf_part_close(bool complete, dperf_error *error)
     dperf_sampler_finish(&dperf_part_info.block_table, &dperf_part_info.warnings);
     dperf_contention_describe(&dperf_part_info);
     dperf_part_info.complete = complete;
+    dperf_host_read_usage(&dperf_part_info);
+    dperf_signature_describe(&dperf_part_info);
     if (complete) {
         static double core_flops; /* once for the ranks of a process */
         dperf_part_info.core_flops = core_flops = core_flops > 0 ? core_flops : dperf_measure_core_speed();

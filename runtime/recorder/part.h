@@ -10,6 +10,7 @@ typedef struct {
     uint32_t rank;
     uint32_t ranks;
     uint32_t host_ranks;
+    uint32_t usable_cores; /* that the host's ranks have between them; 0 where that is not known */
     bool cores_are_shared;
     bool calls_may_overlap; /* MPI_THREAD_MULTIPLE */
     const char *mpi_library;

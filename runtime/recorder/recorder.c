@@ -4,8 +4,8 @@
 #include "runtime/recorder/counters.h"
 #include "runtime/recorder/endings.h"
 #include "runtime/recorder/inside.h"
-#include "runtime/recorder/interference.h"
 #include "runtime/recorder/sampler.h"
+#include "runtime/recorder/signature/signature.h"
 #include "runtime/recorder/sites.h"
 #include "runtime/recorder/status.h"
 #include "runtime/recorder/timeline.h"
@@ -84,6 +84,7 @@ static void begin_step(dperf_step *step, dperf_call call)
 static void append(dperf_step *step, const void *return_address, uint64_t now_ns)
 {
     step->event.site = dperf_site_of(return_address, &dperf_part_info);
+    dperf_signature_note_step(step);
     if (recorder.counter_count > 0) {
         step->timing.counter_count = recorder.counter_count;
         step->timing.counters = dperf_counters_take();
@@ -111,6 +112,9 @@ bool dperf_frame_enter(dperf_frame *frame, dperf_call call, const void *return_a
     frame->entered_ns = dperf_timeline_enter();
     if (counts_here()) {
         dperf_counters_pause();
+    }
+    if (dperf_signature_is_alert && dperf_timeline_on_main_thread()) {
+        dperf_signature_enter_call();
     }
     begin_step(&frame->step, call);
     frame->outcome = DPERF_FRAME_STEP;
@@ -228,6 +232,9 @@ void dperf_frame_leave(dperf_frame *frame)
     } else {
         dperf_timeline_leave(frame->entered_ns);
     }
+    if (dperf_signature_is_alert && dperf_timeline_on_main_thread()) {
+        dperf_signature_leave_call();
+    }
     current_frame = NULL;
     end_turn(frame);
     dperf_thread_is_inside = false;
@@ -249,7 +256,7 @@ bool dperf_recorder_prepare(const dperf_rank_setup *setup)
     recorder.counter_count = (uint32_t)dperf_part_info.counters.count;
     dperf_calls_may_overlap = setup->calls_may_overlap;
     dperf_endings_watch();
-    dperf_interference_start();
+    dperf_signature_prepare(setup, &dperf_part_info);
     return true;
 }
 
@@ -287,6 +294,7 @@ void dperf_recorder_start(const dperf_rank_setup *setup, dperf_call call, const 
     begin_step(&first, call);
     append(&first, return_address, 0);
     dperf_sampler_start(setup->run_folder, setup->rank, setup->ranks, setup->host_ranks);
+    dperf_signature_start();
     dperf_counters_resume();
     recorder.started_ns = dperf_wall_ns();
     dperf_timeline_start(poll_overhead_ns);
@@ -312,10 +320,6 @@ void dperf_recorder_finish(const void *return_address)
     dperf_part_info.wall_ns = frame.entered_ns - recorder.started_ns;
     recorder.is_recording = false;
     note_threads();
-    const char *const interference = dperf_timeline_on_main_thread() ? dperf_interference_warning() : NULL;
-    if (interference) {
-        dperf_part_warn(interference);
-    }
     dperf_error error;
     if (dperf_part_close(true, &error)) {
         dperf_status_set(DPERF_RANK_FINISHED, 0, "finished");

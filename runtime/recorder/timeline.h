@@ -26,4 +26,16 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
 void dperf_timeline_leave(uint64_t entered_ns);
 void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject);
 
+/* The rest is for the main thread. Between two calls, time stands still from a suspension until it is resumed, with so
+ * much more compute. A signal handler may do that while dperf_timeline_is_computing holds and the recorder is idle.
+ * Suspending returns what dperf_timeline_unstepped_ns then would: the work since the last step, as far as it has ended.
+ */
+bool dperf_timeline_is_computing(void);
+uint64_t dperf_timeline_suspend(void);
+void dperf_timeline_resume(uint64_t added_ns);
+uint64_t dperf_timeline_unstepped_ns(void);
+
+/* Where ranks share cores, the mean work of a turn on one; otherwise 0. */
+uint64_t dperf_timeline_turn_ns(void);
+
 #endif

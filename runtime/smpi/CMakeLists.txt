@@ -13,7 +13,7 @@ string(REGEX MATCHALL "PMPI_[A-Z][a-z_]+" functions "${declarations}")
 dperf_list_c_wrappers("${functions}" "${CMAKE_CURRENT_BINARY_DIR}/c_wrappers.def")
 
 # The rest of the runtime is compiled again, since what is local to a rank lies elsewhere.
-file(GLOB reused CONFIGURE_DEPENDS ../sampler/*.c ../recorder/*.c ../mpi/*.c)
+file(GLOB reused CONFIGURE_DEPENDS ../sampler/*.c ../recorder/*.c ../recorder/signature/*.c ../mpi/*.c)
 file(GLOB own CONFIGURE_DEPENDS *.c)
 
 add_executable(dperf-smpi ${own} ${reused})

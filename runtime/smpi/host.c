@@ -33,4 +33,5 @@ void dperf_host_read_usage(dperf_rank_info *info)
     for (uint32_t i = 0; i < dperf_image_count(); i++) {
         info->peak_memory_bytes += dperf_image_at(i)->end - dperf_image_at(i)->data_start;
     }
+    info->data_bytes = info->peak_memory_bytes;
 }

@@ -1,6 +1,5 @@
 /* Where a rank's recording begins and ends under SMPI. */
 #include "runtime/mpi/wrapper.h"
-#include "runtime/recorder/memory_probe.h"
 #include "runtime/smpi/endings.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/ranks.h"
@@ -25,18 +24,6 @@ static const char *library_version(void)
     return version;
 }
 
-static void measure_memory(const char *run_folder)
-{
-    static bool is_measured;
-    static double bandwidth;
-    if (!is_measured) {
-        dperf_probe_memory(run_folder, NULL, NULL);
-        bandwidth = dperf_part_info.memory_bandwidth;
-        is_measured = true;
-    }
-    dperf_part_info.memory_bandwidth = bandwidth;
-}
-
 static void warn_of_common_libraries(void)
 {
     DPERF_EACH (library, *dperf_common_libraries()) {
@@ -57,7 +44,6 @@ static void start_recording(dperf_call call, const void *caller)
                                     .host_ranks = 1,
                                     .mpi_library = library_version()};
     dperf_comms_start();
-    measure_memory(setup.run_folder);
     if (!dperf_recorder_prepare(&setup)) {
         dperf_run_refuse("rank %u could not begin its recording", setup.rank);
     }

@@ -19,6 +19,7 @@
 #include "runtime/smpi/sampler.h"
 #include "runtime/smpi/timeline.h"
 
+#include <malloc.h>
 #include <smpi/smpi.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -166,6 +167,8 @@ int main(int argc, char **argv)
         return 2;
     }
     program_words = argv + 1;
+    /* The heap would keep SMPI's small blocks unmerged, until a rank's large block made it pay for merging them all. */
+    mallopt(M_MXFAST, 0);
     dperf_clock_prepare();
     dperf_error error;
     if (!dperf_images_prepare(program, run_folder, &error)) {

@@ -2,7 +2,6 @@
 
 #include "runtime/recorder/clock.h"
 #include "runtime/recorder/inside.h"
-#include "runtime/recorder/interference.h"
 #include "runtime/recorder/timeline.h"
 #include "runtime/smpi/caches.h"
 #include "runtime/smpi/endings.h"
@@ -75,6 +74,14 @@ static double shared_touches_ns(uint64_t faults)
     return pages > 0 ? (double)(pages < faults ? pages : faults) * dperf_page_touch_ns() : 0;
 }
 
+static void count_work(double ns)
+{
+    rank.ran_ns += ns;
+    rank.stretch_ns += ns;
+    rank.compute_ns += ns;
+    rank.unsimulated_ns += ns;
+}
+
 void dperf_stretch_pause(void)
 {
     if (rank.pauses++ > 0) {
@@ -88,11 +95,7 @@ void dperf_stretch_pause(void)
         rank.off_core_ns += asleep_ns >= DPERF_LEAST_OFF_CORE_NS ? asleep_ns : 0;
         ns = end.faults > rank.start.faults ? ns - shared_touches_ns(end.faults - rank.start.faults) : ns;
     }
-    ns = fmax(0, ns - rank.excluded_ns);
-    rank.ran_ns += ns;
-    rank.stretch_ns += ns;
-    rank.compute_ns += ns;
-    rank.unsimulated_ns += ns;
+    count_work(fmax(0, ns - rank.excluded_ns));
 }
 
 void dperf_stretch_resume(void)
@@ -232,12 +235,29 @@ void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
     dperf_timeline_leave(entered_ns);
 }
 
-/* Time off the core is taken out of each stretch, so there is nothing to warn of. */
-void dperf_interference_start(void)
+bool dperf_timeline_is_computing(void)
 {
+    return rank.pauses == 0;
 }
 
-const char *dperf_interference_warning(void)
+uint64_t dperf_timeline_suspend(void)
 {
-    return NULL;
+    dperf_stretch_pause();
+    return dperf_timeline_unstepped_ns();
+}
+
+void dperf_timeline_resume(uint64_t added_ns)
+{
+    count_work((double)added_ns);
+    dperf_stretch_resume();
+}
+
+uint64_t dperf_timeline_unstepped_ns(void)
+{
+    return (uint64_t)fmax(0, rank.compute_ns - rank.off_core_ns);
+}
+
+uint64_t dperf_timeline_turn_ns(void)
+{
+    return 0;
 }

@@ -5,6 +5,7 @@
 #include "common/trace/store/container.h"
 #include "common/trace/store/decoded.h"
 #include "common/trace/store/metadata_codec.h"
+#include "common/trace/store/pooling.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -150,6 +151,18 @@ uint32_t dperf_merger_add_folder(dperf_merger *merger, const char *folder)
     return added;
 }
 
+static void pool_signatures(dperf_merger *merger)
+{
+    dperf_pool *const pool = dperf_pool_new();
+    DPERF_EACH (info, merger->pools[DPERF_COLUMN_INFO].sections) {
+        dperf_pool_add(pool, info);
+    }
+    DPERF_EACH (info, merger->pools[DPERF_COLUMN_INFO].sections) {
+        dperf_pool_apply(pool, info);
+    }
+    dperf_pool_free(pool);
+}
+
 /* Marks the run as incomplete if a rank is, and stands in a rank without steps for each that is missing. */
 static void account_for_ranks(dperf_merger *merger, dperf_run_info *run)
 {
@@ -280,6 +293,7 @@ bool dperf_merger_write(dperf_merger *merger, dperf_run_info *run, const char *p
         merger->ranks = dperf_alloc(merger->rank_count, sizeof *merger->ranks);
     }
     dperf_bytes pieces[DPERF_COLUMN_COUNT] = {0};
+    pool_signatures(merger);
     account_for_ranks(merger, run);
     encode_pieces(merger, run, choose_form(merger, run), pieces);
     dperf_bytes file = {0};

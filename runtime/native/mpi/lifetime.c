@@ -1,11 +1,11 @@
 /* Where a rank's recording begins and ends: MPI_Init, MPI_Finalize, sessions, MPI_Abort and an early exit. */
+#include "common/probes/memory_speed.h"
 #include "runtime/mpi/wrapper.h"
 #include "runtime/native/exits.h"
 #include "runtime/native/mpi/yielding.h"
 #include "runtime/native/pmix_link.h"
 #include "runtime/recorder/clock.h"
 #include "runtime/recorder/host.h"
-#include "runtime/recorder/memory_probe.h"
 #include "runtime/recorder/status.h"
 
 #include <stdarg.h>
@@ -63,7 +63,10 @@ static void survey_node(dperf_rank_setup *setup)
     PMPI_Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, node);
     setup->host_ranks = (uint32_t)size;
     setup->cores_are_shared = dperf_host_is_crowded(setup->host_ranks, &all);
-    dperf_probe_memory(setup->run_folder, setup->cores_are_shared ? NULL : meet_on_node, &node);
+    setup->usable_cores = dperf_host_usable_cores(&all);
+    if (!setup->cores_are_shared) {
+        dperf_part_info.memory_bandwidth = dperf_measure_memory_speed(meet_on_node, &node);
+    }
     PMPI_Comm_free(&node);
 }
 

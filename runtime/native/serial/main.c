@@ -4,7 +4,6 @@
 #include "runtime/recorder/host.h"
 #include "runtime/recorder/inside.h"
 #include "runtime/recorder/interpose.h"
-#include "runtime/recorder/memory_probe.h"
 #include "runtime/recorder/recorder.h"
 #include "runtime/recorder/status.h"
 
@@ -61,7 +60,6 @@ static int recorded_main(int argc, char **argv, char **environment)
     dperf_exits_watch(finish);
     const dperf_rank_setup setup = {.run_folder = run_folder, .ranks = 1, .host_ranks = 1};
     if (is_the_program() && dperf_recorder_prepare(&setup)) {
-        dperf_probe_memory(run_folder, NULL, NULL);
         dperf_recorder_start(&setup, DPERF_MPI_Init, NULL);
     }
     dperf_thread_is_inside = false;
