@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 #define FLUSH_LINE "clflush (%0)"
@@ -106,5 +107,24 @@ double dperf_measure_memory_latency(void)
         times[trial] = dperf_flush_caches(lines, 0) ? (dperf_steady_seconds() - start) / PAGES : 0;
     }
     munmap(lines, count * sizeof *lines);
+    return dperf_median(times, TRIALS);
+}
+
+double dperf_measure_page_fault(void)
+{
+    enum {
+        PAGES = 128
+    };
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    double times[TRIALS] = {0};
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        const double start = dperf_steady_seconds();
+        char *const pages = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        for (size_t i = 0; pages != MAP_FAILED && i < PAGES; i++) {
+            *(volatile char *)&pages[i * page] = 1;
+        }
+        munmap(pages, PAGES * page);
+        times[trial] = (dperf_steady_seconds() - start) / PAGES;
+    }
     return dperf_median(times, TRIALS);
 }

@@ -16,7 +16,10 @@ double dperf_measure_memory_speed(void (*meet)(void *context), void *context);
 /* Seconds for a load that waits for the one before it; 0 on such a processor. */
 double dperf_measure_memory_latency(void);
 
-/* False on such a processor. */
+/* Seconds for the kernel to provide a page that is touched for the first time, and to take it back. */
+double dperf_measure_page_fault(void);
+
+/* False on a processor that does not let a program flush its caches. */
 bool dperf_flush_caches(const double *items, size_t count);
 
 #endif

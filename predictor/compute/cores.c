@@ -16,6 +16,9 @@ static const double unknown_design_error = 0.25;
 static const double unknown_traffic_error = 0.25;
 static const double split_error = 0.1; /* of a rank's compute, that may be on the wrong side of core and memory */
 
+/* Of a page fault outside a virtual machine, where the recording may have paid several times as much. */
+static const double bare_fault_cycles = 2000;
+
 static const double notable_share = 0.1;
 static const double probe_noise = 0.35;       /* between a probe of memory and a STREAM run on the same core */
 static const double turn_noise = 0.02;        /* a smaller effect of taking turns on a core is not told from none */
@@ -96,6 +99,8 @@ static seat_pair seats_of(const scaler *self, uint32_t rank, bool in_team)
         seat->vector_bits = node->design->pipe_bits;
         seat->bandwidth = seat->shared_bandwidth = node->design->core_gigabytes * 1e9;
         seat->latency = node->design->memory_latency_ns * 1e-9;
+        seat->fault_cycles =
+            fmin(seat->fault_cycles, bare_fault_cycles) * seats.recorded.design->general / node->design->general;
         seat->clock = node->clock;
     } else if (node->clock > 0 && !node->design) {
         seat->clock = node->clock;

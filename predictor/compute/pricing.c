@@ -26,6 +26,8 @@ static const double weight_of_pipes = 0.6;
 /* Pages are touched this much faster than memory can stream them only when most of each is left alone. */
 static const double densest_rate = 1.5;
 
+static const double most_faulting = 0.95;
+
 static double share(uint32_t stored)
 {
     return fmin(1, stored / DPERF_SHARE_UNIT);
@@ -174,7 +176,8 @@ static dperf_work_price latency_over(double bytes, const dperf_seat *seat)
 typedef struct {
     double cache;
     double memory;
-    double shared; /* for memory, while the rank's neighbours stream too */
+    double shared;  /* for memory, while the rank's neighbours stream too */
+    double zeroing; /* the same for new pages, which the kernel clears while the program waits */
 } transfers;
 
 static transfers transfers_on(const dperf_timed_work *work, const dperf_seat *seat, double size, double scattered)
@@ -186,9 +189,13 @@ static transfers transfers_on(const dperf_timed_work *work, const dperf_seat *se
         past_l2 = fmax(past_l2, refill);
         past_l3 = fmax(past_l3, refill * fmax(0, 1 - seat->turn_l3 / fmax(1, work->data_bytes)));
     }
-    const double from_memory = in_lines(past_l3, scattered) * traffic_weight(work->signature, seat);
-    return (transfers){in_lines(fmax(0, past_l2 - past_l3), scattered) / (seat->design->l3_bytes * seat->clock),
-                       from_memory / seat->bandwidth, from_memory / fmin(seat->bandwidth, seat->shared_bandwidth)};
+    const double faulted = (double)work->signature->faults_per_second * PAGE_BYTES;
+    const double zeroed = fmin(faulted, past_l3);
+    const double from_cache = in_lines(fmax(0, past_l2 - fmax(faulted, past_l3)), scattered);
+    const double from_memory = in_lines(past_l3 - zeroed, scattered) * traffic_weight(work->signature, seat);
+    const double shared = fmin(seat->bandwidth, seat->shared_bandwidth);
+    return (transfers){from_cache / (seat->design->l3_bytes * seat->clock), from_memory / seat->bandwidth,
+                       from_memory / shared, zeroed * traffic_weight(work->signature, seat) / shared};
 }
 
 /* A core overlaps its work with its transfers as well as its design can. The queue at a shared memory comes on top, and
@@ -219,7 +226,9 @@ dperf_work_price dperf_price_work(const dperf_timed_work *work, const dperf_seat
     const double least_core = dperf_traffic_past(work, 0, 1) / (L2_BYTES_PER_CYCLE * recorded->clock);
     const double moving = before.cache + before.shared;
     const double unevenness = work->signature->unevenness / DPERF_SHARE_UNIT;
-    const double dense = 1 - scattered;
+    const double faulting =
+        fmin(most_faulting, work->signature->faults_per_second * recorded->fault_cycles / recorded->clock);
+    const double dense = (1 - faulting) * (1 - scattered);
     const double streaming = fmin(dense, fmax(dense / (1 + unevenness * unevenness), fmax(moving, least_core)));
     const double order = recorded->design->overlap;
     const double unexplained = pow(fmax(0, pow(streaming, order) - pow(moving, order)), 1 / order);
@@ -233,7 +242,12 @@ dperf_work_price dperf_price_work(const dperf_timed_work *work, const dperf_seat
     if (scattered > 0) {
         const double bytes = fmax(footprint(work), PAGE_BYTES);
         price = dperf_price_add(price, latency_over(bytes * size, seat),
-                                scattered / dperf_price_total(latency_over(bytes, recorded)));
+                                (1 - faulting) * scattered / dperf_price_total(latency_over(bytes, recorded)));
+    }
+    if (faulting > 0) {
+        const double in_core = fmax(0, faulting - before.zeroing);
+        price.core += in_core * (seat->fault_cycles / seat->clock) / (recorded->fault_cycles / recorded->clock);
+        price.memory += after.zeroing * (before.zeroing > faulting ? faulting / before.zeroing : 1);
     }
     /* Whatever the model makes of the recording, the bytes must get through the memory. */
     if (seat->shared_bandwidth < recorded->shared_bandwidth) {

@@ -17,6 +17,7 @@ typedef struct {
     double shared_bandwidth; /* its part of the memory, while all of them stream */
     double most_traffic;     /* that the memory can carry, over what Triad counts */
     double latency;
+    double fault_cycles; /* for the kernel to provide a page and take it back */
     double turn_seconds; /* where ranks take turns on the core: the length of one; otherwise 0 */
     double turn_l3;      /* what it then keeps of the last cache from one turn to the next */
 } dperf_seat;

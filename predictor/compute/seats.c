@@ -85,6 +85,7 @@ dperf_seat dperf_recording_seat(const dperf_rank_info *info, uint32_t threads)
                         .shared_bandwidth = bandwidth,
                         .most_traffic = INFINITY,
                         .latency = 1e-9 * or_else(node->memory_latency_ns, design->memory_latency_ns),
+                        .fault_cycles = node->fault_ns * 1e-3 * node->clock_mhz,
                         .turn_seconds = ranks > cores ? info->turn_ns * 1e-9 : 0,
                         .turn_l3 = all_l3 / ranks};
 }

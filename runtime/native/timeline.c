@@ -15,10 +15,11 @@ enum {
 /* The failed polls that a thread has made since its last step. */
 typedef struct {
     uint64_t turns;
-    uint64_t subjects;  /* a Bloom filter of what they asked about */
-    uint64_t idle_ns;   /* in them, and between them where no work was done */
-    uint64_t asleep_ns; /* a part of that */
-    bool is_watched;    /* absences are being taken */
+    uint64_t subjects;       /* a Bloom filter of what they asked about */
+    uint64_t idle_ns;        /* in them, and between them where no work was done */
+    uint64_t asleep_ns;      /* a part of that */
+    uint64_t lost_before_ns; /* by the thread, when the streak began */
+    bool is_watched;         /* absences are being taken */
 } poll_streak;
 
 static DPERF_THREAD_LOCAL struct {
@@ -175,7 +176,9 @@ void dperf_timeline_step(uint64_t entered_ns, uint64_t subject, dperf_timing *ti
     poll_streak *const streak = &thread.streak;
     if (streak->turns > 0) {
         if (subject && streak->subjects & subject_bit(subject)) {
-            timing->call_ns += streak->idle_ns;
+            timing->call_ns +=
+                streak->idle_ns +
+                (dperf_clock.cores_are_shared ? 0 : dperf_absence_so_far.lost_ns - streak->lost_before_ns);
         } else {
             rank.compute_ns += less(streak->idle_ns, streak->turns * rank.poll_overhead_ns);
             rank.off_core_ns += streak->asleep_ns;
@@ -212,7 +215,7 @@ void dperf_timeline_leave(uint64_t entered_ns)
 void dperf_timeline_leave_failed_poll(uint64_t entered_ns, uint64_t subject)
 {
     poll_streak *const streak = &thread.streak;
-    streak->turns++;
+    streak->lost_before_ns = streak->turns++ == 0 ? dperf_absence_so_far.lost_ns : streak->lost_before_ns;
     streak->subjects |= subject_bit(subject);
     streak->is_watched = streak->turns >= TURNS_TO_WATCH || thread.pauses_between_polls;
     const uint64_t lost_ns = dperf_absence_so_far.lost_ns;

@@ -34,7 +34,7 @@ dperf platforms >list.txt
 for preset in ethernet-1g:125e6:50e-6:2 ethernet-10g:1.25e9:20e-6:2 infiniband-hdr:25e9:1.2e-6:4; do
     IFS=: read -r name bandwidth latency crossings <<<"$preset"
     expect_text list.txt "^$name "
-    dperf predict matmul.dperf --platform "$name" --set speed=1e9x --json >answer.json
+    dperf predict matmul.dperf --platform "$name" --set speed=1e9x --set memory-bandwidth=1e9x --json >answer.json
     expect_near "$name" "$(jq .predicted_seconds answer.json)" "640000 / $bandwidth + $crossings * $latency" 0.005
 done
 expect_equal "digits" "$(dperf predict matmul.dperf --json)" "$(dperf predict matmul.dperf --json)"

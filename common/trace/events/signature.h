@@ -46,6 +46,7 @@ typedef struct {
     uint32_t overwritten;            /* the part of that which simple loops write without reading it */
     uint32_t unevenness;             /* the standard deviation of its rate of traffic over time, over the mean */
     DPERF_ARRAY(dperf_traffic_point) traffic; /* by rising size; none passes a larger cache than the last */
+    uint32_t faults_per_second;               /* of one busy thread: pages that the kernel had to provide */
     uint32_t parallel;                        /* the share of its time in which a team of threads was at work */
     uint32_t busy;                            /* the mean share of the team that was busy then */
     uint32_t meetings_per_second;             /* times that the team met */
@@ -67,6 +68,7 @@ typedef struct {
     uint64_t l3_bytes;
     uint32_t cores_per_l3;
     uint32_t memory_latency_ns;
+    uint32_t fault_ns;     /* to provide a page, and to take it back */
     uint32_t usable_cores; /* that the host's ranks had between them */
 } dperf_recording_node;
 

@@ -69,6 +69,7 @@ static const dperf_field signature_fields[] = {
     FIELD(10, NUMBER32, dperf_signature, vector_bits),
     FIELD(11, NUMBER32, dperf_signature, written),
     FIELD(12, NUMBER32, dperf_signature, unevenness),
+    FIELD(21, NUMBER32, dperf_signature, faults_per_second),
     FIELD(20, NUMBER32, dperf_signature, overwritten),
     FIELD(14, NUMBER32, dperf_signature, parallel),
     FIELD(15, NUMBER32, dperf_signature, busy),
@@ -118,6 +119,7 @@ const dperf_field dperf_rank_fields[] = {
     FIELD(82, NUMBER32, dperf_rank_info, turn_ns),
     FIELD(83, REAL, dperf_rank_info, resized_by),
     FIELD(100, FLAG, dperf_rank_info, polls_while_working),
+    FIELD(84, NUMBER32, dperf_rank_info, recorded_on.fault_ns),
     {0},
 };
 

@@ -19,6 +19,7 @@ static const double least_share = 0.01;  /* of a rank's compute, for a signature
 static const double prior_windows = 0.3; /* that the whole run counts as, beside a stretch's own */
 static const double prior_samples = 2;
 static const double usual_unevenness = 0.5;
+static const double notable_faults = 5000; /* a second, which take about 1% of it */
 static const double cliff = 0.15; /* a rate that falls to this share of the one before has met the end of the data */
 
 /* Sums, each term times its weight. */
@@ -38,6 +39,7 @@ typedef struct {
     double streamed_ns;
     double written;
     double overwritten;
+    double faults;
     level levels[MOST_LEVELS];
 } findings;
 
@@ -122,6 +124,7 @@ static void add_signature(findings *sums, const dperf_signature *signature)
     const double ns = signature->sampled_ns;
     const double vector_before = vector_work(sums->work);
     sums->ns += signature->ns;
+    sums->faults += signature->ns * signature->faults_per_second;
     sums->sampled_ns += ns;
     for (dperf_work_kind kind = 0; kind < DPERF_WORK_KINDS; kind++) {
         sums->work[kind] += ns * signature->work[kind];
@@ -305,6 +308,8 @@ static dperf_signature settled(dperf_pool *pool, const dperf_rank_info *info, co
                                  .busy = raw->parallel ? (uint32_t)rounded(raw->busy) : 0,
                                  .meetings_per_second = (uint32_t)rounded(raw->meetings_per_second),
                                  .file_bytes_per_second = raw->file_bytes_per_second};
+    const double faults = own->faults / fmax(1, own->ns);
+    signature.faults_per_second = faults >= notable_faults ? (uint32_t)rounded(faults) : 0;
     settle_work(own, &whole, &signature);
     settle_traffic(count_windows(own) >= LEAST_WINDOWS ? own : &whole, (double)info->data_bytes, &signature);
     return signature;

@@ -26,7 +26,7 @@ enum {
     SAMPLES_IN_AGE = 150, /* so many, while the run gets e times as old */
     MOST_OPEN_STRETCHES = 256,
     LEAST_FILE_BYTES = 64 << 10,
-    FILE_LOOK_NS = 1000000,
+    KERNEL_LOOK_NS = 1000000,
     WANTED_WINDOWS = 16 /* of a stretch that takes much of the time */
 };
 
@@ -82,6 +82,7 @@ static struct {
     bool has_running;
     marking_trial trial;
     double file_bytes;
+    double faults;
 } probe = {.due_ns = INFINITY};
 
 static DPERF_RANK_LOCAL struct {
@@ -235,31 +236,28 @@ void dperf_signature_enter_call(void)
 
 void dperf_signature_leave_call(void)
 {
-    if (dperf_timeline_is_computing() && (probe.needs_alarm || is_surely_due())) {
+    if (own.is_running && dperf_timeline_is_computing() && (probe.needs_alarm || is_surely_due())) {
         attend_windows((double)dperf_timeline_suspend(), true);
     }
 }
 
-/* Between nodes, MPI may read and write sockets, which the kernel counts with files. There only disks' blocks count. */
-static double count_file_bytes(void)
+/* Adds to the stretch the page faults and the bytes of files since the last look. Between nodes, MPI may read and write
+ * sockets, which the kernel counts with files, so there only disks' blocks count. */
+static void ask_kernel(dperf_stretch *stretch)
 {
     enum {
         BLOCK_BYTES = 512
     };
-    char text[256];
-    if (probe.ranks_share_host && dperf_read_kernel_file("/proc/thread-self/io", text, sizeof text)) {
-        return dperf_kernel_figure(text, "rchar:") + dperf_kernel_figure(text, "wchar:");
-    }
     struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return BLOCK_BYTES * (double)(usage.ru_inblock + usage.ru_oublock);
-}
-
-static void note_files(dperf_stretch *stretch)
-{
-    const double bytes = count_file_bytes();
+    getrusage(RUSAGE_SELF, &usage);
+    char text[256];
+    const double bytes = probe.ranks_share_host && dperf_read_kernel_file("/proc/thread-self/io", text, sizeof text)
+                             ? dperf_kernel_figure(text, "rchar:") + dperf_kernel_figure(text, "wchar:")
+                             : BLOCK_BYTES * (double)(usage.ru_inblock + usage.ru_oublock);
     stretch->file_bytes += bytes - probe.file_bytes >= LEAST_FILE_BYTES ? bytes - probe.file_bytes : 0;
+    stretch->faults += (double)usage.ru_minflt - probe.faults;
     probe.file_bytes = bytes;
+    probe.faults = (double)usage.ru_minflt;
 }
 
 static void place_findings(dperf_stretch *stretch, double work_ns)
@@ -337,8 +335,8 @@ void dperf_signature_note_step(dperf_step *step)
     }
     stretch->visits++;
     stretch->ns += (double)timing->compute_ns;
-    if (timing->compute_ns >= FILE_LOOK_NS || timing->off_core_ns > 0) {
-        note_files(stretch);
+    if (timing->compute_ns >= KERNEL_LOOK_NS || timing->off_core_ns > 0) {
+        ask_kernel(stretch);
     }
     if (!probe.is_on) {
         return;
@@ -347,6 +345,9 @@ void dperf_signature_note_step(dperf_step *step)
     own.work_ns += timed_ns;
     place_samples(stretch);
     if (isfinite(probe.due_ns)) {
+        if (DPERF_RANKS_SHARE_PROCESS) {
+            dperf_windows_close();
+        }
         if (probe.has_running || dperf_windows_are_open()) {
             place_findings(stretch, timed_ns);
         }
@@ -385,6 +386,7 @@ static void measure_node(const dperf_rank_info *info)
         .l2_bytes = (uint64_t)(dperf_cache_bytes(2) / l2_sharers),
         .l3_bytes = has_l3 ? (uint64_t)dperf_cache_bytes(3) : 0,
         .cores_per_l3 = dperf_cache_sharers(3),
+        .fault_ns = (uint32_t)lround(1e9 * dperf_measure_page_fault()),
         .memory_latency_ns = (uint32_t)lround(1e9 * dperf_measure_memory_latency())};
     probe.bandwidth = info->memory_bandwidth > 0 ? info->memory_bandwidth : dperf_measure_memory_speed(NULL, NULL);
 }
@@ -429,7 +431,7 @@ void dperf_signature_prepare(const dperf_rank_setup *setup, dperf_rank_info *inf
 
 void dperf_signature_start(void)
 {
-    probe.file_bytes = count_file_bytes();
+    ask_kernel(&(dperf_stretch){0});
     dperf_team_start();
     own.is_running = true;
     if (probe.is_on) {

@@ -108,6 +108,7 @@ void dperf_stretches_describe(uint32_t team, dperf_signatures *signatures)
 {
     DPERF_EACH (stretch, stretches.list) {
         const dperf_code_mix *const mix = &stretch->mix;
+        const double thread_ns = stretch->ns + fmax(0, stretch->team_ns - stretch->parallel_ns);
         const double seconds = fmax(1, stretch->ns) * 1e-9;
         dperf_signature signature = {
             .from_site = stretch->from_site,
@@ -118,6 +119,7 @@ void dperf_stretches_describe(uint32_t team, dperf_signatures *signatures)
             .parallel = as_share(stretch->parallel_ns, stretch->work_ns),
             .busy = as_share(stretch->team_ns, stretch->parallel_ns * team),
             .meetings_per_second = (uint32_t)fmin(UINT32_MAX, stretch->meetings / seconds),
+            .faults_per_second = (uint32_t)fmin(UINT32_MAX, stretch->faults * 1e9 / fmax(1, thread_ns)),
             .file_bytes_per_second = (uint64_t)fmin(0x1p62, stretch->file_bytes / seconds),
             .ns = fmax(1, stretch->ns),
             .sampled_ns = stretch->sampled_ns};

@@ -27,6 +27,7 @@ typedef struct {
     double team_ns; /* that all its threads worked in that time */
     double meetings;
     double file_bytes;
+    double faults;
     double windows;
     dperf_level_sums *levels; /* DPERF_WINDOW_LEVELS of them, or NULL */
     double sampled_ns;
