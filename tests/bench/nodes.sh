@@ -37,7 +37,7 @@ deck() { # FILE NAME LINE...
     printf '%s\n' "*$2" "${@:3}" xmin=0.0 ymin=0.0 xmax=10.0 ymax=10.0 "*end$2" >"$1"
 }
 
-clover_side=768 clover_steps=24 tea_side=1000 tea_iterations=300 bude_poses=16384 neutral_particles=4000
+clover_side=600 clover_steps=80 tea_side=1000 tea_iterations=500 bude_poses=16384 neutral_particles=20000
 deck clover.in clover 'state 1 density=0.2 energy=1.0' \
     'state 2 density=1.0 energy=2.5 geometry=rectangle xmin=0.0 xmax=5.0 ymin=0.0 ymax=2.0' x_cells=$clover_side \
     y_cells=$clover_side initial_timestep=0.04 timestep_rise=1.5 max_timestep=0.04 end_time=99 end_step=$clover_steps
@@ -65,7 +65,7 @@ plan() {
         if ((size == 30)); then
             recording lulesh30 lulesh -s 30 -i 100 -b 0 -c 0 && steps=300/100
         else
-            recording lulesh60 lulesh -s 60 -i 20 -b 0 -c 0 && steps=300/20 memory="pow($size/60;3)" work=$memory
+            recording lulesh60 lulesh -s 60 -i 30 -b 0 -c 0 && steps=300/30 memory="pow($size/60;3)" work=$memory
         fi
         ;;
     [Cc]lover[Ll]eaf*)

@@ -31,7 +31,7 @@ smpicc -O1 -o simulated "$jacobi" -lm
 smpirun -np 2 -platform torus.xml --cfg=smpi/simulate-computation:no ./simulated 400 50 >smpi.out 2>&1
 mpicc.openmpi -O1 -o jacobi "$jacobi" -lm
 grep -v dperf/burst torus.xml >steady.xml
-dperf predict -n 2 --platform steady.xml --set speed=1e6x --json -- ./jacobi 400 50 >predicted.json 2>/dev/null
+dperf predict -n 2 --platform steady.xml --set speed=1e6x --set memory-bandwidth=1e6x --json -- ./jacobi 400 50 >predicted.json 2>/dev/null
 expect_near "smpirun's time" "$(sed -n 's/^time: \(.*\) s/\1/p' smpi.out)" "$(jq .predicted_seconds predicted.json)" 0.02
 
 expect_failure 1 --force dperf calibrate -o tcp.xml

@@ -118,7 +118,9 @@ bool dperf_pages_prepare(double cache_bytes)
     }
     pages.near = measure_costs(arrays, false);
     pages.far = measure_costs(arrays, true);
-    pages.near.marking_ns = fmax(pages.near.marking_ns, pages.far.marking_ns / 3); /* the probe's few pages hide some */
+    /* Over large arrays, whose page tables are not in the nearest caches, loops were measured to lose more. */
+    pages.near.marking_ns = fmax(pages.near.marking_ns, pages.far.marking_ns / 2);
+    pages.far.marking_ns *= 1.6;
     munmap(arrays, PROBE_BYTES);
     return true;
 }
@@ -147,15 +149,14 @@ double dperf_marking_ns(const dperf_page_reading *reading, double bytes, double 
                 ns * costs.marking_ns / fmax(1, costs.marking_ns + fastest_loop * costs.streaming_ns));
 }
 
-void dperf_marking_learn(const dperf_page_reading *reading, double bytes, double marked_ns, double plain_ns)
+void dperf_marking_learn(const dperf_page_reading *reading, double bytes, double ns, double excess_ns)
 {
-    static const double noise = 0.15; /* between two visits of a stretch */
+    static const double noise = 0.08; /* of a stretch's time, from one visit to another */
     static const double most_ns = 600;
-    const double count = marked_pages(reading, bytes);
-    const double page_ns = (marked_ns - plain_ns) / fmax(1, count);
-    const double error_ns = noise * marked_ns / fmax(1, count);
-    if (count >= PAGES_FOR_FULL_FLUSH / 2.0 && page_ns > -2 * error_ns && page_ns < most_ns) {
-        pages.trial_ns += page_ns / (error_ns * error_ns);
+    const double count = fmax(1, marked_pages(reading, bytes));
+    const double error_ns = fmax(noise * ns / count, most_ns / 30);
+    if (fabs(excess_ns / count) < most_ns + 2 * error_ns) {
+        pages.trial_ns += excess_ns / count / (error_ns * error_ns);
         pages.trial_weight += 1 / (error_ns * error_ns);
     }
 }

@@ -20,9 +20,9 @@ bool dperf_pages_read(dperf_page_reading *reading);
 
 /* Marking a page stalls the core. This is what that took of `ns`, in which so many more bytes were touched. */
 double dperf_marking_ns(const dperf_page_reading *reading, double bytes, double ns);
-/* How long the stall is depends on the program. This tells of the same work done twice: marking so many bytes, and not.
- */
-void dperf_marking_learn(const dperf_page_reading *reading, double bytes, double marked_ns, double plain_ns);
+/* How long the stall is depends on the program. This tells of work that marked so many bytes, and took `ns`, which was
+ * `excess_ns` longer than without marks. */
+void dperf_marking_learn(const dperf_page_reading *reading, double bytes, double ns, double excess_ns);
 
 /* A number after `key` in a small file of the kernel's, or -1. Safe in a signal handler. */
 double dperf_kernel_figure(const char *text, const char *key);

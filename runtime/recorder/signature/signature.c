@@ -39,21 +39,12 @@ typedef struct {
     uint32_t stretch;
 } sample;
 
-/* A series that begins with a stretch and is read at its end shows what the marks cost, beside the next visit. */
-typedef enum {
-    NO_TRIAL,
-    TRIAL_MARKING,
-    TRIAL_READ,
-    TRIAL_WAITING
-} trial_state;
-
+/* What the marks cost the program shows in its steps: from the start of a series until most pages are marked, they take
+ * longer than is usual for their stretches. */
 typedef struct {
-    trial_state state;
-    uint32_t count;
-    uint32_t stretch;
-    double bytes;
-    double marked_ns;
-    double overhead_ns; /* when the visit began */
+    bool is_open;
+    double ns;
+    double excess_ns;
 } marking_trial;
 
 /* Under SMPI the ranks share all this, and their work adds up to one clock. */
@@ -65,8 +56,9 @@ static struct {
     double bandwidth;
     double stepped_ns;  /* the work in all steps so far */
     double overhead_ns; /* of alarms, which the timeline has taken for work */
-    double team_ns;     /* of the other threads, when they were last asked */
-    double sampled_ns;  /* the main thread's work at the last sample */
+    double stepped_overhead_ns;
+    double team_ns;    /* of the other threads, when they were last asked */
+    double sampled_ns; /* the main thread's work at the last sample */
     double sample_gap_ns;
     double least_sample_gap_ns;
     double due_ns; /* of the windows */
@@ -88,7 +80,6 @@ static struct {
 static DPERF_RANK_LOCAL struct {
     bool is_running;
     double debt_ns; /* that the measuring has cost, and no step has been spared yet */
-    uint32_t trial; /* the last that ran in this rank */
     double work_ns;
 } own;
 
@@ -116,13 +107,6 @@ static void read_window(double work_ns, double running_ns)
         return;
     }
     own.debt_ns += marking_ns / dperf_team_size();
-    if (probe.trial.state == TRIAL_MARKING) {
-        /* It sees only the start of the stretch, and the first has no measure of the marks yet. */
-        const double worth = probe.trial.count > 1 ? 0.3 : 0.05;
-        probe.trial.bytes = window.bytes;
-        window.weight *= worth;
-        window.windows *= sqrt(worth);
-    }
     const double running_part = fmax(1, running_ns - probe.opened_ns);
     double whole = running_part;
     for (size_t i = 0; i < probe.open_count; i++) {
@@ -156,24 +140,21 @@ static void set_alarm(double work_ns, double running_ns)
     const double to_sample_ns = probe.sampled_ns + probe.sample_gap_ns - (probe.stepped_ns + running_ns);
     const double ns = fmin(to_sample_ns, (probe.due_ns - work_ns) / dperf_team_size() + (double)dperf_alarm_cost_ns());
     probe.needs_alarm = false;
-    dperf_signature_is_alert = dperf_windows_are_fresh() || probe.trial.state == TRIAL_MARKING ||
-                               (DPERF_RANKS_SHARE_PROCESS && dperf_windows_are_open());
+    dperf_signature_is_alert = dperf_windows_are_fresh() || (DPERF_RANKS_SHARE_PROCESS && dperf_windows_are_open());
     const uint64_t start_ns = dperf_wall_ns();
     dperf_alarm_set((uint64_t)fmax(shortest_alarm_ns, ns));
     charge_overhead(fmin((double)(dperf_wall_ns() - start_ns), 2 * (double)dperf_alarm_cost_ns()));
 }
 
 /* Resumes the timeline, which has been suspended at `running_ns`. */
-static void attend_windows(double running_ns, bool begins_stretch)
+static void attend_windows(double running_ns)
 {
     const double work_ns = all_work_ns(running_ns);
     const bool is_due = work_ns >= dperf_windows_due_ns() - DPERF_WINDOW_SLACK_NS;
     if (is_due) {
         read_window(work_ns, running_ns);
         if (dperf_windows_renew(work_ns, dperf_team_size() > 1)) {
-            const bool is_trial = begins_stretch && dperf_team_size() == 1;
-            probe.trial = (marking_trial){is_trial ? TRIAL_MARKING : NO_TRIAL, probe.trial.count + is_trial,
-                                          .overhead_ns = probe.overhead_ns};
+            probe.trial = (marking_trial){.is_open = dperf_team_size() == 1};
         }
         probe.opened_ns = running_ns;
     }
@@ -214,17 +195,16 @@ static void ring(uintptr_t address)
     if (probe.stepped_ns + running_ns - probe.sampled_ns >= probe.sample_gap_ns - shortest_alarm_ns) {
         take_sample(address, probe.stepped_ns + running_ns);
     }
-    attend_windows(running_ns, false);
+    attend_windows(running_ns);
     dperf_thread_is_inside = false;
 }
 
 /* A first window that ends with its stretch has none of MPI's pages in it, and may be shorter than an alarm can be. */
 void dperf_signature_enter_call(void)
 {
-    if (dperf_windows_are_fresh() || probe.trial.state == TRIAL_MARKING || DPERF_RANKS_SHARE_PROCESS) {
+    if (dperf_windows_are_fresh() || DPERF_RANKS_SHARE_PROCESS) {
         const double running_ns = (double)dperf_timeline_unstepped_ns();
         read_window(all_work_ns(running_ns), running_ns);
-        probe.trial.state = probe.trial.state == TRIAL_MARKING ? TRIAL_READ : probe.trial.state;
         if (DPERF_RANKS_SHARE_PROCESS) {
             dperf_windows_close();
         }
@@ -237,7 +217,7 @@ void dperf_signature_enter_call(void)
 void dperf_signature_leave_call(void)
 {
     if (own.is_running && dperf_timeline_is_computing() && (probe.needs_alarm || is_surely_due())) {
-        attend_windows((double)dperf_timeline_suspend(), true);
+        attend_windows((double)dperf_timeline_suspend());
     }
 }
 
@@ -298,22 +278,18 @@ static void place_samples(dperf_stretch *stretch)
     }
 }
 
-/* Under SMPI the next visit may be another rank's, with pages of its own to mark. */
-static void follow_trial(const dperf_stretch *stretch, double timed_ns)
+/* `usual_ns` is 0 for a stretch that has had no other visits. */
+static void follow_trial(double ns, double usual_ns)
 {
+    static const double negligible = 0.02;
     marking_trial *const trial = &probe.trial;
-    const double ns = timed_ns - (probe.overhead_ns - trial->overhead_ns);
-    if (trial->state == TRIAL_READ && stretch->visits > 1) {
-        *trial = (marking_trial){TRIAL_WAITING, trial->count, dperf_stretch_number(stretch), trial->bytes, ns, 0};
-        own.trial = trial->count;
-    } else if (trial->state == TRIAL_WAITING && own.trial == trial->count &&
-               trial->stretch == dperf_stretch_number(stretch)) {
-        own.debt_ns += dperf_windows_compare(trial->marked_ns, ns, trial->bytes);
-        trial->state = NO_TRIAL;
-    } else if (trial->state != TRIAL_WAITING) {
-        trial->state = NO_TRIAL;
+    trial->ns += ns;
+    trial->excess_ns += usual_ns > 0 ? ns - usual_ns : 0;
+    trial->is_open = usual_ns > 0 || ns < negligible * trial->ns;
+    if (trial->is_open && (dperf_windows_have_levelled() || !dperf_windows_are_open())) {
+        own.debt_ns += dperf_windows_learn(trial->ns, trial->excess_ns);
+        trial->is_open = false;
     }
-    trial->overhead_ns = probe.overhead_ns;
 }
 
 void dperf_signature_note_step(dperf_step *step)
@@ -333,6 +309,9 @@ void dperf_signature_note_step(dperf_step *step)
         own.debt_ns -= paid_ns;
         timing->compute_ns -= (uint64_t)paid_ns;
     }
+    const double usual_ns = probe.trial.is_open && stretch->visits > 0 && stretch->ns <= stretch->work_ns
+                                ? stretch->ns / (double)stretch->visits
+                                : 0;
     stretch->visits++;
     stretch->ns += (double)timing->compute_ns;
     if (timing->compute_ns >= KERNEL_LOOK_NS || timing->off_core_ns > 0) {
@@ -351,13 +330,16 @@ void dperf_signature_note_step(dperf_step *step)
         if (probe.has_running || dperf_windows_are_open()) {
             place_findings(stretch, timed_ns);
         }
-        if (probe.trial.state != NO_TRIAL) {
-            follow_trial(stretch, timed_ns);
+        if (probe.trial.is_open) {
+            follow_trial(timed_ns - (probe.overhead_ns - probe.stepped_overhead_ns), usual_ns);
         }
+        probe.stepped_overhead_ns = probe.overhead_ns;
         /* The steps of a brief run must not be left with what was found of its start-up. */
         if (stretch->visits > 1 && stretch->windows < WANTED_WINDOWS && stretch->work_ns > own.work_ns / 20 &&
-            stretch->visits % 4 == 2 && probe.trial.state != TRIAL_WAITING) {
-            dperf_windows_hasten();
+            stretch->visits % 3 == 2 && !probe.trial.is_open) {
+            dperf_windows_hasten(probe.stepped_ns - probe.overhead_ns + probe.team_ns,
+                                 stretch->work_ns / (double)stretch->visits);
+            probe.needs_alarm = dperf_signature_is_alert = true;
             probe.due_ns = dperf_windows_due_ns();
         }
         dperf_signature_is_alert |= is_surely_due();

@@ -41,6 +41,9 @@ static struct {
     double bytes;
     double read_ns; /* when it was last read */
     double due_ns;
+    double marking_ns;
+    double rate; /* of the last window, and of the best */
+    double best_rate;
 } series;
 
 bool dperf_windows_prepare(double cache_bytes, double share)
@@ -97,6 +100,9 @@ bool dperf_windows_read(double work_ns, dperf_window *window, double *marking_ns
         (dperf_window){(uint32_t)level, series.bytes + added, added / (ns - marking), whole * series.period_ns, whole};
     *marking_ns += marking;
     all.spent_ns += marking;
+    series.marking_ns += marking;
+    series.rate = window->rate;
+    series.best_rate = fmax(series.best_rate, series.rate);
     series.bytes += added;
     series.read_ns = work_ns;
     series.due_ns = series.began_ns + first_window_ns * pow(growth, level + 1);
@@ -104,11 +110,16 @@ bool dperf_windows_read(double work_ns, dperf_window *window, double *marking_ns
     return tells;
 }
 
-double dperf_windows_compare(double marked_ns, double plain_ns, double bytes)
+bool dperf_windows_have_levelled(void)
 {
-    const double before_ns = dperf_marking_ns(&all.last, bytes, marked_ns);
-    dperf_marking_learn(&all.last, bytes, marked_ns, plain_ns);
-    return dperf_marking_ns(&all.last, bytes, marked_ns) - before_ns;
+    static const double levelled = 0.4;
+    return series.rate < levelled * series.best_rate;
+}
+
+double dperf_windows_learn(double ns, double excess_ns)
+{
+    dperf_marking_learn(&all.last, series.bytes, ns, excess_ns);
+    return dperf_marking_ns(&all.last, series.bytes, ns) - series.marking_ns;
 }
 
 static double allowance_ns(double work_ns)
@@ -152,12 +163,12 @@ bool dperf_windows_renew(double work_ns, bool has_team)
     return true;
 }
 
-void dperf_windows_hasten(void)
+void dperf_windows_hasten(double work_ns, double ns)
 {
     static const double walks_in_short_series = 8;
     if (all.hastened_ns < haste_budget_ns * all.share || all.hastened_ns == 0) {
         all.hastened_ns += walks_in_short_series * all.walk_ns;
-        all.next_series_ns = 0;
+        all.next_series_ns = fmin(all.next_series_ns, work_ns + ns * dperf_hash_fraction(0, all.count++));
     }
 }
 

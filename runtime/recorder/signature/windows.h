@@ -35,13 +35,15 @@ bool dperf_windows_are_fresh(void);
 
 /* Reads the open series. False if that tells nothing. Adds to `marking_ns` what the marks have cost the program. */
 bool dperf_windows_read(double work_ns, dperf_window *window, double *marking_ns);
-/* The series so far took `marked_ns`, and the same work then took `plain_ns`. Returns by how much more that makes the
+/* Whether the series has got past most of the data that is in use. */
+bool dperf_windows_have_levelled(void);
+/* The series so far lay in `ns` of work, which is `excess_ns` more than usual. Returns by how much more that makes the
  * marks' cost than was added. */
-double dperf_windows_compare(double marked_ns, double plain_ns, double bytes);
+double dperf_windows_learn(double ns, double excess_ns);
 /* Begins a series if one is due, and says so. `has_team` says that other threads go on meanwhile. */
 bool dperf_windows_renew(double work_ns, bool has_team);
-/* Makes one due at once, unless that has been asked for too often. */
-void dperf_windows_hasten(void);
+/* Makes one due at some moment of the next `ns`, unless that has been asked for too often. */
+void dperf_windows_hasten(double work_ns, double ns);
 void dperf_windows_close(void);
 
 #endif
