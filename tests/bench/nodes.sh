@@ -78,7 +78,7 @@ plan() {
         memory="$cells/$3/$clover_side/$clover_side" work=$memory steps=$all_steps/$clover_steps
         case $1 in
         CloverLeaf_ref*) recording clover clover_leaf ;;
-        CloverLeaf_OpenMP) recording clover_openmp clover_openmp ;;
+        CloverLeaf_OpenMP) timed=parallel && recording clover_openmp clover_openmp ;;
         *) recording clover_target clover_target ;;
         esac
         ;;
