@@ -2,10 +2,14 @@
 #include "cli/command.h"
 #include "cli/output/json.h"
 #include "predictor/platform/platform.h"
+#include "predictor/platform/sheets/cpus.h"
 
 #include <string.h>
 
-static const dperf_option options[] = {{"json", 0, NULL, "print the list as JSON"}, {0}};
+static const dperf_option options[] = {
+    {"cpus", 0, NULL, "list the processors that a machine sheet can name, with their sources"},
+    {"json", 0, NULL, "print the list as JSON"},
+    {0}};
 
 /* Adds the preset to `list`, or prints it when that is NULL. */
 static bool show(const char *name, json_t *list, dperf_error *error)
@@ -30,10 +34,35 @@ static bool show(const char *name, json_t *list, dperf_error *error)
     return true;
 }
 
+static int list_cpus(bool as_json)
+{
+    json_t *const list = json_array();
+    for (const dperf_cpu *cpu = dperf_cpus; cpu->name; cpu++) {
+        json_array_append_new(list, json_pack("{s:s,s:s,s:i,s:f,s:f,s:f,s:s}", "name", cpu->name, "design", cpu->design,
+                                              "cores", (int)cpu->cores, "base_ghz", cpu->base_ghz, "boost_ghz",
+                                              cpu->boost_ghz, "peak_memory_gigabytes_per_second", cpu->peak_gigabytes,
+                                              "source", cpu->source));
+        if (!as_json) {
+            printf("%-18s %-15s %3u cores, %.2f GHz, %4.0f GB/s at peak. %s\n", cpu->name, cpu->design, cpu->cores,
+                   cpu->base_ghz, cpu->peak_gigabytes, cpu->source);
+        }
+    }
+    if (as_json) {
+        json_t *const result = dperf_json_result();
+        json_object_set(result, "cpus", list);
+        dperf_json_print(result);
+    }
+    json_decref(list);
+    return DPERF_EXIT_OK;
+}
+
 static int run(const dperf_arguments *arguments)
 {
     if (arguments->operands.count > 0 || arguments->program) {
         return dperf_usage_error(arguments, "platforms takes no argument");
+    }
+    if (dperf_option_value(arguments, "cpus")) {
+        return list_cpus(dperf_option_value(arguments, "json"));
     }
     dperf_strings names = {0};
     dperf_list_presets(&names);
@@ -57,7 +86,7 @@ static int run(const dperf_arguments *arguments)
 const dperf_command dperf_cmd_platforms = {
     .name = "platforms",
     .summary = "list the platforms that come with dperf",
-    .usage = "dperf platforms [--json]",
+    .usage = "dperf platforms [--cpus] [--json]",
     .description = "Lists the names that --platform takes. The generic ones grow to any number of ranks, one on each\n"
                    "node, with cores as fast as the recording core. --json also gives each one's SimGrid XML file,\n"
                    "which is a good start for a platform of your own.",

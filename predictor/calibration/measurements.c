@@ -30,7 +30,8 @@ static slot find_slot(dperf_measurements *measured, const char *scope, const cha
                             {"receive", .list = &link->receive},
                             {"exchange", .list = &link->exchange},
                             {"eager", .single = &link->eager},
-                            {"progress", .single = &link->progress}, {"burst", .single = &link->burst},
+                            {"progress", .single = &link->progress},
+                            {"burst", .single = &link->burst},
                             {"drained", .single = &link->drained},
                             {"lost", .single = &link->lost},
                             {"large-send", .single = &link->large_send},
@@ -44,6 +45,10 @@ static slot find_slot(dperf_measurements *measured, const char *scope, const cha
                             {"packages", .single = &measured->packages},
                             {"memory-nodes", .single = &measured->memory_nodes},
                             {"speed", .single = &measured->speed},
+                            {"clock", .single = &measured->clock},
+                            {"l2", .single = &measured->l2},
+                            {"l3", .single = &measured->l3},
+                            {"cores-per-l3", .single = &measured->cores_per_l3},
                             {"one-machine", .single = &measured->one_machine},
                             {0}};
     const bool is_link = strcmp(scope, "far") == 0 || strcmp(scope, "near") == 0;
@@ -96,6 +101,10 @@ static bool add_record(dperf_measurements *measured, const char *record, dperf_e
         return dperf_fail(error, "there are more than %d measurements", MOST_RECORDS);
     }
     dperf_strings_add(&measured->records, record + strspn(record, " "));
+    if (strcmp(name, "design") == 0) {
+        measured->design = dperf_find_design(record + taken);
+        return true;
+    }
     if (strcmp(name, "cpu") == 0) {
         free(measured->cpu_model);
         measured->cpu_model = record[taken] ? dperf_copy_string(record + taken) : NULL;

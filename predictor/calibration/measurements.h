@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_CALIBRATION_MEASUREMENTS_H
 #define DPERF_PREDICTOR_CALIBRATION_MEASUREMENTS_H
 
-#include "common/base/memory.h"
+#include "predictor/platform/designs.h"
 
 /* The property in which a calibrated platform keeps its records, between semicolons. */
 #define DPERF_MEASUREMENTS_PROPERTY "dperf/measurements"
@@ -45,7 +45,12 @@ typedef struct {
     dperf_reading memory_nodes;
     dperf_reading speed;
     dperf_reading one_machine;
-    char *cpu_model; /* or NULL */
+    dperf_reading clock;
+    dperf_reading l2;
+    dperf_reading l3;
+    dperf_reading cores_per_l3;
+    const dperf_core_design *design; /* or NULL */
+    char *cpu_model;                 /* or NULL */
     dperf_strings records;
 } dperf_measurements;
 

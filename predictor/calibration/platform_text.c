@@ -2,6 +2,8 @@
 
 #include "predictor/platform/xml.h"
 
+#include <math.h>
+
 /* Beyond this, the two directions of a link do not hinder each other. */
 static const double full_duplex = 1.99;
 
@@ -82,6 +84,25 @@ static void write_memory(dperf_bytes *text, const dperf_measurements *measured)
     close_property(text);
 }
 
+/* There, each also has its part of the last cache. */
+static void write_node(dperf_bytes *text, const dperf_measurements *measured)
+{
+    if (!measured->design || measured->clock.value == 0) {
+        return;
+    }
+    const bool is_one_machine = measured->one_machine.value > 0;
+    const double sharers = fmax(1, measured->cores_per_l3.value);
+    write_property(text, "dperf/design", measured->design->name);
+    dperf_bytes_printf(text, "    <prop id=\"dperf/clock\" value=\"%.0fMHz\"/>\n", measured->clock.value / 1e6);
+    if (measured->l2.value > 0) {
+        dperf_bytes_printf(
+            text, "    <prop id=\"dperf/l2\" value=\"%.0fKiB\"/>\n    <prop id=\"dperf/l3\" value=\"%.0fKiB\"/>\n",
+            measured->l2.value / 1024, measured->l3.value / 1024 / (is_one_machine ? fmin(2, sharers) : 1));
+        write_number(text, "dperf/cores-per-l3", 0, is_one_machine ? 1 : sharers);
+    }
+    write_number(text, "dperf/numa-domains", 0, is_one_machine ? 1 : fmax(1, measured->memory_nodes.value));
+}
+
 static void write_list(dperf_bytes *text, const char *name, const dperf_strings *items, const char *between)
 {
     open_property(text, name);
@@ -110,6 +131,7 @@ static void write_properties(dperf_bytes *text, const dperf_measurements *measur
     if (topology->nodes == 0) {
         write_property(text, "dperf/grow", "yes");
     }
+    write_node(text, measured);
     write_memory(text, measured);
     write_number(text, "dperf/network-error", 3, model->error);
     write_number(text, "dperf/compute-spread", 3, model->compute_spread);

@@ -10,8 +10,13 @@ static void streaming(actor *self)
     info->memory_bandwidth = 20e9;
     info->host_ranks = 1;
     info->data_bytes = 8000000;
-    info->recorded_on = (dperf_recording_node){.design = dperf_copy_string("znver3"), .clock_mhz = 3000, .nominal_mhz = 2450,
-                                               .vector_bits = 256, .l2_bytes = 1 << 19, .l3_bytes = 32 << 20, .cores_per_l3 = 8};
+    info->recorded_on = (dperf_recording_node){.design = dperf_copy_string("znver3"),
+                                               .clock_mhz = 3000,
+                                               .nominal_mhz = 2450,
+                                               .vector_bits = 256,
+                                               .l2_bytes = 1 << 19,
+                                               .l3_bytes = 32 << 20,
+                                               .cores_per_l3 = 8};
     dperf_signature signature = {.work[DPERF_WORK_GENERAL] = 1000, .written = 333};
     DPERF_PUSH(signature.traffic, {.cache_bytes = 8000000, .bytes_per_ms = 10000000});
     DPERF_PUSH(info->signatures, signature);
@@ -37,7 +42,8 @@ static void the_recordings_own_processor_changes_nothing(void)
 
 static void a_full_node_is_held_to_its_memory_until_the_data_fits_its_caches(void)
 {
-    static const char sheet[] = "design: znver3\nclock: 3GHz\ncores: 32\nnuma-domains: 2\nmemory-bandwidth: 16GB/s\nl3: 16MiB\n";
+    static const char sheet[] =
+        "design: znver3\nclock: 3GHz\ncores: 32\nnuma-domains: 2\nmemory-bandwidth: 16GB/s\nl3: 16MiB\n";
     record_scene(streaming, 32);
     ASSERT_NEAR(on_sheet(sheet, 1), 32 * 10 / 16.0, 0.01);
     CU_ASSERT(result.limited_by[DPERF_LIMIT_MEMORY] > 0.95);
@@ -95,8 +101,9 @@ static void bad_platforms_are_refused_by_name(void)
         {"", "<prop id='dperf/spread' value='0.1'/><prop id='dperf/spread' value='0.2'/>", "9Gf", "twice"}};
     record_scene(streaming, 1);
     for (size_t i = 0; i < DPERF_COUNT(cases); i++) {
-        char *const text = dperf_format("<platform version='4.1'>%s<zone id='z' routing='Full'>%s<host id='h' speed='%s'/></zone></platform>",
-                                        cases[i][0], cases[i][1], cases[i][2]);
+        char *const text = dperf_format(
+            "<platform version='4.1'>%s<zone id='z' routing='Full'>%s<host id='h' speed='%s'/></zone></platform>",
+            cases[i][0], cases[i][1], cases[i][2]);
         expect_refusal("own.xml", text, cases[i][3]);
         free(text);
     }

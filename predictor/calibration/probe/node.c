@@ -3,6 +3,7 @@
 #include "common/base/memory.h"
 #include "common/probes/core_speed.h"
 #include "common/probes/memory_speed.h"
+#include "common/probes/node_facts.h"
 #include "common/probes/operations.h"
 #include "common/probes/system_facts.h"
 #include "predictor/calibration/probe/trials.h"
@@ -164,6 +165,12 @@ static void report_shape(const team *all)
     dperf_report_figure("node", "hidden-cores", floor(hidden * all->size / threads));
     dperf_report_figure("node", "packages", fmax(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE)));
     dperf_report_figure("node", "memory-nodes", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE));
+    dperf_report_figure("node", "clock", dperf_measure_clock());
+    dperf_report_figure("node", "l2", dperf_cache_bytes(2) / dperf_cache_sharers(2));
+    dperf_report_figure("node", "l3", dperf_cache_bytes(3));
+    dperf_report_figure("node", "cores-per-l3", dperf_cache_sharers(3));
+    const char *const design = dperf_core_design_name();
+    printf(DPERF_PROBE_MARK "node design %s\n", design ? design : "unknown");
     char *const model = dperf_cpu_model();
     printf(DPERF_PROBE_MARK "node cpu %s\n", model ? model : "");
     free(model);
