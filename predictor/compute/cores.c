@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* Relative standard errors of the node model, as docs/results.md measures them on published runs. */
-static const double other_design_error = 0.2;
+static const double other_design_error = 0.23;
 static const double other_memory_error = 0.2;
 /* These are assumed. */
 static const double unknown_design_error = 0.25;

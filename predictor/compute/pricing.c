@@ -205,11 +205,13 @@ static dperf_work_price combine(double core, transfers moves, const dperf_seat *
     const double order = seat->design->overlap;
     const double moving = moves.cache + moves.memory;
     const double alone = norm(core, moving, order);
-    const double total = sqrt(alone * alone + moves.shared * moves.shared - moves.memory * moves.memory);
+    const double queueing = fmin(2, order);
+    const double total =
+        pow(pow(alone, queueing) + pow(moves.shared, queueing) - pow(moves.memory, queueing), 1 / queueing);
     if (!(total > 0)) {
         return (dperf_work_price){0};
     }
-    const double own = alone * alone / total;
+    const double own = total * pow(alone / total, queueing);
     const double in_core = own * pow(core / alone, order);
     const double in_cache = moving > 0 ? (own - in_core) * moves.cache / moving : 0;
     return (dperf_work_price){in_core, in_cache, fmax(0, total - in_core - in_cache)};

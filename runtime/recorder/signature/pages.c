@@ -129,11 +129,12 @@ bool dperf_pages_prepare(double cache_bytes)
 static page_costs costs_for(const dperf_page_reading *reading)
 {
     static const double probe_error_ns = 100;
+    static const double fastest_in_cache = 0.6; /* of a loop's time, beside the probe's */
     const double far = fmin(1, fmax(0, reading->data / fmax(1, pages.cache_bytes) - 0.5));
     const double weight = 1 / (probe_error_ns * probe_error_ns);
     const double probed_ns = far * pages.far.marking_ns + (1 - far) * pages.near.marking_ns;
     return (page_costs){fmax(0, (weight * probed_ns + pages.trial_ns) / (weight + pages.trial_weight)),
-                        far * pages.far.streaming_ns + (1 - far) * pages.near.streaming_ns};
+                        far * pages.far.streaming_ns + (1 - far) * fastest_in_cache * pages.near.streaming_ns};
 }
 
 static double marked_pages(const dperf_page_reading *reading, double bytes)
@@ -143,10 +144,9 @@ static double marked_pages(const dperf_page_reading *reading, double bytes)
 
 double dperf_marking_ns(const dperf_page_reading *reading, double bytes, double ns)
 {
-    static const double fastest_loop = 0.6; /* beside the probe's */
     const page_costs costs = costs_for(reading);
     return fmin(marked_pages(reading, bytes) * costs.marking_ns,
-                ns * costs.marking_ns / fmax(1, costs.marking_ns + fastest_loop * costs.streaming_ns));
+                ns * costs.marking_ns / fmax(1, costs.marking_ns + costs.streaming_ns));
 }
 
 void dperf_marking_learn(const dperf_page_reading *reading, double bytes, double ns, double excess_ns)

@@ -30,7 +30,7 @@ enum {
     WANTED_WINDOWS = 16 /* of a stretch that takes much of the time */
 };
 
-static const double shortest_sample_gap_ns = 600e3;
+static const double shortest_sample_gap_ns = 2e6;
 static const double shortest_alarm_ns = 10e3;
 
 typedef struct {
@@ -60,7 +60,6 @@ static struct {
     double team_ns;    /* of the other threads, when they were last asked */
     double sampled_ns; /* the main thread's work at the last sample */
     double sample_gap_ns;
-    double least_sample_gap_ns;
     double due_ns; /* of the windows */
     bool needs_alarm;
     sample *samples;
@@ -75,6 +74,7 @@ static struct {
     marking_trial trial;
     double file_bytes;
     double faults;
+    struct rusage at_start;
 } probe = {.due_ns = INFINITY};
 
 static DPERF_RANK_LOCAL struct {
@@ -170,7 +170,7 @@ static void take_sample(uintptr_t address, double main_ns)
     }
     probe.sampled_ns = main_ns;
     probe.sample_gap_ns =
-        fmax(probe.least_sample_gap_ns, main_ns / SAMPLES_IN_AGE) * (0.5 + dperf_hash_fraction(1, probe.sample_count));
+        fmax(shortest_sample_gap_ns, main_ns / SAMPLES_IN_AGE) * (0.5 + dperf_hash_fraction(1, probe.sample_count));
 }
 
 /* Inside a call the recorder's tables may be half changed, and the rank's work stands still. */
@@ -180,7 +180,7 @@ static void ring(uintptr_t address)
         probe.needs_alarm =
             dperf_windows_are_open() && probe.due_ns - probe.team_ns - probe.stepped_ns < probe.sample_gap_ns;
         dperf_signature_is_alert |= probe.needs_alarm;
-        dperf_alarm_set((uint64_t)fmax(probe.sample_gap_ns, probe.least_sample_gap_ns));
+        dperf_alarm_set((uint64_t)fmax(probe.sample_gap_ns, shortest_sample_gap_ns));
         return;
     }
     charge_overhead((double)dperf_alarm_cost_ns());
@@ -392,7 +392,7 @@ static void begin_probing(const dperf_rank_setup *setup, const dperf_rank_info *
     const double cores = setup->usable_cores ? setup->usable_cores : 1;
     const double probing = setup->host_ranks * fmin(1, (double)MOST_PROBING_RANKS / setup->ranks);
     const double sharers = fmin(probe.node.cores_per_l3, fmin(cores, setup->host_ranks));
-    probe.least_sample_gap_ns = probe.sample_gap_ns = shortest_sample_gap_ns * (is_shortened ? 3 : 1);
+    probe.sample_gap_ns = shortest_sample_gap_ns / 4;
     if (probe.is_on && !is_shortened &&
         dperf_windows_prepare((double)probe.node.l3_bytes / sharers, fmin(1, cores / fmax(1, probing)))) {
         probe.due_ns = 0;
@@ -414,11 +414,26 @@ void dperf_signature_prepare(const dperf_rank_setup *setup, dperf_rank_info *inf
 void dperf_signature_start(void)
 {
     ask_kernel(&(dperf_stretch){0});
+    getrusage(RUSAGE_SELF, &probe.at_start);
     dperf_team_start();
     own.is_running = true;
     if (probe.is_on) {
         dperf_alarm_set((uint64_t)(isfinite(probe.due_ns) ? 5 * shortest_alarm_ns : probe.sample_gap_ns));
     }
+}
+
+/* The probe's few pages stay in the cache. Where faults explain much of the time in the kernel, that tells better. */
+static uint32_t fault_ns(void)
+{
+    static const double most_over_probe = 2.5;
+    struct rusage now;
+    getrusage(RUSAGE_SELF, &now);
+    const double kernel_ns = 1e9 * (double)(now.ru_stime.tv_sec - probe.at_start.ru_stime.tv_sec) +
+                             1e3 * (double)(now.ru_stime.tv_usec - probe.at_start.ru_stime.tv_usec) -
+                             dperf_windows_walked_ns();
+    const double each_ns = kernel_ns / fmax(1, (double)(now.ru_minflt - probe.at_start.ru_minflt));
+    return each_ns < most_over_probe * probe.node.fault_ns ? (uint32_t)fmax(each_ns, probe.node.fault_ns)
+                                                           : probe.node.fault_ns;
 }
 
 /* A rank that is cut short may be in a signal handler, and its trace predicts nothing. */
@@ -436,6 +451,7 @@ void dperf_signature_describe(dperf_rank_info *info)
                          probe.samples[i].ns);
     }
     info->team = dperf_team_size();
+    info->recorded_on.fault_ns = DPERF_RANKS_SHARE_PROCESS ? probe.node.fault_ns : fault_ns();
     info->turn_ns = (uint32_t)fmin(UINT32_MAX, (double)dperf_timeline_turn_ns());
     dperf_stretches_describe(info->team, &info->signatures);
 }

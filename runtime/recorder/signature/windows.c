@@ -21,10 +21,15 @@ static const double opening_budget_ns = 50e6;
 static const double opening_ns = 600e6;
 static const double haste_budget_ns = 40e6;
 
+/* A series that has found less than this shows work in the core alone. It stays open, and no other is paid for. */
+static const double idle_bytes = 160e3;
+static const double walks_between_idle_series = 3000;
+
 static struct {
     bool is_ready;
     double share;
     double spent_ns;
+    double walked_ns; /* the part of that which was spent in the kernel */
     double hastened_ns;
     double walk_ns; /* of the last reading */
     double next_series_ns;
@@ -53,9 +58,22 @@ bool dperf_windows_prepare(double cache_bytes, double share)
     return all.is_ready;
 }
 
+static double next_series_ns(void)
+{
+    const bool is_idle = all.count > 0 && !series.is_fresh && series.bytes < idle_bytes;
+    return is_idle ? fmax(all.next_series_ns,
+                          series.began_ns + walks_between_idle_series * all.walk_ns / (series.is_open ? 1 : 5))
+                   : all.next_series_ns;
+}
+
+double dperf_windows_walked_ns(void)
+{
+    return all.walked_ns;
+}
+
 double dperf_windows_due_ns(void)
 {
-    return !all.is_ready ? INFINITY : series.is_open ? fmin(series.due_ns, all.next_series_ns) : all.next_series_ns;
+    return !all.is_ready ? INFINITY : series.is_open ? fmin(series.due_ns, next_series_ns()) : next_series_ns();
 }
 
 bool dperf_windows_are_open(void)
@@ -74,6 +92,7 @@ static bool take_reading(void)
     all.is_ready = dperf_pages_read(&all.last);
     all.walk_ns = (double)(dperf_cpu_ns() - start_ns);
     all.spent_ns += all.walk_ns;
+    all.walked_ns += all.walk_ns;
     series.is_open &= all.is_ready;
     return all.is_ready;
 }
@@ -105,7 +124,8 @@ bool dperf_windows_read(double work_ns, dperf_window *window, double *marking_ns
     series.best_rate = fmax(series.best_rate, series.rate);
     series.bytes += added;
     series.read_ns = work_ns;
-    series.due_ns = series.began_ns + first_window_ns * pow(growth, level + 1);
+    series.due_ns =
+        series.began_ns + first_window_ns * pow(growth, level + (series.bytes < idle_bytes / 4 && level > 0 ? 2 : 1));
     series.is_fresh = false;
     return tells;
 }
@@ -144,7 +164,7 @@ bool dperf_windows_renew(double work_ns, bool has_team)
 {
     static const double walks_for_window = 30; /* a shorter first window is not worth its reading */
     static const double walks_beside_team = 2;
-    if (!all.is_ready || work_ns < all.next_series_ns - DPERF_WINDOW_SLACK_NS) {
+    if (!all.is_ready || work_ns < next_series_ns() - DPERF_WINDOW_SLACK_NS) {
         return false;
     }
     all.is_ready = dperf_pages_clear() && take_reading();

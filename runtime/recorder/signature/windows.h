@@ -29,6 +29,8 @@ bool dperf_windows_prepare(double cache_bytes, double share);
 
 /* The work at which the next reading or series is due; infinite if there will be none. */
 double dperf_windows_due_ns(void);
+/* What the readings have taken, all of it in the kernel. */
+double dperf_windows_walked_ns(void);
 bool dperf_windows_are_open(void);
 /* Whether the series has had no reading yet. */
 bool dperf_windows_are_fresh(void);
