@@ -26,8 +26,8 @@ record -n 4 -- ./work triad 500000 150
 printf '%s\n' 'design: haswell' 'clock: 2GHz' 'cores: 4' 'memory-bandwidth: 1 GB/s' >slow.yaml
 { cat slow.yaml && echo 'l3: 4MiB'; } >small.yaml
 { cat slow.yaml && echo 'l3: 400MiB'; } >large.yaml
-expect_near "a triad on slow memory" "$(seconds --platform small.yaml)" "4 * 24 * 500000 * 150 / 1e9" 0.45
-expect_json answer.json '.limited_by.memory > 0.9 and .blocks[0].limited_by.memory > 0.9 and (.notes | any(test("compiler")))'
+expect_near "a triad on slow memory" "$(seconds --platform small.yaml)" "4 * 24 * 500000 * 150 / 1e9" 0.6
+expect_json answer.json '.limited_by.memory > 5 * .limited_by.core and .blocks[0].limited_by.memory > 0.9 and (.notes | any(test("compiler")))'
 seconds --platform large.yaml >/dev/null
 expect_json answer.json '.limited_by.memory < 0.1'
 

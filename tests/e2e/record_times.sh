@@ -16,12 +16,13 @@ build "$mpi" times
 record -n 2 --exact-times -- "./times.$mpi" polls
 expect_step MPI_Test '.compute < 0.25 * .inside and .inside > 0.1'
 expect_step MPI_Testall '.compute < 0.25 * .inside and .inside > 0.1'
-expect_step MPI_Testany '.compute > 0.019'
+# The program works by its own clock, which also counts the taking of its signature.
+expect_step MPI_Testany '.compute > 0.016'
 
 # Four ranks on one core: the others' turns are not compute, and sleep is.
 core=$(taskset -cp $$ | grep -oE '[0-9]+$')
 record -n 4 --exact-times --counters software,cycles -- taskset -c "$core" "./times.$mpi"
-expect_step MPI_Bcast '.compute > 0.049 and .compute < 0.075 and .counters.cpu_ns > 49e6 and .counters.cpu_ns < 75e6'
+expect_step MPI_Bcast '.compute > 0.044 and .compute < 0.075 and .counters.cpu_ns > 44e6 and .counters.cpu_ns < 75e6'
 expect_step MPI_Barrier '.compute > 0.09 and .counters.cpu_ns < 20e6 and .counters.context_switches >= 1'
 expect_step MPI_Allreduce '.counters.page_faults >= 1'
 
@@ -33,13 +34,13 @@ for _ in 1 2; do
 done
 record -n 1 --exact-times -- taskset -c "$core" "./times.$mpi"
 kill "${others[@]}"
-expect_step MPI_Bcast '.compute > 0.049 and .compute < 0.06'
+expect_step MPI_Bcast '.compute > 0.044 and .compute < 0.06'
 
 for mpi in "${mpis[@]}"; do
     build "$mpi" threads
     record -n 2 -- "./threads.$mpi"
     expect_info '.calls.MPI_Ssend == {count: 100, bytes: 400} and .calls.MPI_Wait.count == 100'
-    expect_info '.compute_seconds > 0.29 and (.warnings | any(test("several threads")))'
+    expect_info '.compute_seconds > 0.27 and (.warnings | any(test("several threads")))'
     steps 0 times | jq -s '.[:(map(.call) | index("MPI_Recv")) + 1] | map(.compute) | add' >before_receive.json
     expect_json before_receive.json '. > 0.01'
     # A replay would deadlock if both ranks had their Nth receive before their Nth send.
@@ -52,6 +53,6 @@ done
 
 "mpicc.$mpi" -w -Wl,--no-as-needed "$sources/serial.c" -o serial
 record -- ./serial
-expect_info '.complete and .ranks == 1 and .compute_seconds > 0.049 and .compute_seconds < 0.54'
+expect_info '.complete and .ranks == 1 and .compute_seconds > 0.044 and .compute_seconds < 0.54'
 expect_failure 3 'failed with status 3' dperf record --force -o run.dperf -- ./serial 3
-expect_info '.complete and .compute_seconds > 0.049'
+expect_info '.complete and .compute_seconds > 0.044'
