@@ -489,7 +489,10 @@ static int enter(struct dperf_loop *record, unsigned long trips, unsigned long k
     if (priced_way >= 0) {
         return priced_way;
     }
-    if (!(loop->flags & DPERF_PLAN_SHORTEN)) {
+    /* A few iterations, as over a rank's tiles, leave nothing to sample within a call but the loops inside. */
+    const bool is_frame = (loop->flags & DPERF_PLAN_VARIES) && (loop->flags & DPERF_PLAN_HAS_INSIDE) &&
+                          trips < DPERF_LEAST_INNERMOST_TRIPS;
+    if (!(loop->flags & DPERF_PLAN_SHORTEN) || is_frame) {
         return start_call(record, NULL, trips);
     }
     dperf_sampling *const state = &dperf_sampling_state;

@@ -36,3 +36,13 @@ expect_json info.json '.calls.MPI_Allreduce.count == 459 and ([.blocks[] | selec
 
 dperf-fc -O2 -flto -c "$sources/verdicts.f90" 2>messages
 expect_text messages "verdicts.f90 is compiled as it is, .* -flto"
+
+# `assume` leaves a limit alone that a loop has computed, since that loop runs in full.
+printf '%s\n' 'use mpi' 'real(8) :: a(1000)' 'call MPI_Init(ierr); a = 1; limit = 0' \
+    'do i = 1, 40 + command_argument_count(); limit = limit + 1; end do' 'call MPI_Bcast(a, limit, MPI_BYTE, 0, MPI_COMM_SELF, ierr)' \
+    'do k = 1, 100; a = a / 2; call MPI_Barrier(MPI_COMM_WORLD, ierr)' 'if (a(9) < 1d-99 .or. k >= limit) exit' \
+    'end do; call MPI_Finalize(ierr); end' >limit.f90
+dperf-fc -O2 -o limit limit.f90
+dperf record -n 1 --force --hint 'assume limit.f90:7 false' -o run.dperf -- ./limit >/dev/null 2>&1
+dperf info --json run.dperf >info.json
+expect_json info.json '.calls.MPI_Barrier.count == 40'

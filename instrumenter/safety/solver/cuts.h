@@ -9,7 +9,7 @@ typedef struct {
     dperf_indexes nodes;
     const dperf_hint *hint;
     bool is_cut;       /* staleness stops here, since the runtime can decide it */
-    bool may_be_stale; /* if every loop were shortened */
+    bool may_be_stale; /* if every loop were shortened, until the verdicts show otherwise */
 } dperf_condition_state;
 
 typedef struct {

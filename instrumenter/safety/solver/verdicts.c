@@ -126,6 +126,45 @@ static void keep_outer_loops_whole(dperf_solver *state)
     }
 }
 
+static void forget_verdict(dperf_verdict *verdict)
+{
+    DPERF_EACH (link, verdict->chain) {
+        free(link->what);
+    }
+    free(verdict->chain.items);
+    free(verdict->explanation);
+    free(verdict->hint);
+    *verdict = (dperf_verdict){.loop = verdict->loop, .irregular = verdict->irregular};
+}
+
+/* An assumed condition that stays fresh is not forced, so it rules out no code after all. Returns whether there was
+ * one. */
+static bool release_fresh_conditions(dperf_solver *state)
+{
+    uint32_t *const stale = dperf_find_stale(state, false);
+    bool found = false;
+    DPERF_EACH (each, state->conditions) {
+        if (dperf_is_assumed(each) && !dperf_any_is_reached(&each->nodes, stale)) {
+            each->may_be_stale = false;
+            found = true;
+        }
+    }
+    free(stale);
+    return found;
+}
+
+static void judge_loops(dperf_solver *state)
+{
+    do {
+        dperf_trace_sinks(state);
+        for (size_t i = 0; i < state->verdicts->loops.count; i++) {
+            forget_verdict(&state->verdicts->loops.items[i]);
+            judge_loop(state, i);
+        }
+        keep_outer_loops_whole(state);
+    } while (release_fresh_conditions(state));
+}
+
 static void find_varying_work(dperf_solver *state)
 {
     dperf_steadiness steadiness = dperf_steadiness_new(&state->graph, &state->backward, state->moments);
@@ -154,9 +193,8 @@ static void note_hint(dperf_verdicts *verdicts, const dperf_hint *hint)
 static void list_forced(dperf_solver *state)
 {
     uint32_t *const stale = dperf_find_stale(state, false);
-    const bool shortens = stale[state->graph.clock] != DPERF_NONE;
     DPERF_EACH (each, state->conditions) {
-        if (each->is_cut && (dperf_any_is_reached(&each->nodes, stale) || (shortens && dperf_is_assumed(each)))) {
+        if (each->is_cut && dperf_any_is_reached(&each->nodes, stale)) {
             DPERF_PUSH(state->verdicts->forced, each->forcing);
             if (each->hint) {
                 note_hint(state->verdicts, each->hint);
@@ -218,11 +256,7 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
     find_markers(state);
     dperf_cut_conditions(state);
-    dperf_trace_sinks(state);
-    for (size_t i = 0; i < state->verdicts->loops.count; i++) {
-        judge_loop(state, i);
-    }
-    keep_outer_loops_whole(state);
+    judge_loops(state);
     find_varying_work(state);
     list_forced(state);
     list_inert_arrays(state);
@@ -278,12 +312,7 @@ bool dperf_decide(const dperf_program *program, dperf_hints *hints, bool wants_a
 void dperf_verdicts_free(dperf_verdicts *verdicts)
 {
     DPERF_EACH (verdict, verdicts->loops) {
-        DPERF_EACH (link, verdict->chain) {
-            free(link->what);
-        }
-        free(verdict->chain.items);
-        free(verdict->explanation);
-        free(verdict->hint);
+        forget_verdict(verdict);
     }
     free(verdicts->loops.items);
     free(verdicts->forced.items);
