@@ -11,7 +11,9 @@ enum {
     FIRST_ATTEMPTS = 4,
     LEAST_RUNS = 3,
     LEAST_STEPS = 16, /* that a run must have for its drift to be tested */
-    KEPT_SIZES = 4
+    KEPT_SIZES = 4,
+    MANY_MORE = 4, /* times the ranks on which the sizes are tried */
+    MOST_WORK_STEPS = 3
 };
 
 /* Shares of the target. The longest run goes a little past 2%, so that what comes at a round step lies inside it. */
@@ -20,13 +22,15 @@ static const double SEEN_SHARE = 0.0205;
 static const double MOST_SETTLING_SHARE = 0.26;
 static const double WHOLE_SHARE = 0.5; /* beyond which the target itself is run */
 static const double PROBE_GROWTH = 4;
+static const double WORK_STEP = 2.8; /* between sizes that are run on many ranks */
 static const double SETTLED_DRIFT = 0.05;
 static const double MOST_CALLS = 2.5e7; /* in one run, so that all of them can be studied together */
 /* Seconds. */
-static const double TELLING_RUN = 1.5; /* of a size that shows how the program scales */
-static const double CHEAP_RUN = 3;     /* that is simply made in full */
-static const double BRIEF_LADDER = 15; /* for which a size is chosen, where the size is free */
-static const double WIDE_RUN = 20;     /* of the steps of a run on many ranks */
+static const double TELLING_RUN = 1.5;  /* of a size that shows how the program scales */
+static const double TELLING_RANK = 0.4; /* of compute that such a run must have for each of many ranks */
+static const double CHEAP_RUN = 3;      /* that is simply made in full */
+static const double BRIEF_LADDER = 15;  /* for which a size is chosen, where the size is free */
+static const double WIDE_RUN = 20;      /* of the steps of a run on many ranks */
 
 double dperf_usable_memory(void)
 {
@@ -44,6 +48,7 @@ typedef struct {
     const dperf_bindings *target;
     const dperf_made_run *failed;
     double widening; /* from these ranks to the most that will be run */
+    uint32_t widest;
 } chooser;
 
 /* Rounds up to two digits, since what programs do now and then mostly comes at round steps. */
@@ -178,6 +183,34 @@ static double seconds_with(const dperf_run_list *list, size_t which, double valu
     return last->run_seconds + pace * (value - last->bindings.values[which]);
 }
 
+/* A problem that few ranks were busy with leaves many with little but their overheads, from which its growth cannot be
+ * told. So it grows until each will have enough, and the smaller sizes stay near it. */
+static void size_for_many_ranks(chooser *self, size_t which, dperf_run_list *list)
+{
+    const dperf_made_run *const before = list->items[list->count - 2];
+    const double power = log(last_of(list)->compute_seconds / before->compute_seconds) /
+                         log(last_value(list, which) / before->bindings.values[which]);
+    const double step = pow(WORK_STEP, 1 / fmin(3, fmax(1, power)));
+    const double target = self->target->values[which];
+    for (int i = 0; i < MOST_WORK_STEPS && last_of(list)->compute_seconds < TELLING_RANK * self->widest &&
+                    last_value(list, which) < target && WORK_STEP * last_of(list)->memory_bytes < dperf_usable_memory();
+         i++) {
+        const double value = fmin(target, step * last_value(list, which));
+        if (!add_run(self, list, which, self->at.is_real[which] ? value : rint(value))) {
+            self->failed = self->runs->fatal_status ? self->failed : NULL;
+            break;
+        }
+    }
+    dperf_values *const sizes = &self->plan->sizes[which];
+    for (int below = LEAST_RUNS - 1; below >= 0 && last_value(list, which) < target; below--) {
+        const double exact = last_value(list, which) / pow(step, below);
+        const double value = self->at.is_real[which] ? exact : fmax(1, rint(exact));
+        if (sizes->count == 0 || value > sizes->items[sizes->count - 1]) {
+            DPERF_PUSH(*sizes, value);
+        }
+    }
+}
+
 /* Halves of the target suit programs that want their size divisible. */
 static void grow_size(chooser *self, size_t which, dperf_run_list *list)
 {
@@ -203,8 +236,13 @@ static void grow_size(chooser *self, size_t which, dperf_run_list *list)
         }
         add_run(self, list, which, self->at.is_real[which] ? value : rint(value));
     }
+    const bool is_shared_out = !given->count && !self->failed && list->count > 1 &&
+                               !self->runs->goal->has_rank_formula && self->widest >= MANY_MORE * self->at.values[0];
+    if (is_shared_out) {
+        size_for_many_ranks(self, which, list);
+    }
     for (size_t i = list->count > KEPT_SIZES ? list->count - KEPT_SIZES : 0;
-         !given->count && i < list->count && last_value(list, which) < target; i++) {
+         !given->count && !is_shared_out && i < list->count && last_value(list, which) < target; i++) {
         DPERF_PUSH(*sizes, list->items[i]->bindings.values[which]);
     }
     self->at.values[which] = last_value(list, which);
@@ -283,8 +321,12 @@ static void study_length(chooser *self, size_t which, const dperf_run_list *prob
 
 const dperf_made_run *dperf_plan_values(dperf_runs *runs, uint32_t ranks, uint32_t widest, dperf_value_plan *plan)
 {
-    chooser self = {runs, plan, runs->goal->target, &runs->goal->target,
-                    .widening = runs->goal->has_rank_formula ? fmax(1, (double)widest / ranks) : 1};
+    chooser self = {runs,
+                    plan,
+                    runs->goal->target,
+                    &runs->goal->target,
+                    .widening = runs->goal->has_rank_formula ? fmax(1, (double)widest / ranks) : 1,
+                    .widest = widest};
     self.at.values[0] = ranks;
     plan->sample = run_first(&self);
     dperf_run_list lists[DPERF_MOST_NAMES] = {0};
