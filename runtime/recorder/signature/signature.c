@@ -113,7 +113,7 @@ static void read_window(double work_ns, double running_ns)
         whole += dperf_stretch_numbered(probe.open[i])->open_ns;
     }
     for (size_t i = 0; i < probe.open_count; i++) {
-        dperf_stretch *const stretch = dperf_stretch_numbered(probe.open[i]);
+        dperf_stretch_sums *const stretch = dperf_stretch_numbered(probe.open[i]);
         if (tells) {
             dperf_add_window(stretch->levels, &window, stretch->open_ns / whole);
             stretch->windows += window.windows * stretch->open_ns / whole;
@@ -223,7 +223,7 @@ void dperf_signature_leave_call(void)
 
 /* Adds to the stretch the page faults and the bytes of files since the last look. Between nodes, MPI may read and write
  * sockets, which the kernel counts with files, so there only disks' blocks count. */
-static void ask_kernel(dperf_stretch *stretch)
+static void ask_kernel(dperf_stretch_sums *stretch)
 {
     enum {
         BLOCK_BYTES = 512
@@ -240,7 +240,7 @@ static void ask_kernel(dperf_stretch *stretch)
     probe.faults = (double)usage.ru_minflt;
 }
 
-static void place_findings(dperf_stretch *stretch, double work_ns)
+static void place_findings(dperf_stretch_sums *stretch, double work_ns)
 {
     if (!stretch->levels) {
         stretch->levels = dperf_alloc(DPERF_WINDOW_LEVELS, sizeof *stretch->levels);
@@ -267,7 +267,7 @@ static void place_findings(dperf_stretch *stretch, double work_ns)
 }
 
 /* Under SMPI, the next rank's stretches have other numbers, so its samples are decoded at once. */
-static void place_samples(dperf_stretch *stretch)
+static void place_samples(dperf_stretch_sums *stretch)
 {
     for (; probe.placed_count < probe.sample_count; probe.placed_count++) {
         sample *const placed = &probe.samples[probe.placed_count];
@@ -295,7 +295,7 @@ static void follow_trial(double ns, double usual_ns)
 void dperf_signature_note_step(dperf_step *step)
 {
     dperf_timing *const timing = &step->timing;
-    dperf_stretch *const stretch = dperf_stretch_ending_at(step->event.site);
+    dperf_stretch_sums *const stretch = dperf_stretch_ending_at(step->event.site);
     const double timed_ns = (double)(timing->compute_ns - timing->off_core_ns);
     if (dperf_team_is_alert) {
         const dperf_team_work team = dperf_team_end_stretch(timing);
@@ -413,7 +413,7 @@ void dperf_signature_prepare(const dperf_rank_setup *setup, dperf_rank_info *inf
 
 void dperf_signature_start(void)
 {
-    ask_kernel(&(dperf_stretch){0});
+    ask_kernel(&(dperf_stretch_sums){0});
     getrusage(RUSAGE_SELF, &probe.at_start);
     dperf_team_start();
     own.is_running = true;

@@ -10,7 +10,7 @@ enum {
 };
 
 static DPERF_RANK_LOCAL struct {
-    DPERF_ARRAY(dperf_stretch) list;
+    DPERF_ARRAY(dperf_stretch_sums) list;
     dperf_map numbers;
     uint32_t last;
     uint32_t site;
@@ -30,9 +30,9 @@ static uint32_t find_number(uint32_t from_site, uint32_t to_site)
     return number;
 }
 
-dperf_stretch *dperf_stretch_ending_at(uint32_t site)
+dperf_stretch_sums *dperf_stretch_ending_at(uint32_t site)
 {
-    const dperf_stretch *const list = stretches.list.items;
+    const dperf_stretch_sums *const list = stretches.list.items;
     uint32_t number = list ? list[stretches.last].next : 0;
     if (!list || list[number].to_site != site || list[number].from_site != stretches.site) {
         number = find_number(stretches.site, site);
@@ -43,12 +43,12 @@ dperf_stretch *dperf_stretch_ending_at(uint32_t site)
     return &stretches.list.items[number];
 }
 
-uint32_t dperf_stretch_number(const dperf_stretch *stretch)
+uint32_t dperf_stretch_number(const dperf_stretch_sums *stretch)
 {
     return (uint32_t)(stretch - stretches.list.items);
 }
 
-dperf_stretch *dperf_stretch_numbered(uint32_t number)
+dperf_stretch_sums *dperf_stretch_numbered(uint32_t number)
 {
     return &stretches.list.items[number];
 }
@@ -69,7 +69,7 @@ static double vector_share(const dperf_code_mix *mix)
     return mix->work[DPERF_WORK_VECTOR] + mix->work[DPERF_WORK_VECTOR_DIVIDE];
 }
 
-void dperf_add_sample(dperf_stretch *stretch, uintptr_t address, double ns)
+void dperf_add_sample(dperf_stretch_sums *stretch, uintptr_t address, double ns)
 {
     const dperf_code_mix *const mix = dperf_code_mix_at(address);
     if (!mix) {
@@ -90,7 +90,7 @@ static uint32_t as_share(double part, double whole)
     return whole > 0 ? (uint32_t)lround(DPERF_SHARE_UNIT * fmin(1, part / whole)) : 0;
 }
 
-static void describe_traffic(const dperf_stretch *stretch, dperf_signature *signature)
+static void describe_traffic(const dperf_stretch_sums *stretch, dperf_signature *signature)
 {
     static const double ns_per_ms = 1e6;
     for (uint32_t level = 0; stretch->levels && level < DPERF_WINDOW_LEVELS; level++) {

@@ -32,16 +32,16 @@ typedef struct {
     dperf_level_sums *levels; /* DPERF_WINDOW_LEVELS of them, or NULL */
     double sampled_ns;
     dperf_code_mix mix; /* sums, by time */
-} dperf_stretch;
+} dperf_stretch_sums;
 
 /* The stretch from the site of the last step to this one. It holds until the next call. */
-dperf_stretch *dperf_stretch_ending_at(uint32_t site);
-uint32_t dperf_stretch_number(const dperf_stretch *stretch);
-dperf_stretch *dperf_stretch_numbered(uint32_t number);
+dperf_stretch_sums *dperf_stretch_ending_at(uint32_t site);
+uint32_t dperf_stretch_number(const dperf_stretch_sums *stretch);
+dperf_stretch_sums *dperf_stretch_numbered(uint32_t number);
 
 /* Adds a share of a window to the sums. */
 void dperf_add_window(dperf_level_sums *levels, const dperf_window *window, double share);
-void dperf_add_sample(dperf_stretch *stretch, uintptr_t address, double ns);
+void dperf_add_sample(dperf_stretch_sums *stretch, uintptr_t address, double ns);
 
 /* Adds a signature for each, as common/trace/store/pooling.h takes them. */
 void dperf_stretches_describe(uint32_t team, dperf_signatures *signatures);
