@@ -8,10 +8,10 @@
 
 #include <math.h>
 
-/* Relative standard errors of the node model, as docs/results.md measures them on published runs. */
+/* Relative standard errors of the node model. The first holds four fifths of the published runs in docs/results.md, and
+ * the others are assumed. */
 static const double other_design_error = 0.23;
 static const double other_memory_error = 0.2;
-/* These are assumed. */
 static const double unknown_design_error = 0.25;
 static const double unknown_traffic_error = 0.25;
 static const double split_error = 0.1; /* of a rank's compute, that may be on the wrong side of core and memory */
