@@ -68,13 +68,6 @@ static const double measured_error = 0.5;
 static const double assumed_error = 0.55;
 static const double unnamed_error = 0.7;
 
-void dperf_list_networks(dperf_strings *names)
-{
-    for (size_t i = 0; i < DPERF_COUNT(networks); i++) {
-        dperf_strings_add(names, networks[i].name);
-    }
-}
-
 static const network *find_network(const char *name, dperf_error *error)
 {
     for (size_t i = 0; i < DPERF_COUNT(networks); i++) {

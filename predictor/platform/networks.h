@@ -26,7 +26,4 @@ typedef struct {
 /* Fails on a name that is not known, and lists those that are. */
 bool dperf_describe_network(const dperf_network_choice *choice, dperf_network_text *text, dperf_error *error);
 
-/* Adds the catalogue's names. */
-void dperf_list_networks(dperf_strings *names);
-
 #endif

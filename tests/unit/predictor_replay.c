@@ -109,11 +109,25 @@ static void cancelled_receive(actor *self)
     one_message(self);
 }
 
+static void probed_and_cancelled(actor *self)
+{
+    if (self->rank == 1) {
+        emit(self, receiving(DPERF_MPI_Probe, 0, 0, 8, 0));
+        work(self, 1);
+        return;
+    }
+    work(self, 1);
+    emit(self, sending(DPERF_MPI_Issend, 1, 0, 8, 1));
+    emit_on_request(self, DPERF_MPI_Cancel, (dperf_request_ref){1, 0, {.rank = DPERF_NO_RANK}});
+    emit_on_request(self, DPERF_MPI_Wait, (dperf_request_ref){1, 1, {.rank = DPERF_NO_RANK}});
+}
+
 static void messages_match_as_they_did_when_recorded(void)
 {
     ASSERT_NEAR(predict_scene(small_then_large, 2), 2.001 + LATENCY, 1e-6);
     ASSERT_NEAR(predict_scene(wildcard, 3), 3.001 + LATENCY, 1e-6);
     CU_ASSERT(warns("recorded order"));
+    ASSERT_NEAR(predict_scene(probed_and_cancelled, 2), 2, 1e-3);
     ASSERT_NEAR(predict_scene(cancelled_receive, 2), 2 + LATENCY, 1e-6);
 }
 

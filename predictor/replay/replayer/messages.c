@@ -39,6 +39,7 @@ static struct {
     uint32_t count;
     uint32_t first_free;
     dperf_map queues;           /* channel to the first message that lacks an end; all in a queue lack the same one */
+    dperf_map cancelled;        /* the channels that have had such a send */
     dperf_transfers *abandoned; /* for each rank */
     double leaving_limit;       /* a message of this size does not travel without its receiver, even if eager */
 } post;
@@ -344,11 +345,21 @@ void dperf_abandon_transfers(dperf_rank *rank, dperf_transfers *transfers)
     kept->count = count;
 }
 
+void dperf_start_cancelled_send(dperf_rank *rank, dperf_address to)
+{
+    const uint64_t channel = channel_key(to.context, rank->id, to.partner, to.tag);
+    dperf_map_put(&post.cancelled, channel, 0);
+    dperf_rank_wake(&dperf_replay.ranks[to.partner], channel);
+}
+
 void dperf_probe(dperf_rank *rank, dperf_address from)
 {
     const uint64_t channel = channel_key(from.context, from.partner, rank->id, from.tag);
     const uint32_t *first;
     while (!(first = dperf_map_find(&post.queues, channel)) || message_at(*first)->sent.time < 0) {
+        if (dperf_map_find(&post.cancelled, channel)) {
+            return;
+        }
         dperf_rank_await(rank, channel);
     }
     const dperf_arrival sent = message_at(*first)->sent;

@@ -36,6 +36,8 @@ void dperf_make_progress(dperf_rank *rank);
 void dperf_finish_transfers(dperf_rank *rank, dperf_transfers *transfers);
 void dperf_abandon_transfers(dperf_rank *rank, dperf_transfers *transfers);
 
+/* A send that will be cancelled. No receive takes it, but a probe may have seen it. */
+void dperf_start_cancelled_send(dperf_rank *rank, dperf_address to);
 /* Blocks until the envelope of the next message from that address is here. */
 void dperf_probe(dperf_rank *rank, dperf_address from);
 

@@ -102,6 +102,9 @@ static void start_message(dperf_rank *rank, uint32_t id, dperf_request *request)
     if (side.rank != DPERF_NO_RANK && (is_wild || tables[rank->id].cancels)) {
         const dperf_request_ref ending = dperf_find_ending(scout_of(rank), rank->cursor, id);
         side = is_wild ? ending.matched : side;
+        if (sends && ending.cancelled) {
+            dperf_start_cancelled_send(rank, dperf_comm_address(rank, &request->comm, side.rank, side.tag));
+        }
         side.rank = ending.cancelled ? DPERF_NO_RANK : side.rank;
     }
     if (side.rank == DPERF_NO_RANK) {
