@@ -70,9 +70,7 @@ static void part_shares(const dperf_costly_part *part, double shares[DPERF_LIMIT
 static char *site_name(dperf_sites *sites, const dperf_rank_info *info, uint32_t site)
 {
     const uint32_t number = dperf_sites_place(sites, info, site);
-    const dperf_code_place *const place = &sites->places.items[number];
-    return place->line || !*place->function ? dperf_copy_string(place->label)
-                                            : dperf_format("%s (%s)", place->function, place->label);
+    return dperf_copy_string(sites->places.items[number].label);
 }
 
 /* Adds the name of each costly part. */

@@ -339,7 +339,8 @@ void dperf_signature_note_step(dperf_step *step)
             stretch->visits % 3 == 2 && !probe.trial.is_open) {
             dperf_windows_hasten(probe.stepped_ns - probe.overhead_ns + probe.team_ns,
                                  stretch->work_ns / (double)stretch->visits);
-            probe.needs_alarm = dperf_signature_is_alert = true;
+            probe.needs_alarm |= dperf_windows_due_ns() < probe.due_ns;
+            dperf_signature_is_alert |= probe.needs_alarm;
             probe.due_ns = dperf_windows_due_ns();
         }
         dperf_signature_is_alert |= is_surely_due();
