@@ -26,6 +26,9 @@ plant() {
     ((owner == EUID)) || chgrp -hR "$owner" "$1"
 }
 
+# A run of a million operations must not outlive a test that fails or is stopped.
+trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$work"' EXIT
+
 signals=(none KILL KILL group TERM INT HUP)
 began=0 rounds=${ROUNDS:-18}
 set -m # so that each run has a process group, and does not ignore SIGINT
