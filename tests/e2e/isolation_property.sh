@@ -12,7 +12,7 @@ for compiler in mpicc.openmpi mpicc.mpich smpicc; do
         compilers+=("$compiler")
     fi
 done
-mpirun_natively=("${mpirun[@]}" -x OMPI_MCA_mtl=^psm,psm2,ofi -n 1 "$work/shuffle.mpicc.openmpi")
+mpirun_natively=("${mpirun[@]}" -x 'OMPI_MCA_mtl=^psm,psm2,ofi' -n 1 "$work/shuffle.mpicc.openmpi")
 
 plant() {
     rm -rf "$1"

@@ -44,7 +44,7 @@ fi
 
 if command -v dperf-cc >/dev/null && command -v libtool >/dev/null; then
     echo 'double add(long n) { double s = 0; for (long i = 0; i < n; i++) s += 1.0 / (i + 1); return s; }' >add.c
-    echo 'double add(long); int printf(const char *, ...); int main(void) { printf("%g\n", add(200000000)); }' >app.c
+    echo 'double add(long); int printf(const char *, ...); int main(void) { printf("%g", add(200000000)); }' >app.c
     libtool --quiet --tag=CC --mode=compile dperf-cc -O1 -shared -c add.c
     libtool --quiet --tag=CC --mode=link dperf-cc -rpath /nowhere -o libadd.la add.lo
     libtool --quiet --tag=CC --mode=link dperf-cc -O1 -o app app.c libadd.la
