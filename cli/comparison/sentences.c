@@ -76,6 +76,8 @@ static void add_clause(dperf_bytes *text, const dperf_lead *lead, dperf_criterio
         if (names_rival) {
             dperf_bytes_printf(text, " between %s and %s", leader, rival);
         }
+        dperf_bytes_printf(text, " (%s leads by a factor of %.2f, only %.0f%% sure)", leader, lead->ratio,
+                           floor(100 * lead->probability));
         return;
     }
     if (criterion == DPERF_BY_TIME) {
