@@ -8,7 +8,8 @@
 
 #define PRINT(...) dperf_bytes_printf(&ours->preamble, __VA_ARGS__)
 
-uint32_t dperf_anchor_offset(const dperf_assembly *plain, const dperf_code_section *section, dperf_anchor anchor)
+uint32_t dperf_anchor_offset(const dperf_assembly *plain, const dperf_code_section *section,
+                             dperf_section_anchor anchor)
 {
     const uint32_t size = anchor.follows ? plain->sections.items[anchor.section].size : 0;
     return (size + section->alignment - 1) / section->alignment * section->alignment;
@@ -67,7 +68,7 @@ static void import_alike(const dperf_assembly *plain, dperf_assembly *ours)
     dperf_map_free(&of_ours);
 }
 
-void dperf_copy_layout(const dperf_assembly *plain, dperf_assembly *ours, const dperf_anchor *anchors)
+void dperf_copy_layout(const dperf_assembly *plain, dperf_assembly *ours, const dperf_section_anchor *anchors)
 {
     dperf_indexes *const anchored = dperf_alloc(plain->sections.count, sizeof *anchored);
     for (uint32_t i = 0; i < ours->sections.count; i++) {

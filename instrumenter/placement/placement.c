@@ -229,9 +229,9 @@ static const dperf_machine_loop *plain_twin(const twin_finder *finder, uint32_t 
 }
 
 /* A function that only the plain build has inlined goes after the section that has its loops there. */
-static dperf_anchor *choose_anchors(const twin_finder *finder, const dperf_assembly *ours)
+static dperf_section_anchor *choose_anchors(const twin_finder *finder, const dperf_assembly *ours)
 {
-    dperf_anchor *const anchors = dperf_alloc(ours->sections.count, sizeof *anchors);
+    dperf_section_anchor *const anchors = dperf_alloc(ours->sections.count, sizeof *anchors);
     double *const scores = dperf_alloc(ours->sections.count, sizeof *scores);
     dperf_map by_name = {0};
     for (uint32_t i = 0; i < finder->plain->sections.count; i++) {
@@ -239,28 +239,28 @@ static dperf_anchor *choose_anchors(const twin_finder *finder, const dperf_assem
     }
     for (uint32_t i = 0; i < ours->sections.count; i++) {
         const uint32_t *const same = dperf_map_find(&by_name, ours->sections.items[i].name);
-        anchors[i] = (dperf_anchor){same ? *same : DPERF_NONE, false};
+        anchors[i] = (dperf_section_anchor){same ? *same : DPERF_NONE, false};
         scores[i] = least_likeness;
     }
     DPERF_EACH (loop, ours->loops) {
-        dperf_anchor *const anchor = &anchors[loop->section];
+        dperf_section_anchor *const anchor = &anchors[loop->section];
         const bool is_free = anchor->follows || anchor->section == DPERF_NONE;
         const dperf_machine_loop *const twin =
             is_free ? plain_twin(finder, DPERF_NONE, loop, &scores[loop->section]) : NULL;
-        *anchor = twin ? (dperf_anchor){twin->section, true} : *anchor;
+        *anchor = twin ? (dperf_section_anchor){twin->section, true} : *anchor;
     }
     dperf_map_free(&by_name);
     free(scores);
     return anchors;
 }
 
-static targets choose_targets(const twin_finder *finder, const dperf_anchor *anchors, dperf_assembly *ours)
+static targets choose_targets(const twin_finder *finder, const dperf_section_anchor *anchors, dperf_assembly *ours)
 {
     targets chosen = {0};
     uint32_t *const placed_until = dperf_alloc(ours->sections.count, sizeof *placed_until);
     for (uint32_t i = 0; i < ours->loops.count; i++) {
         dperf_machine_loop *const loop = &ours->loops.items[i];
-        const dperf_anchor anchor = anchors[loop->section];
+        const dperf_section_anchor anchor = anchors[loop->section];
         const dperf_machine_loop *const twin =
             anchor.section == DPERF_NONE ? NULL : plain_twin(finder, anchor.section, loop, &(double){least_likeness});
         if (twin) {
@@ -299,7 +299,7 @@ static bool move_into_place(dperf_assembly *ours, const targets *chosen)
 static bool place_loops(const dperf_compile_job *job, const dperf_assembly *plain, dperf_assembly *ours)
 {
     twin_finder finder = twin_finder_new(plain, ours);
-    dperf_anchor *const anchors = choose_anchors(&finder, ours);
+    dperf_section_anchor *const anchors = choose_anchors(&finder, ours);
     const targets chosen = choose_targets(&finder, anchors, ours);
     dperf_copy_layout(plain, ours, anchors);
     free(anchors);

@@ -6,14 +6,14 @@
 
 typedef struct {
     const dperf_graph *graph;
-    dperf_span *spans;
-    dperf_indexes *callees; /* for each instance, pairs of a call and the instance that it enters */
-    dperf_span *elsewhere;  /* for each instance, when it runs beside the time that its values were given */
+    dperf_moment_span *spans;
+    dperf_indexes *callees;       /* for each instance, pairs of a call and the instance that it enters */
+    dperf_moment_span *elsewhere; /* for each instance, when it runs beside the time that its values were given */
     bool *visited;
     uint32_t now;
 } timekeeper;
 
-static const dperf_span NEVER = {UINT32_MAX, 0};
+static const dperf_moment_span NEVER = {UINT32_MAX, 0};
 
 /* The live successors of a block, then its handler; DPERF_NONE past those. */
 static uint32_t successor(const dperf_control *control, uint32_t block, uint32_t position)
@@ -90,7 +90,7 @@ static void visit(timekeeper *state, uint32_t index, uint32_t frozen)
                                                             : state->spans[head].first;
         for (uint32_t value = control->code->blocks.items[block].first_value; value < control->blocks[block].end;
              value++) {
-            dperf_span *const span = &state->spans[instance->first_node + value];
+            dperf_moment_span *const span = &state->spans[instance->first_node + value];
             span->first = fixed ? fixed : ++state->now;
             const dperf_indexes *const callees = &state->callees[index];
             for (size_t i = 0; control->code->values.items[value].op == DPERF_OP_CALL && i < callees->count; i += 2) {
@@ -113,7 +113,7 @@ static bool spread_calls(timekeeper *state)
     bool changed = false;
     for (uint32_t i = 0; i < graph->instances.count; i++) {
         const dperf_instance *const instance = &graph->instances.items[i];
-        dperf_span span = state->elsewhere[i];
+        dperf_moment_span span = state->elsewhere[i];
         DPERF_EACH (call, instance->callers) {
             const dperf_model *const model = model_at(graph, *call);
             span = dperf_spans_joined(
@@ -142,7 +142,7 @@ static bool runs_in_order(const dperf_program *program)
     return in_order;
 }
 
-dperf_span *dperf_find_moments(const dperf_graph *graph)
+dperf_moment_span *dperf_find_moments(const dperf_graph *graph)
 {
     const uint32_t count = (uint32_t)graph->instances.count;
     timekeeper state = {graph,

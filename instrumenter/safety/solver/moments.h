@@ -10,21 +10,21 @@
 typedef struct {
     uint32_t first;
     uint32_t last;
-} dperf_span;
+} dperf_moment_span;
 
-#define DPERF_ANY_TIME ((dperf_span){0, UINT32_MAX})
+#define DPERF_ANY_TIME ((dperf_moment_span){0, UINT32_MAX})
 
-static inline bool dperf_spans_meet(dperf_span a, dperf_span b)
+static inline bool dperf_spans_meet(dperf_moment_span a, dperf_moment_span b)
 {
     return a.first <= b.last && b.first <= a.last;
 }
 
-static inline dperf_span dperf_spans_joined(dperf_span a, dperf_span b)
+static inline dperf_moment_span dperf_spans_joined(dperf_moment_span a, dperf_moment_span b)
 {
-    return (dperf_span){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
+    return (dperf_moment_span){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
 }
 
 /* A span for each node. The caller frees them. */
-dperf_span *dperf_find_moments(const dperf_graph *graph);
+dperf_moment_span *dperf_find_moments(const dperf_graph *graph);
 
 #endif

@@ -55,7 +55,7 @@ uint32_t *dperf_search(const dperf_graph *graph, const dperf_adjacency *adjacenc
 }
 
 /* Latest first, and among equals nearest first. A path to another rank starts afresh, so a node can be met again. */
-uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_span *moments,
+uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_moment_span *moments,
                             const dperf_indexes *starts, const bool *blocked, uint32_t *until)
 {
     uint32_t *const before =

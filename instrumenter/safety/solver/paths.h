@@ -21,7 +21,7 @@ uint32_t *dperf_search(const dperf_graph *graph, const dperf_adjacency *adjacenc
 
 /* The same backward from the sinks `starts`, by paths that keep to the order of time. `until` gets for each node that
  * is reached the last moment at which staleness there still matters. */
-uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_span *moments,
+uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_moment_span *moments,
                             const dperf_indexes *starts, const bool *blocked, uint32_t *until);
 
 /* Fills in a verdict's chain and explanation from the path that leads from `node` to a sink by `toward_sink`. */

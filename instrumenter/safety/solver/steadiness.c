@@ -9,7 +9,7 @@ static bool sets_work(dperf_reason reason)
 }
 
 dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adjacency *backward,
-                                      const dperf_span *moments)
+                                      const dperf_moment_span *moments)
 {
     const size_t count = graph->instances.count;
     const dperf_steadiness state = {graph,
@@ -98,7 +98,7 @@ static dperf_indexes find_starts(dperf_steadiness *state, dperf_graph_site marke
 }
 
 /* Goes back from what sets the work to the writes outside the loop. Values that come from before it are in its keys. */
-static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_span calls)
+static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_moment_span calls)
 {
     const dperf_graph *const graph = state->graph;
     state->query++;
@@ -128,7 +128,7 @@ static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_sp
 
 bool dperf_work_may_vary(dperf_steadiness *state, const dperf_indexes *markers)
 {
-    dperf_span calls = {UINT32_MAX, 0};
+    dperf_moment_span calls = {UINT32_MAX, 0};
     DPERF_EACH (marker, *markers) {
         calls = dperf_spans_joined(calls, state->moments[*marker]);
     }

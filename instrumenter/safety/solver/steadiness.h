@@ -8,7 +8,7 @@
 typedef struct {
     const dperf_graph *graph;
     const dperf_adjacency *backward;
-    const dperf_span *moments;
+    const dperf_moment_span *moments;
     dperf_indexes *callees; /* for each instance */
     dperf_indexes *sinks;   /* for each instance, those that set the work */
     uint32_t *inside;       /* for each instance and each node, the last query that took it in */
@@ -17,7 +17,7 @@ typedef struct {
 } dperf_steadiness;
 
 dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adjacency *backward,
-                                      const dperf_span *moments);
+                                      const dperf_moment_span *moments);
 void dperf_steadiness_free(dperf_steadiness *state);
 
 /* `markers` are the nodes of the loop's iterations, one for each instance. */
