@@ -74,7 +74,8 @@ static void translate_generic_math(char *call)
         }
         name = comma;
     }
-    memcpy(call, has_complex ? both : "__dperf_tgmath_1", strlen(both));
+    memcpy(call, both, sizeof both - 2);
+    call[sizeof both - 2] = has_complex ? '2' : '1';
 }
 
 /* gcc's atomic operations take what Clang's refuse, so atomic types become volatile ones. */

@@ -78,10 +78,11 @@ dperf_place place_of(const gimple *statement)
 
 size_t assignment_before(const Body &body, tree target, size_t before)
 {
-    for (size_t at = before; at-- > 0 && body.statements[at] && gimple_code(body.statements[at]) != GIMPLE_LABEL;) {
-        tree set = gimple_get_lhs(body.statements[at]);
+    for (size_t end = before;
+         end > 0 && body.statements[end - 1] && gimple_code(body.statements[end - 1]) != GIMPLE_LABEL; end--) {
+        tree set = gimple_get_lhs(body.statements[end - 1]);
         if (set && operand_equal_p(set, target, 0)) {
-            return at;
+            return end - 1;
         }
     }
     return before;

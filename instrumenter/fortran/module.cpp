@@ -109,7 +109,7 @@ void Module::define(tree variable)
     for (const auto &[offset, target] : pointers) {
         const std::string gap = ", [" + std::to_string(offset - std::min(offset, end)) + " x i8]";
         types += gap + ", ptr";
-        values += gap + " zeroinitializer, ptr " + target;
+        values.append(gap).append(" zeroinitializer, ptr ").append(target);
         end = offset + sizeof(void *);
     }
     const bool is_constant = TREE_CODE(variable) == CONST_DECL || (TREE_READONLY(variable) && !TREE_PUBLIC(variable));

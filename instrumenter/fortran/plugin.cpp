@@ -64,15 +64,15 @@ void finish(void *, void *)
 } // namespace
 } // namespace dperf
 
-__attribute__((visibility("default"))) int plugin_init(plugin_name_args *arguments, plugin_gcc_version *version)
+__attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *version)
 {
-    if (std::strcmp(version->basever, gcc_version.basever) != 0 || arguments->argc != 1) {
+    if (std::strcmp(version->basever, gcc_version.basever) != 0 || plugin_info->argc != 1) {
         error("dperf was built for gfortran %s; build it again with this one", gcc_version.basever);
         return 1;
     }
-    dperf::prefix = arguments->argv[0].value;
+    dperf::prefix = plugin_info->argv[0].value;
     register_pass_info position = {new dperf::HookPass, "omplower", 1, PASS_POS_INSERT_BEFORE};
-    register_callback(arguments->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &position);
-    register_callback(arguments->base_name, PLUGIN_ALL_IPA_PASSES_START, dperf::finish, nullptr);
+    register_callback(plugin_info->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &position);
+    register_callback(plugin_info->base_name, PLUGIN_ALL_IPA_PASSES_START, dperf::finish, nullptr);
     return 0;
 }

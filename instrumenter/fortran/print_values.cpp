@@ -267,6 +267,7 @@ Value Printer::operation(tree_code code, tree type, const std::vector<tree> &ope
 {
     const std::string result = type_of(type);
     std::vector<Value> values;
+    values.reserve(operands.size());
     for (tree operand : operands) {
         values.push_back(value(operand));
     }

@@ -206,7 +206,7 @@ static double weight_of(const dperf_solver *state, size_t loop, bool *steps)
                  header = blocks[header].outer_loop) {
                 const dperf_cost *const cost = &blocks[header].iteration;
                 *steps |= cost->communicates;
-                weight = weight > 0 ? weight * 2 : cost->most + TYPICAL_TRIPS * cost->loop_weight + 1;
+                weight = weight > 0 ? weight * 2 : cost->most + (float)TYPICAL_TRIPS * cost->loop_weight + 1;
             }
             const bool has_caller = instance->callers.count && instance->callers.items[0].instance < site.instance;
             site = has_caller ? instance->callers.items[0] : DPERF_NO_SITE;

@@ -60,7 +60,7 @@ static inline bool dperf_is_assumed(const dperf_condition_state *each)
 }
 
 /* The loops around a site, in its function and up its callers, nearest first. The caller frees them. */
-dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site site);
+dperf_indexes dperf_loops_around(const dperf_solver *state, dperf_graph_site start);
 
 /* A hint to shorten a loop lets stale data decide what its iterations cost, and choose among addresses to read, as an
  * upwind scheme does. `sources` gets the nodes that those addresses are made from, which must still be fresh. */
@@ -77,7 +77,7 @@ static inline const uint32_t *dperf_paths_from(const dperf_solver *state, uint32
 const dperf_sink *dperf_sink_of_path(const dperf_solver *state, uint32_t node);
 
 /* bookkeeping.c: fills in `minor`. */
-void dperf_find_minor_branches(dperf_solver *state, const uint32_t *stale);
+void dperf_find_minor_branches(dperf_solver *solver, const uint32_t *stale);
 
 /* advice.c: the hint that would cut the path of a loop, or NULL; and the fewest that free the loops of most weight. */
 char *dperf_suggest_hint(const dperf_solver *state, size_t loop);
