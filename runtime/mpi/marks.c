@@ -93,8 +93,8 @@ C_WRAPPER(MPI_Pcontrol)
 C_WRAPPER(PMPI_Pcontrol)
 
 /* Bindings drop the name, so this call is recorded here. */
-DPERF_INTERPOSER void mpi_pcontrol_(const MPI_Fint *level, char *name, size_t length);
-void mpi_pcontrol_(const MPI_Fint *level, char *name, size_t length)
+DPERF_INTERPOSER void mpi_pcontrol_(const int *level, char *name, size_t length);
+void mpi_pcontrol_(const int *level, char *name, size_t length)
 {
     DECLARE_NEXT(mpi_pcontrol_, mpi_pcontrol_);
     dperf_frame frame;
