@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "common/base/bytes.h"
+#include "common/base/printable.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,15 +20,9 @@ static const dperf_option help_option = {"help", 'h', NULL, "show this help", DP
 
 void dperf_print_text(FILE *stream, const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f) {
-            fprintf(stream, "\\x%02x", *at);
-        } else if (*at == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f) {
-            fprintf(stream, "\\u%04x", *++at);
-        } else {
-            fputc(*at, stream);
-        }
-    }
+    char *const clean = dperf_clean_text(text, DPERF_AS_LINES);
+    fputs(clean, stream);
+    free(clean);
 }
 
 static void print_message(const char *format, va_list values)

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS base/*.c probes/*.c)
+list(FILTER sources EXCLUDE REGEX "/debug_info\\.c$")
 add_library(dperf_base STATIC ${sources})
 dperf_product(dperf_base)
 find_package(Iconv REQUIRED)
@@ -15,6 +16,17 @@ if(SIMGRID_VERSION VERSION_LESS 3.35)
     target_link_libraries(dperf_simgrid_mends PUBLIC dperf_base ${CMAKE_DL_LIBS})
 else()
     add_library(dperf_simgrid_mends INTERFACE)
+endif()
+
+# Apart, so that the runtime does not link libdw.
+add_library(dperf_debug_info STATIC base/debug_info.c)
+dperf_product(dperf_debug_info)
+target_link_libraries(dperf_debug_info PUBLIC dperf_base)
+if(LIBDW_FOUND)
+    target_compile_definitions(dperf_debug_info PRIVATE DPERF_HAS_LIBDW)
+    target_link_libraries(dperf_debug_info PRIVATE PkgConfig::LIBDW)
+else()
+    message(STATUS "libdw is missing: reports will show call sites as addresses")
 endif()
 
 add_subdirectory(trace)

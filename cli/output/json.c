@@ -1,8 +1,6 @@
 #include "cli/output/json.h"
 
-#include "common/base/bytes.h"
-
-#include <string.h>
+#include "common/base/printable.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -13,33 +11,11 @@ json_t *dperf_json_result(void)
     return json_pack("{s:i}", "schema_version", SCHEMA_VERSION);
 }
 
-/* The length of the UTF-8 character at `text`, or 0. Jansson is the judge, since it must accept the result. */
-static size_t character_length(const char *text)
-{
-    for (size_t length = 1; length <= strnlen(text, 4); length++) {
-        json_t *const character = json_stringn(text, length);
-        if (character) {
-            json_decref(character);
-            return length;
-        }
-    }
-    return 0;
-}
-
 json_t *dperf_json_text(const char *text)
 {
-    json_t *string = json_string(text ? text : "");
-    if (string || !text) {
-        return string;
-    }
-    dperf_bytes valid = {0};
-    while (*text) {
-        const size_t length = character_length(text);
-        dperf_bytes_add(&valid, length ? text : "\xef\xbf\xbd", length ? length : 3);
-        text += length ? length : 1;
-    }
-    string = json_string(valid.items);
-    free(valid.items);
+    char *const valid = dperf_clean_text(text ? text : "", DPERF_AS_DATA);
+    json_t *const string = json_string(valid);
+    free(valid);
     return string;
 }
 

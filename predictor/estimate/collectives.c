@@ -1,6 +1,8 @@
 /* Collective calls. What a nonblocking one delivers is not followed. */
 #include "predictor/estimate/world.h"
 
+#include "common/trace/events/roles.h"
+
 #include <string.h>
 
 enum {
@@ -141,15 +143,10 @@ static void read_sides(collective *state)
     const form *const places = state->form;
     const dperf_call_kind kind = places->kind;
     const bool is_root = state->root == state->comm.rank;
-    const bool sends_many =
-        kind == DPERF_KIND_SCATTER || kind == DPERF_KIND_ALLTOALL || kind == DPERF_KIND_REDUCE_SCATTER;
-    const bool receives_many = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
-    state->send =
-        read_side(state, places->send, is_root || (kind != DPERF_KIND_BCAST && kind != DPERF_KIND_SCATTER), sends_many);
-    state->receive = read_side(
-        state, places->receive,
-        kind == DPERF_KIND_BCAST ? !is_root : is_root || (kind != DPERF_KIND_REDUCE && kind != DPERF_KIND_GATHER),
-        receives_many);
+    const bool sends_many = dperf_roles_of(kind).to_each;
+    const bool receives_many = dperf_roles_of(kind).from_each;
+    state->send = read_side(state, places->send, dperf_member_sends(kind, is_root), sends_many);
+    state->receive = read_side(state, places->receive, dperf_member_receives(kind, is_root), receives_many);
     if (state->send.is_in_place && kind == DPERF_KIND_REDUCE_SCATTER) {
         state->send.whole = state->receive.whole;
     } else if (state->send.is_in_place) {
@@ -259,10 +256,10 @@ static void deliver(const collective *state, const dperf_meeting *meeting)
 {
     const dperf_call_kind kind = state->form->kind;
     const int64_t own = state->comm.rank;
-    const int64_t first = state->receive.has_many                                  ? 0
-                          : kind == DPERF_KIND_BCAST || kind == DPERF_KIND_SCATTER ? state->root
-                          : kind == DPERF_KIND_SCAN || kind == DPERF_KIND_EXSCAN   ? own - (kind == DPERF_KIND_EXSCAN)
-                                                                                   : state->size - 1;
+    const int64_t first = state->receive.has_many                                ? 0
+                          : dperf_roles_of(kind).from_root                       ? state->root
+                          : kind == DPERF_KIND_SCAN || kind == DPERF_KIND_EXSCAN ? own - (kind == DPERF_KIND_EXSCAN)
+                                                                                 : state->size - 1;
     const dperf_contribution nothing = {0};
     if (state->receive.has_many && state->receive.whole.type.type == DPERF_AS_REAL && !state->form->is_vector) {
         dperf_world_buffer all = state->receive.whole;

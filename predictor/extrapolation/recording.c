@@ -1,5 +1,6 @@
 #include "predictor/extrapolation/recording.h"
 
+#include "common/trace/store/ledger.h"
 #include "predictor/extrapolation/requests.h"
 
 typedef struct {
@@ -10,8 +11,7 @@ typedef struct {
     uint32_t rank;
     const dperf_rank_info *info;
     dperf_map sites;
-    dperf_map comm_ranks;
-    dperf_map comm_sizes;
+    dperf_ledger *ledger;
     dperf_request_list requests;
     int32_t sender;
 } loader;
@@ -62,24 +62,10 @@ static void note_skips(loader *self, const dperf_timing *timing, dperf_recorded_
     }
 }
 
-static void note_comm(loader *self, uint32_t id, uint32_t own, uint32_t size)
-{
-    dperf_map_put(&self->comm_ranks, id, own);
-    dperf_map_put(&self->comm_sizes, id, size);
-}
-
-static void note_created(loader *self, const dperf_event *event, const dperf_recorded_step *step)
+static void note_created(loader *self, const dperf_event *event)
 {
     const dperf_call_kind kind = dperf_event_kind(event);
-    if (kind == DPERF_KIND_WIN_CREATE) {
-        note_comm(self, event->created, (uint32_t)step->comm_rank, step->comm_size);
-    } else if (kind == DPERF_KIND_COMM_CREATE && event->created) {
-        uint32_t own = 0;
-        while (own < event->member_count && event->members[own] != (int32_t)self->rank) {
-            own++;
-        }
-        note_comm(self, event->created, own, event->member_count);
-    }
+    dperf_ledger_enter(self->ledger, event);
     if (dperf_makes_request(event->call)) {
         const uint32_t id =
             kind == DPERF_KIND_COMM_CREATE && event->request_count ? event->requests[0].id : event->created;
@@ -152,13 +138,13 @@ static void add_step(dperf_recording *recording, dperf_call call, const dperf_re
 static bool load_step(loader *self, const dperf_step *read, dperf_error *error)
 {
     const dperf_event *const event = &read->event;
-    const uint32_t *const comm_size = dperf_map_find(&self->comm_sizes, event->comm);
+    const dperf_comm_view *const comm = dperf_ledger_comm(self->ledger, event->comm);
     const double off_core_ns = (double)read->timing.off_core_ns;
     dperf_recorded_step step = {
         .event = event_number(self, event),
         .site = site_number(self, event),
-        .comm_rank = (int32_t)(comm_size ? *dperf_map_find(&self->comm_ranks, event->comm) : self->rank),
-        .comm_size = comm_size ? *comm_size : dperf_setting_ranks(&self->recording->setting),
+        .comm_rank = (int32_t)(comm->size ? comm->own : self->rank),
+        .comm_size = comm->size ? comm->size : dperf_setting_ranks(&self->recording->setting),
         .sender = self->sender,
         .compute_ns = (float)(off_core_ns + self->recording->pace * ((double)read->timing.compute_ns - off_core_ns +
                                                                      dperf_skipped_ns(self->info, &read->timing))),
@@ -180,7 +166,7 @@ static bool load_step(loader *self, const dperf_step *read, dperf_error *error)
         self->sender = event->receive.rank;
         self->recording->depends_on_arrival = true;
     }
-    note_created(self, event, &step);
+    note_created(self, event);
     add_step(self->recording, event->call, &step);
     return true;
 }
@@ -191,8 +177,7 @@ static bool load_rank(loader *self, dperf_error *error)
     self->info = dperf_trace_rank(trace, self->rank);
     self->sender = DPERF_NO_RANK;
     self->requests.living.count = 0;
-    note_comm(self, DPERF_COMM_WORLD, self->rank, dperf_trace_run(trace)->ranks);
-    note_comm(self, DPERF_COMM_SELF, 0, 1);
+    self->ledger = dperf_ledger_new(self->rank, dperf_trace_run(trace)->ranks);
     DPERF_EACH (block, self->info->block_table.blocks) {
         dperf_catalogue_block(self->catalogue, block);
     }
@@ -202,6 +187,7 @@ static bool load_rank(loader *self, dperf_error *error)
         loaded = load_step(self, step, error);
     }
     dperf_cursor_close(cursor);
+    dperf_ledger_free(self->ledger);
     dperf_map_free(&self->sites);
     self->sites = (dperf_map){0};
     return loaded;
@@ -220,8 +206,6 @@ bool dperf_recording_load(dperf_recording *recording, dperf_catalogue *catalogue
         recording->rank_starts[self.rank + 1] = recording->steps.count;
     }
     dperf_map_free(&self.event_numbers);
-    dperf_map_free(&self.comm_ranks);
-    dperf_map_free(&self.comm_sizes);
     dperf_request_list_free(&self.requests);
     recording->is_loaded = loaded;
     return loaded;

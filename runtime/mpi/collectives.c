@@ -1,5 +1,7 @@
 #include "runtime/mpi/collectives.h"
 
+#include "common/trace/events/roles.h"
+
 typedef DPERF_ARRAY(uint64_t) size_list;
 
 /* Of the event being described. */
@@ -130,7 +132,7 @@ static void charge_packing(dperf_frame *frame, const collective *call, dperf_cal
 {
     const dperf_event *const event = call->event;
     const bool in_place = event->flags & DPERF_IN_PLACE;
-    const bool collects = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
+    const bool collects = dperf_roles_of(kind).from_each;
     const dperf_buffer *const out = in_place && kind != DPERF_KIND_SCATTER ? call->receive : call->send;
     const dperf_buffer *const in = in_place && kind == DPERF_KIND_SCATTER ? call->send : call->receive;
     frame->work_before_ns = packing_ns(out, event->send_sizes, event->send_size_count, event->send.bytes,

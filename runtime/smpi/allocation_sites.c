@@ -1,11 +1,11 @@
 #include "runtime/smpi/allocation_sites.h"
 
+#include "common/base/debug_info.h"
 #include "common/base/files.h"
 #include "common/base/hash.h"
 #include "common/base/paths.h"
 #include "common/protocol/plan.h"
 #include "runtime/smpi/images.h"
-#include "runtime/smpi/source_lines.h"
 
 #include <execinfo.h>
 
@@ -24,6 +24,8 @@ static struct {
     dperf_map by_place;
     DPERF_ARRAY(dperf_allocation_site *) sites; /* NULL for a stack that is not foldable */
     dperf_map by_stack;
+    DPERF_ARRAY(dperf_debug_info *) modules;
+    dperf_map by_path;
 } known;
 
 static uint64_t place_key(uint64_t context, const char *file, uint64_t line)
@@ -58,7 +60,7 @@ bool dperf_may_fold_for(const void *caller)
 }
 
 /* Follows the calls from the outermost until one leads to foldable allocations alone. */
-static dperf_allocation_site *follow(const dperf_source_lines *calls)
+static dperf_allocation_site *follow(const dperf_source_frames *calls)
 {
     uint32_t context = DPERF_OUTERMOST_CONTEXT;
     uint64_t id = 0;
@@ -79,15 +81,34 @@ static dperf_allocation_site *follow(const dperf_source_lines *calls)
     return NULL;
 }
 
+/* Adds the call that returns to `offset`, after those that it was inlined into. False where the file does not tell. */
+static bool add_calls(const char *path, uintptr_t offset, dperf_source_frames *calls)
+{
+    const uint32_t index = dperf_map_intern(&known.by_path, dperf_hash_string(path), (uint32_t)known.modules.count);
+    if (index == known.modules.count) {
+        DPERF_PUSH(known.modules, dperf_debug_info_open(path, 0, &(dperf_error){{0}}));
+    }
+    dperf_source_frames frames = {0};
+    if (known.modules.items[index]) {
+        dperf_debug_info_frames(known.modules.items[index], offset, &frames);
+    }
+    const bool is_told = frames.count > 0;
+    for (; frames.count > 0 && frames.items[frames.count - 1].file; frames.count--) {
+        DPERF_PUSH(*calls, frames.items[frames.count - 1]);
+    }
+    free(frames.items);
+    return is_told && frames.count == 0;
+}
+
 static dperf_allocation_site *identify(void *const *frames, int count)
 {
-    dperf_source_lines calls = {0};
+    dperf_source_frames calls = {0};
     bool is_known = count < DEEPEST_STACK;
     while (is_known && count-- > 0) {
         const uintptr_t address = (uintptr_t)frames[count];
         const uint32_t image = dperf_image_of(address);
         is_known = image == dperf_image_count() ||
-                   dperf_add_source_lines(dperf_image_at(image)->path, address - 1 - dperf_image_base(image), &calls);
+                   add_calls(dperf_image_at(image)->path, address - dperf_image_base(image), &calls);
     }
     dperf_allocation_site *const site = follow(&calls);
     free(calls.items);

@@ -1,24 +1,10 @@
 #include "common/trace/export/follower.h"
 
+#include "common/trace/events/roles.h"
 #include "common/trace/export/extrae.h"
 #include "common/trace/export/pairing.h"
 #include "common/trace/store/ending.h"
-
-/* A communicator as one rank sees it. */
-typedef struct {
-    uint64_t context;     /* the same on all its ranks */
-    const int32_t *peers; /* world ranks; NULL in one that is not known */
-    uint32_t size;
-    uint32_t own;
-    bool is_inter;
-    uint64_t meetings; /* so far */
-} comm_view;
-
-typedef struct {
-    dperf_event event; /* that made it */
-    comm_view comm;
-    uint32_t receive; /* 1 + index of the message that it awaits, or 0 */
-} request;
+#include "common/trace/store/ledger.h"
 
 typedef DPERF_ARRAY(uint32_t) index_list;
 
@@ -28,12 +14,8 @@ typedef struct {
     const dperf_step *step;
     uint64_t time; /* of its last entry or exit */
     bool cancels;
-    dperf_map comm_of_id;
-    dperf_map made_before; /* hash of members -> communicators made with them */
-    DPERF_ARRAY(comm_view) comms;
-    dperf_map request_of_id;
-    DPERF_ARRAY(request) requests;
-    index_list sending; /* messages, of the current call */
+    dperf_ledger *ledger; /* a request's `message` is 1 + index of the one that it awaits */
+    index_list sending;   /* messages, of the current call */
     index_list posting;
     index_list awaited;
     uint32_t meeting; /* 1 + index, or 0 */
@@ -57,41 +39,6 @@ struct dperf_follower {
     index_list unused_meetings;
 };
 
-static comm_view *comm_of(rank_state *rank, uint32_t id)
-{
-    const uint32_t index = dperf_map_intern(&rank->comm_of_id, id, (uint32_t)rank->comms.count);
-    if (index == rank->comms.count) {
-        DPERF_PUSH(rank->comms, {0});
-    }
-    return &rank->comms.items[index];
-}
-
-static request *request_of(rank_state *rank, uint32_t id)
-{
-    const uint32_t index = dperf_map_intern(&rank->request_of_id, id, (uint32_t)rank->requests.count);
-    if (index == rank->requests.count) {
-        DPERF_PUSH(rank->requests, {0});
-    }
-    return &rank->requests.items[index];
-}
-
-static void create_comm(const dperf_follower *follower, uint32_t number, const dperf_event *event)
-{
-    rank_state *const rank = &follower->ranks[number];
-    const uint32_t local = (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
-    comm_view comm = {.peers = event->members + local, .size = event->member_count - local, .is_inter = local > 0};
-    for (uint32_t i = 0; i < event->member_count; i++) {
-        /* The two sides of an intercommunicator list its members in different orders. */
-        comm.context += dperf_hash_mix(local ? 0 : i, (uint32_t)event->members[i]);
-        comm.own = event->members[i] == (int32_t)number ? i : comm.own;
-        comm.peers = (uint32_t)event->members[i] < follower->canvas->ranks ? comm.peers : NULL;
-    }
-    const uint32_t earlier = dperf_map_intern(&rank->made_before, comm.context, 0);
-    dperf_map_put(&rank->made_before, comm.context, earlier + 1);
-    comm.context = dperf_hash_mix(comm.context, earlier);
-    *comm_of(rank, event->created) = comm;
-}
-
 static void find_cancels(void *rank, const dperf_event *event, uint64_t count)
 {
     ((rank_state *)rank)->cancels |= count && event->call == DPERF_MPI_Cancel;
@@ -102,7 +49,6 @@ dperf_follower *dperf_follower_new(const dperf_trace *trace, dperf_canvas *canva
     dperf_follower *const follower = dperf_alloc(1, sizeof *follower);
     *follower = (dperf_follower){
         .canvas = canvas, .ranks = dperf_alloc(canvas->ranks, sizeof(rank_state)), .pairing.canvas = canvas};
-    const int32_t *const world = canvas->comms.items[0].items;
     dperf_map_put(&follower->number_of_context, 0, 1);
     for (uint32_t number = 0; number < canvas->ranks; number++) {
         rank_state *const rank = &follower->ranks[number];
@@ -110,8 +56,7 @@ dperf_follower *dperf_follower_new(const dperf_trace *trace, dperf_canvas *canva
         rank->scout = dperf_cursor_open(trace, number);
         rank->step = dperf_cursor_next(rank->cursor);
         dperf_trace_each_event(trace, number, find_cancels, rank);
-        *comm_of(rank, DPERF_COMM_WORLD) = (comm_view){.peers = world, .size = canvas->ranks, .own = number};
-        *comm_of(rank, DPERF_COMM_SELF) = (comm_view){.context = number + 1, .peers = &world[number], .size = 1};
+        rank->ledger = dperf_ledger_new(number, canvas->ranks);
     }
     return follower;
 }
@@ -121,11 +66,7 @@ uint64_t dperf_follower_finish(dperf_follower *follower)
     for (rank_state *rank = follower->ranks; rank < follower->ranks + follower->canvas->ranks; rank++) {
         dperf_cursor_close(rank->cursor);
         dperf_cursor_close(rank->scout);
-        dperf_map_free(&rank->comm_of_id);
-        dperf_map_free(&rank->made_before);
-        dperf_map_free(&rank->request_of_id);
-        free(rank->comms.items);
-        free(rank->requests.items);
+        dperf_ledger_free(rank->ledger);
         free(rank->sending.items);
         free(rank->posting.items);
         free(rank->awaited.items);
@@ -146,15 +87,16 @@ const dperf_step *dperf_follower_step(const dperf_follower *follower, uint32_t r
 }
 
 /* Gives 1 + the message's index, or 0 if there is no such partner. */
-static uint32_t add_end(dperf_follower *follower, uint32_t number, const comm_view *comm, dperf_side side, bool is_send)
+static uint32_t add_end(dperf_follower *follower, uint32_t number, const dperf_comm_view *comm, dperf_side side,
+                        bool is_send)
 {
-    if (!comm->peers || (uint32_t)side.rank >= comm->size) {
+    if (dperf_world_rank_of(comm, side.rank) < 0) {
         return 0;
     }
     rank_state *const rank = &follower->ranks[number];
-    const uint32_t peer = (uint32_t)comm->peers[side.rank];
+    const uint32_t peer = (uint32_t)dperf_world_rank_of(comm, side.rank);
     const dperf_message address = {.from = is_send ? number : peer, .to = is_send ? peer : number, .tag = side.tag};
-    const uint32_t index = dperf_pair_end(&follower->pairing, comm->context, address, is_send);
+    const uint32_t index = dperf_pair_end(&follower->pairing, comm->identity, address, is_send);
     if (is_send) {
         follower->pairing.messages.items[index].bytes = side.bytes;
         follower->pairing.messages.items[index].sent = rank->time;
@@ -168,7 +110,7 @@ static uint32_t add_end(dperf_follower *follower, uint32_t number, const comm_vi
 static void start_request(dperf_follower *follower, uint32_t number, uint32_t id)
 {
     rank_state *const rank = &follower->ranks[number];
-    request *const started = request_of(rank, id);
+    dperf_request_origin *const started = dperf_ledger_request(rank->ledger, id);
     const dperf_call_kind kind = dperf_event_kind(&started->event);
     if (kind != DPERF_KIND_SEND && kind != DPERF_KIND_RECEIVE) {
         return;
@@ -180,7 +122,7 @@ static void start_request(dperf_follower *follower, uint32_t number, uint32_t id
         side = ending.cancelled ? (dperf_side){.rank = DPERF_NO_RANK} : is_wild ? ending.matched : side;
     }
     const uint32_t message = add_end(follower, number, &started->comm, side, kind == DPERF_KIND_SEND);
-    started->receive = kind == DPERF_KIND_RECEIVE ? message : 0;
+    started->message = kind == DPERF_KIND_RECEIVE ? message : 0;
 }
 
 static void await(rank_state *rank, uint32_t *message)
@@ -191,9 +133,9 @@ static void await(rank_state *rank, uint32_t *message)
     *message = 0;
 }
 
-static void enter_meeting(dperf_follower *follower, rank_state *rank, comm_view *comm)
+static void enter_meeting(dperf_follower *follower, rank_state *rank, dperf_comm_view *comm)
 {
-    const uint64_t key = dperf_hash_mix(comm->context, comm->meetings++);
+    const uint64_t key = dperf_hash_mix(comm->identity, comm->meetings++);
     if (!dperf_map_find(&follower->meeting_of_key, key)) {
         if (!follower->unused_meetings.count) {
             DPERF_PUSH(follower->unused_meetings, (uint32_t)follower->meetings.count);
@@ -224,20 +166,20 @@ static void enter_blocking(dperf_follower *follower, uint32_t number, const dper
 {
     rank_state *const rank = &follower->ranks[number];
     const dperf_call_kind kind = dperf_event_kind(event);
-    comm_view *const comm = comm_of(rank, event->comm);
+    dperf_comm_view *const comm = dperf_ledger_comm(rank->ledger, event->comm);
     if (kind >= DPERF_KIND_SEND && kind <= DPERF_KIND_SENDRECV) {
         add_end(follower, number, comm, event->send, true);
         uint32_t message = add_end(follower, number, comm, event->receive, false);
         await(rank, &message);
-    } else if (!comm->is_inter && (kind == DPERF_KIND_BARRIER || kind == DPERF_KIND_ALLREDUCE ||
-                                   kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL)) {
+    } else if (!dperf_joins_groups(comm) && (kind == DPERF_KIND_BARRIER || kind == DPERF_KIND_ALLREDUCE ||
+                                             kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL)) {
         enter_meeting(follower, rank, comm);
     }
     for (uint32_t i = 0; i < event->request_count; i++) {
         if (kind == DPERF_KIND_START) {
             start_request(follower, number, event->requests[i].id);
         } else if (kind == DPERF_KIND_WAIT) {
-            await(rank, &request_of(rank, event->requests[i].id)->receive);
+            await(rank, &dperf_ledger_request(rank->ledger, event->requests[i].id)->message);
         }
     }
 }
@@ -252,16 +194,12 @@ uint64_t dperf_follower_enter(dperf_follower *follower, uint32_t number, uint64_
     dperf_draw_state(follower->canvas, (dperf_drawn_stretch){number, is_init ? time - before_init : rank->time, time},
                      DPERF_STATE_RUNNING);
     rank->time = time;
+    dperf_ledger_enter(rank->ledger, event);
     if (dperf_calls[event->call].mode == DPERF_CALL_BLOCKING) {
         enter_blocking(follower, number, event);
-    } else if (dperf_event_kind(event) != DPERF_KIND_COMM_CREATE) {
-        *request_of(rank, event->created) = (request){*event, *comm_of(rank, event->comm), 0};
-        if (dperf_calls[event->call].mode == DPERF_CALL_NONBLOCKING) {
-            start_request(follower, number, event->created);
-        }
-    }
-    if (dperf_event_kind(event) == DPERF_KIND_COMM_CREATE && event->created && event->member_count) {
-        create_comm(follower, number, event);
+    } else if (dperf_calls[event->call].mode == DPERF_CALL_NONBLOCKING &&
+               dperf_event_kind(event) != DPERF_KIND_COMM_CREATE) {
+        start_request(follower, number, event->created);
     }
     return time;
 }
@@ -289,15 +227,16 @@ static uint64_t sum(const uint64_t *sizes, uint32_t count)
     return total;
 }
 
-static const comm_view *describe_comm(dperf_follower *follower, rank_state *rank, dperf_drawn_call *drawn)
+static const dperf_comm_view *describe_comm(dperf_follower *follower, rank_state *rank, dperf_drawn_call *drawn)
 {
     const dperf_event *const event = &rank->step->event;
     const bool members_only = dperf_calls[event->call].trait == DPERF_TRAIT_MEMBERS_ONLY;
-    const comm_view *const comm = comm_of(rank, members_only ? event->created : event->comm);
-    if (comm->peers && !comm->is_inter) {
-        const uint32_t *const known = dperf_map_find(&follower->number_of_context, comm->context);
-        drawn->comm = known ? *known : dperf_declare_comm(follower->canvas, comm->peers, comm->size);
-        dperf_map_put(&follower->number_of_context, comm->context, drawn->comm);
+    const dperf_comm_view *const comm = dperf_ledger_comm(rank->ledger, members_only ? event->created : event->comm);
+    if (comm->size && !dperf_joins_groups(comm)) {
+        const uint32_t *const known = dperf_map_find(&follower->number_of_context, comm->identity);
+        const int32_t *const members = comm->peers ? comm->peers : follower->canvas->comms.items[0].items;
+        drawn->comm = known ? *known : dperf_declare_comm(follower->canvas, members, comm->size);
+        dperf_map_put(&follower->number_of_context, comm->identity, drawn->comm);
     }
     drawn->rank_in_comm = comm->own;
     return comm;
@@ -307,14 +246,14 @@ static void describe_collective(dperf_follower *follower, rank_state *rank, dper
 {
     const dperf_event *const event = &rank->step->event;
     const dperf_call_kind kind = dperf_event_kind(event);
-    const comm_view *const comm = describe_comm(follower, rank, drawn);
-    const bool collects = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
-    const bool hands_out = kind == DPERF_KIND_SCATTER || kind == DPERF_KIND_REDUCE_SCATTER;
+    const dperf_comm_view *const comm = describe_comm(follower, rank, drawn);
+    const dperf_roles roles = dperf_roles_of(kind);
     drawn->is_collective = true;
     drawn->is_root = kind != DPERF_KIND_COMM_CREATE && event->root == (int32_t)comm->own;
-    drawn->sent = event->send.bytes * (hands_out ? comm->size : 1) + sum(event->send_sizes, event->send_size_count);
-    drawn->received =
-        event->receive.bytes * (collects ? comm->size : 1) + sum(event->receive_sizes, event->receive_size_count);
+    drawn->sent = event->send.bytes * (roles.to_each && kind != DPERF_KIND_ALLTOALL ? comm->size : 1) +
+                  sum(event->send_sizes, event->send_size_count);
+    drawn->received = event->receive.bytes * (roles.from_each ? comm->size : 1) +
+                      sum(event->receive_sizes, event->receive_size_count);
     drawn->sent = kind == DPERF_KIND_REDUCE && drawn->is_root ? 0 : drawn->sent;
 }
 

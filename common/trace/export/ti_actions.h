@@ -3,6 +3,7 @@
 #define DPERF_COMMON_TRACE_EXPORT_TI_ACTIONS_H
 
 #include "common/base/hash.h"
+#include "common/trace/store/ledger.h"
 #include "common/trace/store/reader.h"
 
 #include <stdio.h>
@@ -29,14 +30,6 @@ typedef struct {
     const char *refusal; /* why the trace cannot be written */
 } dperf_ti_export;
 
-typedef struct {
-    uint64_t identity;      /* the same on all its ranks; 0 for the world */
-    const int32_t *members; /* world ranks of the partners; NULL when those are the world's, in order */
-    uint32_t size;
-    uint32_t own; /* this rank's number in it */
-    bool is_inter;
-} dperf_ti_comm;
-
 /* A message from this rank or to it, as the format names it. */
 typedef struct {
     bool is_send;
@@ -53,10 +46,10 @@ typedef struct {
 } dperf_ti_output;
 
 void dperf_ti_write_rank(dperf_ti_export *all, uint32_t rank, FILE *stream);
-void dperf_ti_write_collective(dperf_ti_output *out, const dperf_ti_comm *comm, const dperf_event *event);
+void dperf_ti_write_collective(dperf_ti_output *out, const dperf_comm_view *comm, const dperf_event *event);
 
 /* `side` has a rank of the communicator. */
-dperf_ti_message dperf_ti_address(dperf_ti_export *all, const dperf_ti_comm *comm, dperf_side side, bool is_send);
+dperf_ti_message dperf_ti_address(dperf_ti_export *all, const dperf_comm_view *comm, dperf_side side, bool is_send);
 /* These write nothing for a message without a partner. */
 void dperf_ti_transfer(dperf_ti_output *out, dperf_ti_message message, bool blocking);
 void dperf_ti_wait(dperf_ti_output *out, dperf_ti_message message);

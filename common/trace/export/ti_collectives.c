@@ -88,14 +88,14 @@ static void write_on_world(dperf_ti_output *out, const dperf_event *event, uint3
     put_action(out, actions[call->kind][vector].name, actions[call->kind][vector].arguments, event, ranks);
 }
 
-static dperf_ti_message message_with(dperf_ti_output *out, const dperf_ti_comm *comm, uint32_t partner, uint64_t bytes,
-                                     bool is_send)
+static dperf_ti_message message_with(dperf_ti_output *out, const dperf_comm_view *comm, uint32_t partner,
+                                     uint64_t bytes, bool is_send)
 {
     return dperf_ti_address(out->all, comm, (dperf_side){(int32_t)partner, COLLECTIVE_TAG, bytes}, is_send);
 }
 
 /* Along a binomial tree: up to the root, or down from it. */
-static void write_tree(dperf_ti_output *out, const dperf_ti_comm *comm, uint32_t root, uint64_t bytes, bool upwards)
+static void write_tree(dperf_ti_output *out, const dperf_comm_view *comm, uint32_t root, uint64_t bytes, bool upwards)
 {
     const uint32_t place = (comm->own + comm->size - root % comm->size) % comm->size;
     const uint32_t span = place ? place & -place : UINT32_C(1) << 31;
@@ -131,7 +131,7 @@ static bool feeds(const dperf_event *event, uint32_t from, uint32_t to)
 }
 
 /* Each block goes straight to where it is needed. */
-static void write_direct(dperf_ti_output *out, const dperf_ti_comm *comm, const dperf_event *event)
+static void write_direct(dperf_ti_output *out, const dperf_comm_view *comm, const dperf_event *event)
 {
     const dperf_call_kind kind = dperf_event_kind(event);
     const bool in_turn = kind == DPERF_KIND_SCAN || kind == DPERF_KIND_EXSCAN;
@@ -160,15 +160,15 @@ static void write_direct(dperf_ti_output *out, const dperf_ti_comm *comm, const 
     free(messages.items);
 }
 
-void dperf_ti_write_collective(dperf_ti_output *out, const dperf_ti_comm *comm, const dperf_event *event)
+void dperf_ti_write_collective(dperf_ti_output *out, const dperf_comm_view *comm, const dperf_event *event)
 {
     const dperf_call_kind kind = dperf_event_kind(event);
-    if (comm->is_inter) {
+    if (dperf_joins_groups(comm)) {
         out->all->losses[DPERF_TI_DROPPED]++;
         return;
     }
     out->all->losses[DPERF_TI_NONBLOCKING] += dperf_calls[event->call].mode != DPERF_CALL_BLOCKING;
-    if (!comm->members && kind != DPERF_KIND_NEIGHBOR) {
+    if (!comm->peers && kind != DPERF_KIND_NEIGHBOR) {
         write_on_world(out, event, comm->size);
         return;
     }

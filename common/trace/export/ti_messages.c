@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-dperf_ti_message dperf_ti_address(dperf_ti_export *all, const dperf_ti_comm *comm, dperf_side side, bool is_send)
+dperf_ti_message dperf_ti_address(dperf_ti_export *all, const dperf_comm_view *comm, dperf_side side, bool is_send)
 {
     dperf_ti_message message = {is_send, DPERF_NO_RANK, (uint32_t)side.tag, side.bytes};
     if (side.rank < 0) {
@@ -12,7 +12,7 @@ dperf_ti_message dperf_ti_address(dperf_ti_export *all, const dperf_ti_comm *com
         all->refusal = "a call names a rank that its communicator does not have";
         return message;
     }
-    message.partner = comm->members ? comm->members[side.rank] : side.rank;
+    message.partner = dperf_world_rank_of(comm, side.rank);
     /* Tags from the top of the range keep other communicators, and the messages of collectives, apart. */
     if (comm->identity || side.tag < 0) {
         const uint64_t key = dperf_hash_mix(comm->identity, message.tag);

@@ -1,13 +1,7 @@
-/* Follows one rank's communicators and requests, which the format lacks, while writing its steps. */
+/* Writes one rank's steps without communicators and requests, which the format lacks. */
 #include "common/trace/export/ti_actions.h"
 
 #include <math.h>
-
-typedef struct {
-    dperf_event event; /* that made it */
-    dperf_ti_comm comm;
-    dperf_ti_message started; /* has no partner while there is nothing to wait for */
-} request;
 
 typedef struct {
     dperf_ti_output out;
@@ -15,63 +9,31 @@ typedef struct {
     dperf_cursor *scout;
     bool cancels;
     double flops; /* still to be written */
-    dperf_map comm_by_id;
-    dperf_map made_before; /* hash of members -> communicators made with them */
-    DPERF_ARRAY(dperf_ti_comm) comms;
-    dperf_map request_by_id;
-    DPERF_ARRAY(request) requests;
+    dperf_ledger *ledger;
+    dperf_map started_by_id;
+    DPERF_ARRAY(dperf_ti_message) started;
 } rank_state;
 
 static const dperf_ti_message no_message = {.partner = DPERF_NO_RANK};
 
-static void set_comm(rank_state *state, uint32_t id, dperf_ti_comm comm)
+static dperf_comm_view comm_of(rank_state *state, const dperf_event *event)
 {
-    const uint32_t index = dperf_map_intern(&state->comm_by_id, id, (uint32_t)state->comms.count);
-    if (index == state->comms.count) {
-        DPERF_PUSH(state->comms, {0});
+    const dperf_comm_view *const comm = dperf_ledger_comm(state->ledger, event->comm);
+    if (comm->size == 0) {
+        state->out.all->refusal =
+            "a call uses a communicator that was never made, or has a rank that the run does not have";
     }
-    state->comms.items[index] = comm;
+    return *(comm->size ? comm : dperf_ledger_comm(state->ledger, DPERF_COMM_WORLD));
 }
 
-static dperf_ti_comm comm_of(rank_state *state, const dperf_event *event)
+/* It has no partner while there is nothing to wait for. */
+static dperf_ti_message *started_by(rank_state *state, uint32_t id)
 {
-    const uint32_t *const index = dperf_map_find(&state->comm_by_id, event->comm);
-    if (!index) {
-        state->out.all->refusal = "a call uses a communicator that was never made";
+    const uint32_t index = dperf_map_intern(&state->started_by_id, id, (uint32_t)state->started.count);
+    if (index == state->started.count) {
+        DPERF_PUSH(state->started, no_message);
     }
-    return state->comms.items[index ? *index : 0];
-}
-
-static void create_comm(rank_state *state, const dperf_event *event)
-{
-    const uint32_t ranks = dperf_trace_run(state->out.all->trace)->ranks;
-    const uint32_t local = event->root > 0 && (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
-    dperf_ti_comm comm = {
-        .members = event->members + local, .size = event->member_count - local, .is_inter = local > 0};
-    bool is_world = comm.size == ranks;
-    uint64_t members = 0; /* whatever their order, as the two sides of an intercommunicator list them differently */
-    for (uint32_t i = 0; i < event->member_count; i++) {
-        members += dperf_hash_mix(0, (uint32_t)event->members[i]);
-        is_world = is_world && event->members[i] == (int32_t)i;
-        comm.own = event->members[i] == state->out.rank ? i : comm.own;
-        if ((uint32_t)event->members[i] >= ranks) {
-            state->out.all->refusal = "a communicator has a rank that the run does not have";
-        }
-    }
-    const uint32_t earlier = dperf_map_intern(&state->made_before, members, 0);
-    dperf_map_put(&state->made_before, members, earlier + 1);
-    comm.identity = dperf_hash_mix(members, earlier) | 1;
-    comm.members = is_world ? NULL : comm.members;
-    set_comm(state, event->created, comm);
-}
-
-static request *request_of(rank_state *state, uint32_t id)
-{
-    const uint32_t index = dperf_map_intern(&state->request_by_id, id, (uint32_t)state->requests.count);
-    if (index == state->requests.count) {
-        DPERF_PUSH(state->requests, {.started = no_message});
-    }
-    return &state->requests.items[index];
+    return &state->started.items[index];
 }
 
 /* How the request that was just started will end, or NULL if no wait tells. */
@@ -97,7 +59,7 @@ static bool is_detached(const dperf_event *event)
 
 static void start_request(rank_state *state, uint32_t id)
 {
-    request *const started = request_of(state, id);
+    const dperf_request_origin *const started = dperf_ledger_request(state->ledger, id);
     const dperf_event *const event = &started->event;
     const bool is_send = dperf_event_kind(event) == DPERF_KIND_SEND;
     if (!is_send && dperf_event_kind(event) != DPERF_KIND_RECEIVE) {
@@ -114,21 +76,21 @@ static void start_request(rank_state *state, uint32_t id)
     state->out.all->losses[DPERF_TI_WILDCARD] += is_wildcard;
     const dperf_ti_message message = dperf_ti_address(state->out.all, &started->comm, side, is_send);
     dperf_ti_transfer(&state->out, message, false);
-    started->started = is_detached(event) ? no_message : message;
+    *started_by(state, id) = is_detached(event) ? no_message : message;
 }
 
 static void write_wait(rank_state *state, const dperf_event *event)
 {
     uint64_t awaited = 0;
     for (uint32_t i = 0; i < event->request_count; i++) {
-        awaited += request_of(state, event->requests[i].id)->started.partner >= 0;
+        awaited += started_by(state, event->requests[i].id)->partner >= 0;
     }
     /* SimGrid's waitall takes every open request. */
     const bool all = awaited > 1 && awaited == state->out.pending;
     for (uint32_t i = 0; i < event->request_count; i++) {
-        request *const ended = request_of(state, event->requests[i].id);
-        dperf_ti_wait(&state->out, all ? no_message : ended->started);
-        ended->started = no_message;
+        dperf_ti_message *const ended = started_by(state, event->requests[i].id);
+        dperf_ti_wait(&state->out, all ? no_message : *ended);
+        *ended = no_message;
     }
     if (all) {
         fprintf(state->out.stream, "%d waitall\n", state->out.rank);
@@ -138,7 +100,7 @@ static void write_wait(rank_state *state, const dperf_event *event)
 
 static void write_blocking(rank_state *state, const dperf_event *event)
 {
-    const dperf_ti_comm comm = comm_of(state, event);
+    const dperf_comm_view comm = comm_of(state, event);
     const dperf_call_kind kind = dperf_event_kind(event);
     const dperf_ti_message send =
         kind == DPERF_KIND_RECEIVE ? no_message : dperf_ti_address(state->out.all, &comm, event->send, true);
@@ -159,8 +121,8 @@ static void write_point_to_point(rank_state *state, const dperf_event *event)
         write_blocking(state, event);
         return;
     }
-    *request_of(state, event->created) =
-        (request){.event = *event, .comm = comm_of(state, event), .started = no_message};
+    comm_of(state, event);
+    *started_by(state, event->created) = no_message;
     if (call->mode == DPERF_CALL_NONBLOCKING) {
         start_request(state, event->created);
     }
@@ -179,13 +141,10 @@ static void write_other(rank_state *state, const dperf_step *step)
     const dperf_call_kind kind = dperf_event_kind(event);
     uint64_t *const losses = state->out.all->losses;
     if (dperf_kind_is_collective(kind)) {
-        const dperf_ti_comm comm = comm_of(state, event);
+        const dperf_comm_view comm = comm_of(state, event);
         dperf_ti_write_collective(&state->out, &comm, event);
     } else if (kind == DPERF_KIND_COMM_CREATE) {
         losses[DPERF_TI_COMM_CREATION]++;
-        if (event->created && event->member_count) {
-            create_comm(state, event);
-        }
     } else if (kind == DPERF_KIND_IO) {
         write_file_time(state, &step->timing);
     } else {
@@ -194,13 +153,14 @@ static void write_other(rank_state *state, const dperf_step *step)
     if (dperf_calls[event->call].mode != DPERF_CALL_BLOCKING) {
         const uint32_t id =
             kind == DPERF_KIND_COMM_CREATE && event->request_count ? event->requests[0].id : event->created;
-        *request_of(state, id) = (request){.event = *event, .started = no_message};
+        *started_by(state, id) = no_message;
     }
 }
 
 static void write_call(rank_state *state, const dperf_step *step)
 {
     const dperf_event *const event = &step->event;
+    dperf_ledger_enter(state->ledger, event);
     switch (dperf_event_kind(event)) {
     case DPERF_KIND_SEND:
     case DPERF_KIND_RECEIVE:
@@ -252,10 +212,9 @@ void dperf_ti_write_rank(dperf_ti_export *all, uint32_t rank, FILE *stream)
 {
     rank_state state = {.out = {.all = all, .stream = stream, .rank = (int32_t)rank},
                         .cursor = dperf_cursor_open(all->trace, rank),
-                        .scout = dperf_cursor_open(all->trace, rank)};
+                        .scout = dperf_cursor_open(all->trace, rank),
+                        .ledger = dperf_ledger_new(rank, dperf_trace_run(all->trace)->ranks)};
     dperf_trace_each_event(all->trace, rank, note_cancel, &state.cancels);
-    set_comm(&state, DPERF_COMM_WORLD, (dperf_ti_comm){.size = dperf_trace_run(all->trace)->ranks, .own = rank});
-    set_comm(&state, DPERF_COMM_SELF, (dperf_ti_comm){.identity = 2, .members = &state.out.rank, .size = 1});
     fprintf(stream, "%u init\n", rank);
     for (const dperf_step *step; !all->refusal && !ferror(stream) && (step = dperf_cursor_next(state.cursor));) {
         if (dperf_event_kind(&step->event) != DPERF_KIND_INIT) {
@@ -266,9 +225,7 @@ void dperf_ti_write_rank(dperf_ti_export *all, uint32_t rank, FILE *stream)
     fprintf(stream, "%u finalize\n", rank);
     dperf_cursor_close(state.cursor);
     dperf_cursor_close(state.scout);
-    dperf_map_free(&state.comm_by_id);
-    dperf_map_free(&state.made_before);
-    free(state.comms.items);
-    dperf_map_free(&state.request_by_id);
-    free(state.requests.items);
+    dperf_ledger_free(state.ledger);
+    dperf_map_free(&state.started_by_id);
+    free(state.started.items);
 }

@@ -75,19 +75,6 @@ void dperf_builder_release_id(dperf_rank_builder *rank, uint32_t id)
     dperf_heap_push(&rank->free_ids, (dperf_keyed){.major = id});
 }
 
-void dperf_set_blocks(dperf_event *event, uint64_t bytes, uint32_t size, bool is_root)
-{
-    const dperf_call_kind kind = dperf_event_kind(event);
-    const bool root_sends = kind == DPERF_KIND_BCAST || kind == DPERF_KIND_SCATTER;
-    const bool root_receives = kind == DPERF_KIND_REDUCE || kind == DPERF_KIND_GATHER;
-    const bool sends = is_root || !root_sends;
-    const bool receives = kind == DPERF_KIND_BCAST ? !is_root : is_root || !root_receives;
-    const bool to_each = kind == DPERF_KIND_SCATTER || kind == DPERF_KIND_ALLTOALL || kind == DPERF_KIND_REDUCE_SCATTER;
-    event->send.bytes = sends ? bytes : 0;
-    event->receive.bytes = receives ? bytes : 0;
-    event->fan_out = sends && to_each ? size : 0;
-}
-
 void dperf_report_counts(dperf_strings *list, const uint64_t *counts, const char *const *texts, size_t kinds)
 {
     for (size_t kind = 0; kind < kinds; kind++) {

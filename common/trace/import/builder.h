@@ -3,6 +3,7 @@
 #define DPERF_COMMON_TRACE_IMPORT_BUILDER_H
 
 #include "common/base/heap.h"
+#include "common/trace/events/roles.h"
 #include "common/trace/import/import.h"
 #include "common/trace/store/reader.h"
 #include "common/trace/store/writer.h"
@@ -63,9 +64,6 @@ static inline dperf_request_ref dperf_blank_request(uint32_t id)
 {
     return (dperf_request_ref){.id = id, .matched.rank = DPERF_NO_RANK};
 }
-
-/* Fills in the sides of a collective of `size` ranks whose blocks are all equal. */
-void dperf_set_blocks(dperf_event *event, uint64_t bytes, uint32_t size, bool is_root);
 
 /* Adds "TEXT: COUNT" for each count that is not 0. */
 void dperf_report_counts(dperf_strings *list, const uint64_t *counts, const char *const *texts, size_t kinds);

@@ -34,16 +34,10 @@ static void drop(dperf_prv *prv, dperf_prv_comm *comm, size_t member)
     pop(comm, member);
 }
 
-static bool has_root(dperf_call_kind kind)
-{
-    return kind == DPERF_KIND_BCAST || kind == DPERF_KIND_REDUCE || kind == DPERF_KIND_GATHER ||
-           kind == DPERF_KIND_SCATTER;
-}
-
 /* Whether no member can leave before all have entered. */
 static bool synchronises(const dperf_call_info *call)
 {
-    return call->mode == DPERF_CALL_BLOCKING && !has_root(call->kind) && call->kind != DPERF_KIND_SCAN &&
+    return call->mode == DPERF_CALL_BLOCKING && !dperf_has_root(call->kind) && call->kind != DPERF_KIND_SCAN &&
            call->kind != DPERF_KIND_EXSCAN;
 }
 
@@ -54,7 +48,7 @@ static uint64_t larger(uint64_t a, uint64_t b)
 
 static int32_t find_root(dperf_prv *prv, const dperf_prv_comm *comm, dperf_call_kind kind)
 {
-    const bool root_sends = kind == DPERF_KIND_BCAST || kind == DPERF_KIND_SCATTER;
+    const bool root_sends = dperf_roles_of(kind).from_root;
     size_t busiest = 0;
     uint64_t most = 0;
     for (size_t member = 0; member < comm->members.count; member++) {
@@ -101,7 +95,7 @@ static void accept(dperf_prv *prv, dperf_prv_comm *comm)
         .call = head_of(comm, 0)->call,
         .comm = (uint32_t)(comm - prv->comms.items),
         .collective = {.bytes = is_vector ? prv->shares.size : find_block(comm, info->kind),
-                       .root = has_root(info->kind) ? find_root(prv, comm, info->kind) : DPERF_NO_RANK}};
+                       .root = dperf_has_root(info->kind) ? find_root(prv, comm, info->kind) : DPERF_NO_RANK}};
     bool has_sizes = info->kind == DPERF_KIND_BARRIER || info->kind == DPERF_KIND_COMM_CREATE;
     for (size_t member = 0; member < comm->members.count; member++) {
         const dperf_prv_call *const call = head_of(comm, member);
@@ -136,8 +130,8 @@ static bool is_left_over(const dperf_prv_comm *comm, size_t member, const dperf_
 {
     const dperf_prv_call *const call = head_of(comm, member);
     const dperf_call_info *const info = &dperf_calls[call->call];
-    const bool from_root = info->kind == DPERF_KIND_BCAST || info->kind == DPERF_KIND_SCATTER;
-    const bool needs_it = synchronises(info) || (info->mode == DPERF_CALL_BLOCKING && has_root(info->kind) &&
+    const bool from_root = dperf_roles_of(info->kind).from_root;
+    const bool needs_it = synchronises(info) || (info->mode == DPERF_CALL_BLOCKING && dperf_has_root(info->kind) &&
                                                  (from_root ? last_to_enter->is_root : call->is_root));
     return needs_it && call->end < last_to_enter->begin && length_of(&comm->queues[member]) > 1 &&
            distance(call[1].end, last_to_enter->end) < distance(call->end, last_to_enter->end);
@@ -244,7 +238,7 @@ void dperf_prv_describe_vector(const dperf_prv_lists *lists, uint32_t self, dper
         received[peer] = kind == DPERF_KIND_ALLTOALL ? spread(lists, total, peer, self) : shares[peer].sent;
     }
     const bool gathers = kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER;
-    const bool has_lists = !has_root(kind) || event->root == (int32_t)self;
+    const bool has_lists = !dperf_has_root(kind) || event->root == (int32_t)self;
     event->send_sizes = sent;
     event->receive_sizes = received;
     event->send_size_count = has_lists && !gathers ? size : 0;

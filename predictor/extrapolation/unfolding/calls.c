@@ -1,6 +1,8 @@
 /* From a call's rule to its event, kind by kind as common/trace/events/calls.h has them. */
 #include "predictor/extrapolation/unfolding/player.h"
 
+#include "common/trace/events/roles.h"
+
 #include <inttypes.h>
 
 static const int64_t LARGEST_MESSAGE = INT64_C(1) << 46;
@@ -229,14 +231,7 @@ static bool play_collective(dperf_player *player, const dperf_call_rule *rule, d
         *(kind == DPERF_KIND_SCATTER ? &event->receive.bytes : &event->send.bytes) = block;
         return play_lists(player, rule, event, shared);
     }
-    const bool sends = is_root || (kind != DPERF_KIND_BCAST && kind != DPERF_KIND_SCATTER);
-    const bool receives =
-        kind == DPERF_KIND_BCAST ? !is_root : is_root || (kind != DPERF_KIND_REDUCE && kind != DPERF_KIND_GATHER);
-    event->send.bytes = sends ? block : 0;
-    event->receive.bytes = receives ? block : 0;
-    const bool fans_out =
-        kind == DPERF_KIND_SCATTER || kind == DPERF_KIND_ALLTOALL || kind == DPERF_KIND_REDUCE_SCATTER;
-    event->fan_out = sends && fans_out ? comm->size : 0;
+    dperf_set_blocks(event, block, comm->size, is_root);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "predictor/replay/replayer/collectives.h"
 
+#include "common/trace/events/roles.h"
 #include "predictor/replay/replayer/exchanges.h"
 #include "predictor/replay/replayer/links.h"
 #include "predictor/replay/replayer/scripts.h"
@@ -34,16 +35,6 @@ static struct {
     DPERF_ARRAY(dperf_collective_price) kept;
     size_t nodes;
 } prices;
-
-static bool is_from_root(dperf_call_kind kind)
-{
-    return kind == DPERF_KIND_BCAST || kind == DPERF_KIND_SCATTER;
-}
-
-static bool is_to_root(dperf_call_kind kind)
-{
-    return kind == DPERF_KIND_REDUCE || kind == DPERF_KIND_GATHER;
-}
 
 static bool is_vector(const dperf_event *event)
 {
@@ -108,7 +99,7 @@ static bool is_worth_simulating(const course *own)
 static course *choose_course(const dperf_rank *rank, const dperf_replay_comm *comm, dperf_call_kind kind)
 {
     const dperf_event *const event = &rank->step->event;
-    const bool has_root = is_from_root(kind) || is_to_root(kind);
+    const bool has_root = dperf_has_root(kind);
     course *const own = dperf_alloc(1, sizeof *own + (is_vector(event) ? comm->size + 1 : 0) * sizeof(double));
     own->call = (dperf_collective){.kind = kind,
                                    .is_nonblocking = dperf_calls[event->call].mode != DPERF_CALL_BLOCKING,
@@ -162,7 +153,7 @@ static bool join_priced(dperf_rank *rank, const dperf_replay_comm *comm, const d
 {
     course *const own = meeting->course;
     const bool is_root = own->call.root == comm->self;
-    const bool starts_at_root = own->is_small && is_from_root(own->call.kind);
+    const bool starts_at_root = own->is_small && dperf_roles_of(own->call.kind).from_root;
     if (own->call.sizes) {
         const uint64_t *const sizes = dperf_size_list(rank, comm, false);
         ((const uint64_t **)own->lists)[comm->self] = sizes;
@@ -187,7 +178,7 @@ static void await_end(dperf_rank *rank, const dperf_replay_meeting *meeting)
 
 static dperf_replay_meeting *enter(dperf_rank *rank, dperf_replay_comm *comm, dperf_call_kind kind)
 {
-    if ((is_from_root(kind) || is_to_root(kind)) && !dperf_comm_is_inter(comm)) {
+    if (dperf_has_root(kind) && !dperf_comm_is_inter(comm)) {
         dperf_comm_address(rank, comm, rank->step->event.root, 0); /* which refuses a root that is no member */
     }
     return dperf_meeting_enter(rank, comm);
@@ -209,7 +200,7 @@ static void run_priced(dperf_rank *rank, const dperf_replay_comm *comm, const dp
     }
     dperf_pause_until(leaves_early ? busy_until : fmax(busy_until, own->end));
     dperf_links_after_collective(rank, comm, (uint64_t)own->call.bytes);
-    const bool is_needed = !own->is_small || is_to_root(kind) || is_root;
+    const bool is_needed = !own->is_small || dperf_roles_of(kind).to_root || is_root;
     dperf_rank_meets(rank, (dperf_observed_membership){meeting->key, is_needed, !leaves_early},
                      leaves_early ? &rank->call.arrival : &own->cause);
 }
@@ -220,8 +211,8 @@ static void run(dperf_rank *rank, dperf_replay_comm *comm, dperf_call call)
     const dperf_call_kind kind = dperf_calls[call].kind;
     dperf_replay_meeting *const meeting = enter(rank, comm, kind);
     const bool is_root = event->root == (int32_t)comm->self;
-    const dperf_observed_membership membership = {meeting->key, !is_from_root(kind) || is_root,
-                                                  !is_to_root(kind) || is_root};
+    const dperf_observed_membership membership = {meeting->key, !dperf_roles_of(kind).from_root || is_root,
+                                                  !dperf_roles_of(kind).to_root || is_root};
     if (dperf_is_picked(call, comm) && comm->size > 1) {
         dperf_links_before_collective(rank, comm, kind, event->root);
         dperf_run_picked(rank, comm, kind == DPERF_KIND_BARRIER);

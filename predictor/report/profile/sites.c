@@ -68,7 +68,7 @@ static dperf_debug_info *module_of(dperf_sites *sites, const dperf_site *site)
     const uint32_t index = dperf_map_intern(&sites->module_of_file, key, (uint32_t)sites->modules.count);
     if (index == sites->modules.count) {
         dperf_error error;
-        DPERF_PUSH(sites->modules, dperf_debug_info_open(site, &error));
+        DPERF_PUSH(sites->modules, dperf_debug_info_open(site->module, site->build, &error));
         if (!sites->modules.items[index]) {
             dperf_strings_addf(&sites->warnings, "%s, so its call sites are shown as addresses", error.message);
         }

@@ -3,9 +3,9 @@
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_SITES_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_SITES_H
 
+#include "common/base/debug_info.h"
 #include "common/base/hash.h"
 #include "common/trace/store/reader.h"
-#include "predictor/report/profile/debug_info.h"
 
 typedef struct {
     char *label;    /* "halo.c:42", or without lines "exchange (app+0x11f3)" */

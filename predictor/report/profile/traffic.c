@@ -1,62 +1,21 @@
 #include "predictor/report/profile/traffic.h"
 
+#include "common/trace/events/roles.h"
+
 dperf_traffic_meter dperf_traffic_meter_new(uint32_t rank, uint32_t ranks)
 {
-    return (dperf_traffic_meter){.rank = (int32_t)rank, .ranks = ranks};
+    return (dperf_traffic_meter){.rank = (int32_t)rank, .ledger = dperf_ledger_new(rank, ranks)};
 }
 
 void dperf_traffic_meter_free(dperf_traffic_meter *meter)
 {
-    dperf_map_free(&meter->slot_of_comm);
-    dperf_map_free(&meter->slot_of_request);
-    free(meter->comms.items);
-    free(meter->requests.items);
+    dperf_ledger_free(meter->ledger);
     free(meter->last.hops.items);
-}
-
-static dperf_peers peers_of(const dperf_traffic_meter *meter, uint32_t comm)
-{
-    if (comm == DPERF_COMM_WORLD) {
-        return (dperf_peers){NULL, meter->ranks};
-    }
-    if (comm == DPERF_COMM_SELF) {
-        return (dperf_peers){&meter->rank, 1};
-    }
-    const uint32_t *const slot = dperf_map_find(&meter->slot_of_comm, comm);
-    return slot ? meter->comms.items[*slot] : (dperf_peers){0};
-}
-
-static void set_peers(dperf_traffic_meter *meter, uint32_t comm, dperf_peers peers)
-{
-    const uint32_t slot = dperf_map_intern(&meter->slot_of_comm, comm, (uint32_t)meter->comms.count);
-    if (slot == meter->comms.count) {
-        DPERF_PUSH(meter->comms, {0});
-    }
-    meter->comms.items[slot] = peers;
-}
-
-static void create_comm(dperf_traffic_meter *meter, const dperf_event *event)
-{
-    const uint32_t local = event->root > 0 && (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
-    if (event->member_count > 0) {
-        set_peers(meter, event->created, (dperf_peers){event->members + local, event->member_count - local});
-    }
 }
 
 static int32_t world_rank(const dperf_traffic_meter *meter, uint32_t comm, int32_t peer)
 {
-    const dperf_peers peers = peers_of(meter, comm);
-    const int32_t rank = (uint32_t)peer >= peers.count ? DPERF_NO_RANK : peers.ranks ? peers.ranks[peer] : peer;
-    return (uint32_t)rank < meter->ranks ? rank : DPERF_NO_RANK;
-}
-
-static dperf_posting *posting_of(dperf_traffic_meter *meter, uint32_t request)
-{
-    const uint32_t slot = dperf_map_intern(&meter->slot_of_request, request, (uint32_t)meter->requests.count);
-    if (slot == meter->requests.count) {
-        DPERF_PUSH(meter->requests, {.kind = DPERF_KIND_UNMODELLED});
-    }
-    return &meter->requests.items[slot];
+    return dperf_world_rank_of(dperf_ledger_comm(meter->ledger, comm), peer);
 }
 
 static void add_hop(dperf_traffic_meter *meter, int32_t from, int32_t to, uint64_t bytes)
@@ -88,14 +47,13 @@ static void count_message(dperf_traffic_meter *meter, const dperf_event *event, 
 static void count_collective(dperf_traffic_meter *meter, const dperf_event *event, dperf_call_kind kind)
 {
     dperf_traffic *const traffic = &meter->last;
-    const bool hears_from_each =
-        kind == DPERF_KIND_GATHER || kind == DPERF_KIND_ALLGATHER || kind == DPERF_KIND_ALLTOALL;
-    const bool comes_from_root = kind == DPERF_KIND_BCAST || kind == DPERF_KIND_SCATTER;
+    const dperf_roles roles = dperf_roles_of(kind);
     traffic->partner = world_rank(meter, event->comm, event->root);
     traffic->names_message = kind != DPERF_KIND_BARRIER;
     traffic->size = event->send_size_count ? traffic->sent : event->send.bytes;
-    traffic->size = comes_from_root && traffic->size == 0 ? event->receive.bytes : traffic->size;
-    traffic->received = event->receive.bytes * (hears_from_each ? peers_of(meter, event->comm).count : 1);
+    traffic->size = roles.from_root && traffic->size == 0 ? event->receive.bytes : traffic->size;
+    traffic->received =
+        event->receive.bytes * (roles.from_each ? dperf_ledger_comm(meter->ledger, event->comm)->size : 1);
     for (uint32_t i = 0; i < event->receive_size_count; i++) {
         traffic->received += event->receive_sizes[i];
     }
@@ -104,11 +62,12 @@ static void count_collective(dperf_traffic_meter *meter, const dperf_event *even
 static void count_start(dperf_traffic_meter *meter, const dperf_event *event)
 {
     for (uint32_t i = 0; i < event->request_count; i++) {
-        const dperf_posting posting = *posting_of(meter, event->requests[i].id);
-        if (posting.kind == DPERF_KIND_SEND) {
-            add_hop(meter, meter->rank, posting.partner, posting.bytes);
+        const dperf_request_origin *const origin = dperf_ledger_request(meter->ledger, event->requests[i].id);
+        const dperf_side side = origin->event.send;
+        if (dperf_event_kind(&origin->event) == DPERF_KIND_SEND) {
+            add_hop(meter, meter->rank, dperf_world_rank_of(&origin->comm, side.rank), side.bytes);
             meter->last.names_message = true;
-            meter->last.size += posting.bytes;
+            meter->last.size += side.bytes;
         }
     }
 }
@@ -120,8 +79,8 @@ static void count_wait(dperf_traffic_meter *meter, const dperf_event *event)
         if (done->matched.rank != DPERF_NO_RANK) {
             meter->last.received += done->matched.bytes;
         } else if (!done->cancelled) {
-            const dperf_posting *const posting = posting_of(meter, done->id);
-            meter->last.received += posting->kind == DPERF_KIND_RECEIVE ? posting->bytes : 0;
+            const dperf_event *const posted = &dperf_ledger_request(meter->ledger, done->id)->event;
+            meter->last.received += dperf_event_kind(posted) == DPERF_KIND_RECEIVE ? posted->receive.bytes : 0;
         }
     }
     meter->last.size = meter->last.received;
@@ -148,19 +107,11 @@ const dperf_traffic *dperf_traffic_of(dperf_traffic_meter *meter, const dperf_ev
     case DPERF_KIND_WAIT:
         count_wait(meter, event);
         break;
-    case DPERF_KIND_COMM_CREATE:
-        create_comm(meter, event);
-        return traffic;
-    case DPERF_KIND_WIN_CREATE:
-        set_peers(meter, event->created, peers_of(meter, event->comm));
-        return traffic;
     default:
         if (dperf_kind_is_collective(kind)) {
             count_collective(meter, event, kind);
         }
     }
-    if (dperf_calls[event->call].mode != DPERF_CALL_BLOCKING) {
-        *posting_of(meter, event->created) = (dperf_posting){kind, traffic->partner, traffic->size};
-    }
+    dperf_ledger_enter(meter->ledger, event);
     return traffic;
 }

@@ -1,10 +1,9 @@
-/* What each call of a rank moves, and to whom. That needs the rank's communicators and requests, which this follows. */
+/* What each call of a rank moves, and to whom. */
 #ifndef DPERF_PREDICTOR_REPORT_PROFILE_TRAFFIC_H
 #define DPERF_PREDICTOR_REPORT_PROFILE_TRAFFIC_H
 
-#include "common/base/hash.h"
 #include "common/base/memory.h"
-#include "common/trace/events/event.h"
+#include "common/trace/store/ledger.h"
 
 /* A point-to-point or one-sided message, between world ranks. */
 typedef struct {
@@ -23,23 +22,8 @@ typedef struct {
 } dperf_traffic;
 
 typedef struct {
-    const int32_t *ranks; /* NULL for the world */
-    uint32_t count;
-} dperf_peers;
-
-typedef struct {
-    dperf_call_kind kind;
-    int32_t partner;
-    uint64_t bytes;
-} dperf_posting;
-
-typedef struct {
     int32_t rank;
-    uint32_t ranks;
-    dperf_map slot_of_comm;
-    DPERF_ARRAY(dperf_peers) comms;
-    dperf_map slot_of_request;
-    DPERF_ARRAY(dperf_posting) requests;
+    dperf_ledger *ledger;
     dperf_traffic last;
 } dperf_traffic_meter;
 

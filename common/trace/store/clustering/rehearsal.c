@@ -1,6 +1,7 @@
 #include "common/trace/store/clustering/rehearsal.h"
 
 #include "common/base/hash.h"
+#include "common/trace/store/ledger.h"
 
 #include <math.h>
 
@@ -14,25 +15,10 @@ typedef struct {
 } channel;
 
 typedef struct {
-    uint64_t key; /* the same on all members */
-    uint32_t size;
-    uint32_t peer_count;
-    const int32_t *peers; /* world ranks, or NULL for the world itself */
-} communicator;
-
-typedef struct {
-    uint32_t comm;
-    dperf_side send; /* what starting it sends */
-} request;
-
-typedef struct {
     dperf_cursor *cursor;
     double clock;
     DPERF_ARRAY(uint32_t) awaited; /* channels from which the last call still needs a message */
-    DPERF_ARRAY(communicator) communicators;
-    DPERF_ARRAY(request) requests;
-    dperf_map communicator_by_id;
-    dperf_map request_by_id;
+    dperf_ledger *ledger;
 } player;
 
 typedef struct {
@@ -67,55 +53,21 @@ static void wake(stage *play, channel *line)
     line->waiting.count = 0;
 }
 
-static void add_communicator(player *self, uint32_t id, communicator comm)
+static void send_message(stage *play, uint32_t rank, const dperf_comm_view *comm, dperf_side side)
 {
-    dperf_map_put(&self->communicator_by_id, id, (uint32_t)self->communicators.count);
-    DPERF_PUSH(self->communicators, comm);
-}
-
-static communicator created_by(const dperf_event *event)
-{
-    const uint32_t local = event->root > 0 && (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
-    communicator comm = {.size = event->member_count, .peer_count = event->member_count - local};
-    comm.peers = comm.peer_count ? event->members + local : NULL;
-    for (uint32_t i = 0; i < event->member_count; i++) {
-        comm.key += dperf_hash_mix(1, (uint32_t)event->members[i]);
-    }
-    return comm;
-}
-
-/* One that is not known has no members. */
-static communicator communicator_of(const player *self, uint32_t id)
-{
-    const uint32_t *const index = dperf_map_find(&self->communicator_by_id, id);
-    return index ? self->communicators.items[*index] : (communicator){0};
-}
-
-static bool find_peer(const player *self, uint32_t id, dperf_side side, uint32_t *peer)
-{
-    const communicator comm = communicator_of(self, id);
-    if (side.rank < 0 || (uint32_t)side.rank >= comm.peer_count) {
-        return false;
-    }
-    *peer = (uint32_t)(comm.peers ? comm.peers[side.rank] : side.rank);
-    return true;
-}
-
-static void send_message(stage *play, uint32_t rank, uint32_t comm, dperf_side side)
-{
-    uint32_t peer;
-    if (find_peer(&play->players[rank], comm, side, &peer)) {
-        const uint32_t index = message_channel(play, rank, peer, side.tag);
+    const int32_t peer = dperf_world_rank_of(comm, side.rank);
+    if (peer >= 0) {
+        const uint32_t index = message_channel(play, rank, (uint32_t)peer, side.tag);
         DPERF_PUSH(play->channels.items[index].times, play->players[rank].clock + LATENCY_NS);
         wake(play, &play->channels.items[index]);
     }
 }
 
-static void await_message(stage *play, uint32_t rank, uint32_t comm, dperf_side side)
+static void await_message(stage *play, uint32_t rank, const dperf_comm_view *comm, dperf_side side)
 {
-    uint32_t peer;
-    if (find_peer(&play->players[rank], comm, side, &peer)) {
-        const uint32_t index = message_channel(play, peer, rank, side.tag);
+    const int32_t peer = dperf_world_rank_of(comm, side.rank);
+    if (peer >= 0) {
+        const uint32_t index = message_channel(play, (uint32_t)peer, rank, side.tag);
         DPERF_PUSH(play->players[rank].awaited, index);
     }
 }
@@ -139,12 +91,12 @@ static bool take_messages(stage *play, uint32_t rank)
 }
 
 /* The last to come wakes all members, itself included. */
-static void join_collective(stage *play, uint32_t rank, communicator comm)
+static void join_collective(stage *play, uint32_t rank, const dperf_comm_view *comm)
 {
-    const uint32_t index = channel_index(play, comm.key);
+    const uint32_t index = channel_index(play, comm->identity);
     channel *const line = &play->channels.items[index];
     DPERF_PUSH(line->waiting, rank);
-    if (line->waiting.count < comm.size) {
+    if (line->waiting.count < comm->members) {
         return;
     }
     double latest = 0;
@@ -157,41 +109,30 @@ static void join_collective(stage *play, uint32_t rank, communicator comm)
     wake(play, line);
 }
 
-static request *request_of(player *self, uint32_t id)
-{
-    const uint32_t index = dperf_map_intern(&self->request_by_id, id, (uint32_t)self->requests.count);
-    if (index == self->requests.count) {
-        DPERF_PUSH(self->requests, {.comm = DPERF_NO_ID});
-    }
-    return &self->requests.items[index];
-}
-
 /* Returns whether the rank may go on. */
 static bool make_call(stage *play, uint32_t rank, const dperf_event *event)
 {
     player *const self = &play->players[rank];
     const dperf_call_kind kind = dperf_event_kind(event);
     const dperf_call_mode mode = dperf_calls[event->call].mode;
-    if (kind == DPERF_KIND_COMM_CREATE) {
-        add_communicator(self, event->created, created_by(event));
-    } else if (mode != DPERF_CALL_BLOCKING) {
-        *request_of(self, event->created) = (request){event->comm, event->send};
-    } else if (dperf_kind_is_collective(kind) && kind != DPERF_KIND_NEIGHBOR) {
-        join_collective(play, rank, communicator_of(self, event->comm));
+    dperf_ledger_enter(self->ledger, event);
+    const dperf_comm_view *const comm = dperf_ledger_comm(self->ledger, event->comm);
+    if (mode == DPERF_CALL_BLOCKING && dperf_kind_is_collective(kind) && kind != DPERF_KIND_NEIGHBOR) {
+        join_collective(play, rank, comm);
         return false;
     }
     if ((kind == DPERF_KIND_SEND || kind == DPERF_KIND_SENDRECV) && mode != DPERF_CALL_PERSISTENT) {
-        send_message(play, rank, event->comm, event->send);
+        send_message(play, rank, comm, event->send);
     }
     if ((kind == DPERF_KIND_RECEIVE || kind == DPERF_KIND_SENDRECV) && mode == DPERF_CALL_BLOCKING) {
-        await_message(play, rank, event->comm, event->receive);
+        await_message(play, rank, comm, event->receive);
     }
     for (uint32_t i = 0; i < event->request_count; i++) {
-        const request *const made = request_of(self, event->requests[i].id);
+        const dperf_request_origin *const made = dperf_ledger_request(self->ledger, event->requests[i].id);
         if (kind == DPERF_KIND_START) {
-            send_message(play, rank, made->comm, made->send);
+            send_message(play, rank, &made->comm, made->event.send);
         } else if (kind == DPERF_KIND_WAIT) {
-            await_message(play, rank, made->comm, event->requests[i].matched);
+            await_message(play, rank, &made->comm, event->requests[i].matched);
         }
     }
     return true;
@@ -219,10 +160,7 @@ static void clear_stage(stage *play)
     for (player *self = play->players; self < play->players + play->ranks; self++) {
         dperf_cursor_close(self->cursor);
         free(self->awaited.items);
-        free(self->communicators.items);
-        free(self->requests.items);
-        dperf_map_free(&self->communicator_by_id);
-        dperf_map_free(&self->request_by_id);
+        dperf_ledger_free(self->ledger);
     }
     DPERF_EACH (line, play->channels) {
         free(line->times.items);
@@ -240,8 +178,7 @@ double dperf_rehearse(const dperf_trace *trace)
     stage play = {.trace = trace, .ranks = ranks, .players = dperf_alloc(ranks, sizeof(player))};
     for (uint32_t rank = 0; rank < ranks; rank++) {
         play.players[rank].cursor = dperf_cursor_open(trace, rank);
-        add_communicator(&play.players[rank], DPERF_COMM_WORLD,
-                         (communicator){.key = 1, .size = ranks, .peer_count = ranks});
+        play.players[rank].ledger = dperf_ledger_new(rank, ranks);
         DPERF_PUSH(play.ready, rank);
     }
     while (play.ready.count) {

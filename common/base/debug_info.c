@@ -1,4 +1,4 @@
-#include "predictor/report/profile/debug_info.h"
+#include "common/base/debug_info.h"
 
 #ifdef DPERF_HAS_LIBDW
 
@@ -25,20 +25,20 @@ static bool is_same_build(Dwfl_Module *module, uint64_t build)
     return build == 0 || (length > 0 && dperf_hash_bytes(0, id, (size_t)length) == build);
 }
 
-dperf_debug_info *dperf_debug_info_open(const dperf_site *site, dperf_error *error)
+dperf_debug_info *dperf_debug_info_open(const char *path, uint64_t build, dperf_error *error)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
                                              .section_address = dwfl_offline_section_address};
     dperf_debug_info *const info = dperf_alloc(1, sizeof *info);
     struct stat status;
-    if (stat(site->module, &status) == 0 && S_ISREG(status.st_mode) && (info->session = dwfl_begin(&callbacks))) {
-        info->module = dwfl_report_elf(info->session, site->module, site->module, -1, 0, true);
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (info->session = dwfl_begin(&callbacks))) {
+        info->module = dwfl_report_elf(info->session, path, path, -1, 0, true);
         dwfl_report_end(info->session, NULL, NULL);
     }
-    if (info->module && is_same_build(info->module, site->build)) {
+    if (info->module && is_same_build(info->module, build)) {
         return info;
     }
-    dperf_fail(error, "%s %s", site->module, info->module ? "was rebuilt after the recording" : "cannot be read here");
+    dperf_fail(error, "%s %s", path, info->module ? "was rebuilt after the recording" : "cannot be read here");
     dperf_debug_info_close(info);
     return NULL;
 }
@@ -113,9 +113,10 @@ void dperf_debug_info_frames(dperf_debug_info *module, uint64_t offset, dperf_so
 
 #else
 
-dperf_debug_info *dperf_debug_info_open(const dperf_site *site, dperf_error *error)
+dperf_debug_info *dperf_debug_info_open(const char *path, uint64_t build, dperf_error *error)
 {
-    dperf_fail(error, "this dperf was built without libdw and cannot read %s", site->module);
+    (void)build;
+    dperf_fail(error, "this dperf was built without libdw and cannot read %s", path);
     return NULL;
 }
 
