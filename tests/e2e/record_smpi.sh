@@ -88,7 +88,7 @@ check_ending deadlock 1 'rank 2 is in a deadlock, in which 1 of the 4 ranks wait
 check_ending unsupported 134 'rank 2 was ended by SMPI.*in MPI_Comm_idup'
 expect_failure 3 'ran to its end, but failed with status 3' dperf record -n 4 --force -o run.dperf -- ./endings late
 expect_failure 2 'before any rank had passed MPI_Init' dperf record -n 4 -o none.dperf -- ./endings usage
-expect_failure 1 'at most 200000 ranks' dperf record -n 300000 -o none.dperf -- ./endings
+expect_failure 1 'at most 200000 ranks' dperf record -n 300000 --record-up-to 300000 -o none.dperf -- ./endings
 expect_failure 1 'leave --launcher out' dperf record -n 4 --launcher mpirun -o none.dperf -- ./endings
 expect_failure 1 'no script around it' dperf record -n 4 --mpi smpi -o none.dperf -- env ./endings
 expect_failure 2 'dperf runs SMPI itself' dperf record -o none.dperf -- smpirun -np 4 ./endings

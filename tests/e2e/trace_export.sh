@@ -46,7 +46,7 @@ expect_failure 1 'flops exists.*--force' dperf export cancel.dperf --format ti -
 dperf export collectives.dperf --format ti -o flops --force 2>notes.txt
 expect_text flops/rank-0.txt bcast
 expect_equal "the user's own file" "$(cat flops/notes)" mine
-expect_failure 2 "no format 'otf2'; choose from paraver, paje" dperf export cancel.dperf --format otf2 -o other
+expect_failure 2 "no format 'otf9'; choose from paraver, paje" dperf export cancel.dperf --format otf9 -o other
 expect_failure 2 'name the output' dperf export cancel.dperf --format ti
 expect_failure 1 'cannot hold this trace.*16 GiB' dperf export "$tests/data/trace/version-1.dperf" --format ti -o refused
 [[ ! -e refused ]] || fail "a refused export left its folder"

@@ -1,6 +1,7 @@
 /* late_sender ROUNDS: four ranks with a known imbalance, a known late sender, and nested regions. Tests find lines by
  * their comments. */
 #include <mpi.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -40,8 +41,15 @@ static inline __attribute__((always_inline)) void hand_over(int rank)
     }
 }
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
+    /* This keeps dperf from sampling, whose cost would pass for work here and then be taken out. */
+    signal(SIGURG, ignore);
     MPI_Init(&argc, &argv);
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

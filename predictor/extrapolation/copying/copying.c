@@ -29,7 +29,7 @@ static void find_looped_sites(copier *self, const dperf_course *course)
     const dperf_map none = {0};
     dperf_run_loops loops = dperf_find_loops(course, self->lengthening ? &self->lengthening->growing : &none);
     DPERF_EACH (loop, loops) {
-        const dperf_piece piece = dperf_turns(loop, loop->turns / 3, loop->turns);
+        const dperf_course_piece piece = dperf_turns(loop, loop->turns / 3, loop->turns);
         for (uint32_t rank = 0; rank < course->ranks; rank++) {
             dperf_count_sites(course, piece.begin[rank], piece.end[rank], &self->looped);
         }

@@ -186,7 +186,7 @@ double *dperf_ticks_of_cuts(const dperf_run_loop *loop, uint64_t site)
 {
     double *const ticks = dperf_alloc(loop->turns + 1, sizeof *ticks);
     for (uint32_t turn = 0; turn < loop->turns; turn++) {
-        const dperf_piece piece = dperf_turns(loop, turn, turn + 1);
+        const dperf_course_piece piece = dperf_turns(loop, turn, turn + 1);
         ticks[turn + 1] = ticks[turn];
         for (uint32_t step = piece.begin[loop->anchor.rank]; step < piece.end[loop->anchor.rank]; step++) {
             ticks[turn + 1] += dperf_event_at(loop->course, step)->site == site;

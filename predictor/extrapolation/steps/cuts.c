@@ -66,7 +66,7 @@ static void close_front(front *self)
     }
 }
 
-static uint32_t count_site(const dperf_course *course, dperf_piece region, uint32_t rank, uint64_t site)
+static uint32_t count_site(const dperf_course *course, dperf_course_piece region, uint32_t rank, uint64_t site)
 {
     uint32_t count = 0;
     for (uint32_t step = region.begin[rank]; step < region.end[rank]; step++) {
@@ -89,7 +89,7 @@ static void pull_alike(front *self, uint32_t *next, uint64_t site)
     }
 }
 
-static bool is_inside(const front *self, dperf_piece region)
+static bool is_inside(const front *self, dperf_course_piece region)
 {
     for (uint32_t rank = 0; rank < self->course->ranks; rank++) {
         if (self->at[rank] > region.end[rank] || self->at[rank] == self->course->starts[rank + 1]) {
@@ -99,7 +99,7 @@ static bool is_inside(const front *self, dperf_piece region)
     return true;
 }
 
-static uint64_t anchor_site(const dperf_course *course, dperf_piece region, dperf_anchor anchor)
+static uint64_t anchor_site(const dperf_course *course, dperf_course_piece region, dperf_anchor anchor)
 {
     for (uint32_t step = region.begin[anchor.rank]; step < region.end[anchor.rank]; step++) {
         if (dperf_is_anchor(course, step, anchor.key)) {
@@ -109,7 +109,7 @@ static uint64_t anchor_site(const dperf_course *course, dperf_piece region, dper
     return 0;
 }
 
-static void find_cuts(dperf_run_loop *loop, dperf_piece region)
+static void find_cuts(dperf_run_loop *loop, dperf_course_piece region)
 {
     const dperf_course *const course = loop->course;
     const uint32_t ranks = course->ranks;
@@ -185,7 +185,7 @@ static bool comes_by_chance(const dperf_event *event)
 
 static uint64_t name_of_turn(const dperf_run_loop *loop, uint32_t turn)
 {
-    const dperf_piece piece = dperf_turns(loop, turn, turn + 1);
+    const dperf_course_piece piece = dperf_turns(loop, turn, turn + 1);
     dperf_map sites = {0};
     uint64_t fine = 0;
     uint64_t coarse = 0;
@@ -221,7 +221,7 @@ static void sort_into_kinds(dperf_run_loop *loop)
 }
 
 /* A rank that only gives or only takes can run ahead of the others, or behind them. */
-static bool gives_and_takes(const dperf_course *course, dperf_piece piece, uint32_t rank)
+static bool gives_and_takes(const dperf_course *course, dperf_course_piece piece, uint32_t rank)
 {
     bool gives = false;
     bool takes = false;
@@ -241,7 +241,7 @@ static bool gives_and_takes(const dperf_course *course, dperf_piece piece, uint3
 
 static bool is_in_step(const dperf_run_loop *loop)
 {
-    const dperf_piece all = dperf_turns(loop, 0, loop->turns);
+    const dperf_course_piece all = dperf_turns(loop, 0, loop->turns);
     for (uint32_t turn = 0, kind = 0; turn < loop->turns; turn++) {
         for (uint32_t rank = 0; loop->kinds.items[turn] == kind && rank < loop->course->ranks; rank++) {
             if (all.begin[rank] < all.end[rank] &&
@@ -254,7 +254,8 @@ static bool is_in_step(const dperf_run_loop *loop)
     return true;
 }
 
-dperf_run_loop dperf_cut_region(const dperf_course *course, dperf_piece region, dperf_anchor anchor, bool may_coarsen)
+dperf_run_loop dperf_cut_region(const dperf_course *course, dperf_course_piece region, dperf_anchor anchor,
+                                bool may_coarsen)
 {
     dperf_run_loop loop = {.course = course, .anchor = anchor};
     find_cuts(&loop, region);

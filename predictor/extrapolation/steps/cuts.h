@@ -16,6 +16,7 @@ static inline bool dperf_is_anchor(const dperf_course *course, uint32_t step, ui
 }
 
 /* Nothing may cross the beginning of the region. */
-dperf_run_loop dperf_cut_region(const dperf_course *course, dperf_piece region, dperf_anchor anchor, bool may_coarsen);
+dperf_run_loop dperf_cut_region(const dperf_course *course, dperf_course_piece region, dperf_anchor anchor,
+                                bool may_coarsen);
 
 #endif

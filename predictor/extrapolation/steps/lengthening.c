@@ -20,7 +20,7 @@ static const double SAME_CALLS = 0.02;
 
 static void sites_of_settled_turns(const dperf_run_loop *loop, const dperf_map *wanted, dperf_map *sites)
 {
-    const dperf_piece piece = dperf_turns(loop, loop->turns / 3, loop->turns);
+    const dperf_course_piece piece = dperf_turns(loop, loop->turns / 3, loop->turns);
     for (uint32_t step = piece.begin[loop->anchor.rank]; step < piece.end[loop->anchor.rank]; step++) {
         const uint64_t site = dperf_event_at(loop->course, step)->site;
         if (dperf_map_find(wanted, site)) {
@@ -33,7 +33,7 @@ static void sites_of_settled_turns(const dperf_run_loop *loop, const dperf_map *
 static char *name_kind(const dperf_run_loop *loop, uint32_t turn)
 {
     const uint32_t rank = loop->anchor.rank;
-    const dperf_piece piece = dperf_turns(loop, turn, turn + 1);
+    const dperf_course_piece piece = dperf_turns(loop, turn, turn + 1);
     dperf_map counts = {0};
     dperf_count_sites(loop->course, dperf_cut_at(loop, 0)[rank], dperf_cut_at(loop, loop->turns)[rank], &counts);
     uint32_t rarest = piece.end[rank] - 1;
@@ -174,7 +174,7 @@ static bool check_explained(const dperf_lengthening *self, dperf_error *error)
     dperf_count_sites(shorter, 0, (uint32_t)shorter->steps.count, &explained);
     for (const dperf_future *future = self->futures; future < self->futures + self->script.loops.count; future++) {
         for (uint32_t turn = 0; turn < future->turns; turn++) {
-            const dperf_piece piece = dperf_turns(future->loop, turn, turn + 1);
+            const dperf_course_piece piece = dperf_turns(future->loop, turn, turn + 1);
             for (uint32_t rank = 0; future->kinds[future->loop->kinds.items[turn]].turns > 0 && rank < longer->ranks;
                  rank++) {
                 dperf_count_sites(longer, piece.begin[rank], piece.end[rank], &explained);

@@ -101,7 +101,7 @@ static candidates list_candidates(const dperf_course *course, uint32_t begin, ui
 }
 
 /* Anchors with as many visits as one that was tried mostly stand in the same turns. */
-static dperf_run_loop find_loop(const dperf_course *course, dperf_piece region, const dperf_map *wanted)
+static dperf_run_loop find_loop(const dperf_course *course, dperf_course_piece region, const dperf_map *wanted)
 {
     uint32_t busiest = 0;
     for (uint32_t rank = 0; rank < course->ranks; rank++) {
@@ -126,15 +126,16 @@ static dperf_run_loop find_loop(const dperf_course *course, dperf_piece region, 
     return chosen;
 }
 
-static void find_loops_in(const dperf_course *course, dperf_piece region, const dperf_map *wanted, uint32_t *allowance,
-                          dperf_run_loops *loops)
+static void find_loops_in(const dperf_course *course, dperf_course_piece region, const dperf_map *wanted,
+                          uint32_t *allowance, dperf_run_loops *loops)
 {
     const dperf_run_loop loop = *allowance > 0 ? find_loop(course, region, wanted) : (dperf_run_loop){0};
     if (loop.turns > 0) {
         --*allowance;
-        find_loops_in(course, (dperf_piece){region.begin, dperf_cut_at(&loop, 0)}, wanted, allowance, loops);
+        find_loops_in(course, (dperf_course_piece){region.begin, dperf_cut_at(&loop, 0)}, wanted, allowance, loops);
         DPERF_PUSH(*loops, loop);
-        find_loops_in(course, (dperf_piece){dperf_cut_at(&loop, loop.turns), region.end}, wanted, allowance, loops);
+        find_loops_in(course, (dperf_course_piece){dperf_cut_at(&loop, loop.turns), region.end}, wanted, allowance,
+                      loops);
     }
 }
 
@@ -155,7 +156,7 @@ void dperf_run_loops_free(dperf_run_loops *loops)
     *loops = (dperf_run_loops){0};
 }
 
-double dperf_compute_of(const dperf_course *course, dperf_piece piece, uint32_t rank)
+double dperf_compute_of(const dperf_course *course, dperf_course_piece piece, uint32_t rank)
 {
     double ns = 0;
     for (uint32_t step = piece.begin[rank]; step < piece.end[rank]; step++) {
@@ -164,7 +165,8 @@ double dperf_compute_of(const dperf_course *course, dperf_piece piece, uint32_t 
     return ns;
 }
 
-void dperf_each_transfer_in(const dperf_course *course, dperf_piece piece, dperf_transfer_visitor *visit, void *context)
+void dperf_each_transfer_in(const dperf_course *course, dperf_course_piece piece, dperf_transfer_visitor *visit,
+                            void *context)
 {
     for (uint32_t rank = 0; rank < course->ranks; rank++) {
         dperf_each_transfer(course, piece.begin[rank], piece.end[rank], visit, context);
@@ -176,7 +178,7 @@ static void add_bytes(void *total, const dperf_begun_transfer *transfer)
     *(double *)total += transfer->bytes;
 }
 
-dperf_load dperf_load_of(const dperf_course *course, dperf_piece piece)
+dperf_load dperf_load_of(const dperf_course *course, dperf_course_piece piece)
 {
     dperf_load load = {0};
     for (uint32_t rank = 0; rank < course->ranks; rank++) {

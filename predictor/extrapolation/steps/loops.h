@@ -12,7 +12,7 @@
 typedef struct {
     const uint32_t *begin;
     const uint32_t *end;
-} dperf_piece;
+} dperf_course_piece;
 
 typedef struct {
     uint32_t rank;
@@ -47,14 +47,14 @@ static inline const uint32_t *dperf_cut_at(const dperf_run_loop *loop, uint32_t 
 }
 
 /* From the first of these turns up to the second. */
-static inline dperf_piece dperf_turns(const dperf_run_loop *loop, uint32_t from, uint32_t to)
+static inline dperf_course_piece dperf_turns(const dperf_run_loop *loop, uint32_t from, uint32_t to)
 {
-    return (dperf_piece){dperf_cut_at(loop, from), dperf_cut_at(loop, to)};
+    return (dperf_course_piece){dperf_cut_at(loop, from), dperf_cut_at(loop, to)};
 }
 
-static inline dperf_piece dperf_whole_course(const dperf_course *course)
+static inline dperf_course_piece dperf_whole_course(const dperf_course *course)
 {
-    return (dperf_piece){course->starts, course->starts + 1};
+    return (dperf_course_piece){course->starts, course->starts + 1};
 }
 
 /* Sums over all ranks. */
@@ -64,9 +64,9 @@ typedef struct {
     double ns;
 } dperf_load;
 
-dperf_load dperf_load_of(const dperf_course *course, dperf_piece piece);
-double dperf_compute_of(const dperf_course *course, dperf_piece piece, uint32_t rank);
-void dperf_each_transfer_in(const dperf_course *course, dperf_piece piece, dperf_transfer_visitor *visit,
+dperf_load dperf_load_of(const dperf_course *course, dperf_course_piece piece);
+double dperf_compute_of(const dperf_course *course, dperf_course_piece piece, uint32_t rank);
+void dperf_each_transfer_in(const dperf_course *course, dperf_course_piece piece, dperf_transfer_visitor *visit,
                             void *context);
 
 /* Adds to the count of each site how often the steps are at it. */

@@ -12,7 +12,7 @@ static const double MOST_ROUNDS = 0x1p52;
 
 /* The times that some turns came, and the ticks at which they ended. */
 typedef struct {
-    DPERF_ARRAY(dperf_piece) pieces;
+    DPERF_ARRAY(dperf_course_piece) pieces;
     DPERF_ARRAY(double) ticks;
     size_t first_settled;
 } occurrences;
@@ -24,7 +24,7 @@ static void add_occurrence(occurrences *seen, const dperf_future *future, uint32
     seen->first_settled += from < future->settled;
 }
 
-static dperf_passage *add_once(dperf_script *script, dperf_piece piece, bool is_in_loop)
+static dperf_passage *add_once(dperf_script *script, dperf_course_piece piece, bool is_in_loop)
 {
     const uint32_t ranks = script->course->ranks;
     DPERF_PUSH(script->passages, {piece, is_in_loop, .level_count = 1, .level_ends = {1},
@@ -135,7 +135,7 @@ static void average_sizes(const dperf_future *future, const occurrences *seen, c
 }
 
 /* The sample that is nearest to their mean in calls and bytes. Gives the bytes of every occurrence. */
-static dperf_piece choose_model(const dperf_course *course, const occurrences *seen, double *bytes)
+static dperf_course_piece choose_model(const dperf_course *course, const occurrences *seen, double *bytes)
 {
     const size_t count = seen->pieces.count;
     double *const calls = dperf_alloc(count, sizeof *calls);
@@ -287,11 +287,11 @@ void dperf_write_script(dperf_script *script, const dperf_future *futures, doubl
 {
     const uint32_t *done = script->course->starts;
     for (size_t i = 0; i < script->loops.count; i++) {
-        add_once(script, (dperf_piece){done, dperf_cut_at(futures[i].loop, 0)}, false);
+        add_once(script, (dperf_course_piece){done, dperf_cut_at(futures[i].loop, 0)}, false);
         lay_out(script, &futures[i], copies);
         done = dperf_cut_at(futures[i].loop, futures[i].turns);
     }
-    add_once(script, (dperf_piece){done, script->course->starts + 1}, false);
+    add_once(script, (dperf_course_piece){done, script->course->starts + 1}, false);
 }
 
 void dperf_script_free(dperf_script *script)

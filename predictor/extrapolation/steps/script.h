@@ -9,9 +9,9 @@ enum {
 };
 
 typedef struct {
-    dperf_piece model; /* has the calls of every round */
+    dperf_course_piece model; /* has the calls of every round */
     bool is_in_loop;
-    DPERF_ARRAY(dperf_piece) samples; /* whose times the rounds have; at least one */
+    DPERF_ARRAY(dperf_course_piece) samples; /* whose times the rounds have; at least one */
     /* The rounds fall into levels, in each of which a rank's compute is some factor of its mean in the samples. */
     uint32_t level_count;
     uint64_t level_ends[DPERF_PASSAGE_LEVELS];

@@ -105,10 +105,10 @@ typedef struct {
 } stage;
 
 /* A sample whose calls differ from the model's lends only its sum, which is spread as the model's is. */
-static dperf_course_step sampled_step(const dperf_course *course, const dperf_passage *passage, dperf_piece sample,
-                                      uint32_t rank, uint32_t slot, double ratio)
+static dperf_course_step sampled_step(const dperf_course *course, const dperf_passage *passage,
+                                      dperf_course_piece sample, uint32_t rank, uint32_t slot, double ratio)
 {
-    const dperf_piece model = passage->model;
+    const dperf_course_piece model = passage->model;
     if (sample.end[rank] - sample.begin[rank] == model.end[rank] - model.begin[rank]) {
         return course->steps.items[sample.begin[rank] + slot];
     }
