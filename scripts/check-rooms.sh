@@ -14,6 +14,7 @@ runtime/isolation runtime/sampler runtime/recorder runtime/mpi runtime/native|ru
 predictor/platform predictor/calibration predictor/compute predictor/replay predictor predictor/estimate predictor/report predictor/extrapolation predictor/studies predictor/library
 cli'
 
+# shellcheck disable=SC2016 # the program is awk's
 find cli common instrumenter predictor runtime -regex '.*\.\(c\|h\|cpp\|hpp\)' -print0 | sort -z |
     xargs -0 awk -v rooms="$rooms" '
     function room_of(path) {

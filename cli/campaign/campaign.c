@@ -11,9 +11,9 @@
 
 /* Numbers of ranks. */
 enum {
-    FEW_RANKS = 16,          /* that start so quickly that the steps are studied on them */
-    NARROW_RANKS = 8,        /* on which they are studied otherwise */
-    SOURCE_RANKS = 64,       /* that any machine can start, and that have an inside in three dimensions */
+    FEW_RANKS = 16,    /* that start so quickly that the steps are studied on them */
+    NARROW_RANKS = 8,  /* on which they are studied otherwise */
+    SOURCE_RANKS = 64, /* that any machine can start, and that have an inside in three dimensions */
     SIMULATED_SOURCE_RANKS = 256,
     UNQUESTIONED_RANKS = 256, /* that are run without --to, whatever it takes */
     MOST_PROCESSES = 1024,
@@ -71,7 +71,8 @@ static dperf_rank_counts counts_up_to(const route *self, uint32_t most)
 {
     uint32_t ranks = ranks_of(&self->target);
     const dperf_rank_counts *const listed = &self->campaign->counts;
-    return dperf_source_counts(listed->count ? listed : &(dperf_rank_counts){&ranks, 1, 1}, most < ranks ? most : ranks - 1);
+    return dperf_source_counts(listed->count ? listed : &(dperf_rank_counts){&ranks, 1, 1},
+                               most < ranks ? most : ranks - 1);
 }
 
 static uint32_t most_recorded(const route *self)
@@ -100,12 +101,16 @@ static int plan_values(route *self)
     const dperf_made_run *first_failure = NULL;
     for (size_t i = 0; i < counts.count && !campaign->has_plan && !campaign->runs.fatal_status; i++) {
         dperf_value_plan_free(&campaign->plan);
-        const dperf_made_run *const failed = dperf_plan_values(&campaign->runs, counts.items[i], largest < self->most_sources ? largest : self->most_sources, &campaign->plan);
+        const dperf_made_run *const failed =
+            dperf_plan_values(&campaign->runs, counts.items[i],
+                              largest < self->most_sources ? largest : self->most_sources, &campaign->plan);
         first_failure = first_failure && !campaign->runs.fatal_status ? first_failure : failed;
         campaign->has_plan = !failed;
     }
     free(counts.items);
-    return campaign->has_plan ? DPERF_EXIT_OK : first_failure ? fail_with(self, first_failure) : (dperf_fail(self->error, "no smaller run can be made"), DPERF_EXIT_FAILURE);
+    return campaign->has_plan ? DPERF_EXIT_OK
+           : first_failure    ? fail_with(self, first_failure)
+                              : (dperf_fail(self->error, "no smaller run can be made"), DPERF_EXIT_FAILURE);
 }
 
 static void add_trace(dperf_strings *traces, const dperf_made_run *run)
@@ -125,10 +130,13 @@ static void add_sizes(const route *self, const dperf_made_run *top, dperf_string
         const dperf_values *const sizes = &self->campaign->plan.sizes[which];
         dperf_bindings bindings = top->bindings;
         size_t made = 1;
-        for (size_t i = 0; sizes->count > 0 && (i + 1 < sizes->count || (made < DPERF_LEAST_RECORDINGS && i <= sizes->count)); i++) {
+        for (size_t i = 0;
+             sizes->count > 0 && (i + 1 < sizes->count || (made < DPERF_LEAST_RECORDINGS && i <= sizes->count)); i++) {
             const double largest = top->bindings.values[which];
             const double between = largest * (i + 1 == sizes->count ? 0.75 : 0.875);
-            bindings.values[which] = i + 1 < sizes->count ? sizes->items[i] : bindings.is_real[which] ? between : rint(between);
+            bindings.values[which] = i + 1 < sizes->count      ? sizes->items[i]
+                                     : bindings.is_real[which] ? between
+                                                               : rint(between);
             const dperf_made_run *const run = dperf_short_run(&self->campaign->runs, &bindings);
             if (!run->failure) {
                 add_trace(traces, run);
@@ -153,7 +161,8 @@ static bool extrapolate(const route *self, const dperf_run_list *sources)
     }
     dperf_filled_request filled;
     dperf_extrapolation result = {0};
-    bool done = dperf_fill_request(self->goal, &self->target, &filled, self->error) && !self->campaign->runs.fatal_status;
+    bool done =
+        dperf_fill_request(self->goal, &self->target, &filled, self->error) && !self->campaign->runs.fatal_status;
     dperf_strings_addf(&request.targets, "ranks=%u", ranks_of(&self->target));
     for (size_t i = self->goal->request.parameters.count; i < filled.request.parameters.count; i++) {
         dperf_strings_add(&request.targets, filled.request.parameters.items[i]);
@@ -192,8 +201,10 @@ static int on_its_ranks(const route *self, dperf_reach *how)
         dperf_note("running %s", text);
         free(text);
     }
-    const dperf_made_run *run = is_whole ? dperf_whole_run(&self->campaign->runs, &self->target, self->output) : base_run(self, ranks_of(&self->target));
-    return run->failure ? fail_with(self, run) : status_of(self, is_whole || extrapolate(self, &(dperf_run_list){&run, 1, 1}));
+    const dperf_made_run *run = is_whole ? dperf_whole_run(&self->campaign->runs, &self->target, self->output)
+                                         : base_run(self, ranks_of(&self->target));
+    return run->failure ? fail_with(self, run)
+                        : status_of(self, is_whole || extrapolate(self, &(dperf_run_list){&run, 1, 1}));
 }
 
 /* By a power of the ranks, from the two largest runs. Starting many processes on few cores takes more than in
@@ -201,7 +212,8 @@ static int on_its_ranks(const route *self, dperf_reach *how)
 static bool fits(const route *self, double seconds)
 {
     const double ranks = self->target.values[0];
-    if (self->sources.count < 2 || most_recorded(self) || ranks > (self->is_simulated ? MOST_SIMULATED : MOST_PROCESSES)) {
+    if (self->sources.count < 2 || most_recorded(self) ||
+        ranks > (self->is_simulated ? MOST_SIMULATED : MOST_PROCESSES)) {
         return false;
     }
     const dperf_made_run *const small = self->sources.items[self->sources.count - 2];
@@ -210,7 +222,8 @@ static bool fits(const route *self, double seconds)
     const double further = ranks / large->bindings.values[0];
     const double time_power = fmin(2, fmax(1, log(large->seconds / small->seconds) / step));
     const double memory_power = fmin(1, fmax(0.5, log(large->memory_bytes / small->memory_bytes) / step));
-    return large->seconds * pow(further, time_power) <= seconds && !(large->memory_bytes * pow(further, memory_power) > dperf_usable_memory());
+    return large->seconds * pow(further, time_power) <= seconds &&
+           !(large->memory_bytes * pow(further, memory_power) > dperf_usable_memory());
 }
 
 static bool is_affordable(const route *self)
@@ -242,7 +255,8 @@ static dperf_rank_counts source_counts(const route *self)
     }
     /* The smaller ones go first, since they may show that the real count fits. */
     if (counts.count > 0 && !given->count) {
-        qsort(counts.items, counts.count < DPERF_LEAST_RECORDINGS ? counts.count : DPERF_LEAST_RECORDINGS, sizeof *counts.items, fewest_first);
+        qsort(counts.items, counts.count < DPERF_LEAST_RECORDINGS ? counts.count : DPERF_LEAST_RECORDINGS,
+              sizeof *counts.items, fewest_first);
     }
     return counts;
 }
@@ -260,12 +274,16 @@ static int from_fewer_ranks(route *self, dperf_reach *how)
     const dperf_rank_counts counts = source_counts(self);
     const dperf_made_run *failed = NULL;
     const bool is_brief = self->target.count > 1;
-    size_t wanted = self->goal->given[0].count ? counts.count : is_brief ? DPERF_LEAST_RECORDINGS : DPERF_LEAST_RECORDINGS + 1;
+    size_t wanted = self->goal->given[0].count ? counts.count
+                    : is_brief                 ? DPERF_LEAST_RECORDINGS
+                                               : DPERF_LEAST_RECORDINGS + 1;
     size_t next = 0;
     bool done = false;
     /* A count that the program lays out otherwise can spoil a set, and one more may mend it. */
     for (int attempt = 0; attempt < 2 && !done && next < counts.count; attempt++, wanted++) {
-        for (; next < counts.count && self->sources.count < wanted && !is_affordable(self) && !self->campaign->runs.fatal_status; next++) {
+        for (; next < counts.count && self->sources.count < wanted && !is_affordable(self) &&
+               !self->campaign->runs.fatal_status;
+             next++) {
             const dperf_made_run *const run = base_run(self, counts.items[next]);
             failed = run->failure ? run : failed;
             if (!run->failure) {
@@ -276,8 +294,10 @@ static int from_fewer_ranks(route *self, dperf_reach *how)
             break;
         }
         if (self->sources.count < DPERF_LEAST_RECORDINGS) {
-            dperf_fail(self->error, "it takes %d smaller runs to extrapolate from, and %zu could be made on up to %u ranks%s%s", DPERF_LEAST_RECORDINGS,
-                       self->sources.count, self->most_sources, failed ? "; " : "", failed ? failed->failure : "");
+            dperf_fail(self->error,
+                       "it takes %d smaller runs to extrapolate from, and %zu could be made on up to %u ranks%s%s",
+                       DPERF_LEAST_RECORDINGS, self->sources.count, self->most_sources, failed ? "; " : "",
+                       failed ? failed->failure : "");
             break;
         }
         dperf_note("extrapolating to %u ranks", ranks_of(&self->target));
@@ -292,7 +312,10 @@ static int from_fewer_ranks(route *self, dperf_reach *how)
     if (done) {
         note_sources(self);
     } else {
-        dperf_fail(self->error, "%s. --record-up-to %u records it instead, where this machine or a --launcher can hold so many ranks", self->error->message, ranks_of(&self->target));
+        dperf_fail(
+            self->error,
+            "%s. --record-up-to %u records it instead, where this machine or a --launcher can hold so many ranks",
+            self->error->message, ranks_of(&self->target));
     }
     return status_of(self, done);
 }
@@ -300,29 +323,46 @@ static int from_fewer_ranks(route *self, dperf_reach *how)
 static bool is_simulated(const dperf_goal *goal)
 {
     dperf_target target = {0};
-    const bool is_smpi = dperf_target_inspect((char *const[]){goal->request.program[0], NULL}, &target, &(dperf_error){{0}}) && target.mpi == &dperf_smpi;
+    const bool is_smpi =
+        dperf_target_inspect((char *const[]){goal->request.program[0], NULL}, &target, &(dperf_error){{0}}) &&
+        target.mpi == &dperf_smpi;
     dperf_target_free(&target);
     return is_smpi;
 }
 
-int dperf_campaign_reach(dperf_campaign *campaign, uint32_t ranks, const char *output, dperf_reach *how, dperf_error *error)
+int dperf_campaign_reach(dperf_campaign *campaign, uint32_t ranks, const char *output, dperf_reach *how,
+                         dperf_error *error)
 {
     const dperf_goal *const goal = campaign->runs.goal;
-    route self = {campaign, goal, goal->target, is_simulated(goal), !campaign->shares_sources && (goal->request.launcher.count > 0 || dperf_in_batch_job()), .output = output, .error = error};
+    route self = {campaign,
+                  goal,
+                  goal->target,
+                  is_simulated(goal),
+                  !campaign->shares_sources && (goal->request.launcher.count > 0 || dperf_in_batch_job()),
+                  .output = output,
+                  .error = error};
     const bool is_plain = goal->target.count == 1;
     if (ranks == 0 && self.has_cluster && (!is_plain || goal->has_rank_formula)) {
         dperf_fail(error, "--to and {ranks} need the number of ranks; give it with -n");
         return DPERF_EXIT_FAILURE;
     }
     self.target.values[0] = ranks == 0 && (!is_plain || goal->has_rank_formula) ? 1 : ranks;
-    const uint32_t usual = (uint32_t)fmax(self.is_simulated ? SIMULATED_SOURCE_RANKS : SOURCE_RANKS, (double)sysconf(_SC_NPROCESSORS_ONLN));
+    const uint32_t usual = (uint32_t)fmax(self.is_simulated ? SIMULATED_SOURCE_RANKS : SOURCE_RANKS,
+                                          (double)sysconf(_SC_NPROCESSORS_ONLN));
     self.most_sources = most_recorded(&self) ? most_recorded(&self) : usual;
-    const uint32_t unquestioned = !is_plain || campaign->counts.count > 0 ? usual : self.is_simulated ? MOST_SIMULATED : UNQUESTIONED_RANKS;
-    const bool is_direct = most_recorded(&self) ? ranks <= most_recorded(&self) : self.has_cluster || ranks <= usual || ranks <= unquestioned;
+    const uint32_t unquestioned = !is_plain || campaign->counts.count > 0 ? usual
+                                  : self.is_simulated                     ? MOST_SIMULATED
+                                                                          : UNQUESTIONED_RANKS;
+    const bool is_direct = most_recorded(&self) ? ranks <= most_recorded(&self)
+                                                : self.has_cluster || ranks <= usual || ranks <= unquestioned;
     campaign->plan.base = is_plain ? self.target : campaign->plan.base;
-    int status = is_plain || campaign->has_plan ? DPERF_EXIT_OK : dperf_can_write(output, goal->request.replace, error) ? plan_values(&self) : DPERF_EXIT_FAILURE;
+    int status = is_plain || campaign->has_plan                          ? DPERF_EXIT_OK
+                 : dperf_can_write(output, goal->request.replace, error) ? plan_values(&self)
+                                                                         : DPERF_EXIT_FAILURE;
     if (status == DPERF_EXIT_OK) {
-        status = is_direct ? on_its_ranks(&self, how) : dperf_can_write(output, goal->request.replace, error) ? from_fewer_ranks(&self, how) : DPERF_EXIT_FAILURE;
+        status = is_direct                                               ? on_its_ranks(&self, how)
+                 : dperf_can_write(output, goal->request.replace, error) ? from_fewer_ranks(&self, how)
+                                                                         : DPERF_EXIT_FAILURE;
     }
     free(self.sources.items);
     return status;

@@ -27,8 +27,9 @@ typedef enum {
     DPERF_REACHED_FROM_FEWER_RANKS
 } dperf_reach;
 
-/* Writes the trace for so many ranks; 0 leaves them to the launcher. Returns an exit status, and an error unless that is
- * 0. After campaign->runs.fatal_status is set, no other count can succeed. */
-int dperf_campaign_reach(dperf_campaign *campaign, uint32_t ranks, const char *output, dperf_reach *how, dperf_error *error);
+/* Writes the trace for so many ranks; 0 leaves them to the launcher. Returns an exit status, and an error unless that
+ * is 0. After campaign->runs.fatal_status is set, no other count can succeed. */
+int dperf_campaign_reach(dperf_campaign *campaign, uint32_t ranks, const char *output, dperf_reach *how,
+                         dperf_error *error);
 
 #endif

@@ -1,4 +1,5 @@
-/* The run that the user asks about, where that is larger than the runs that dperf makes: --to, --from and --template. */
+/* The run that the user asks about, where that is larger than the runs that dperf makes: --to, --from and --template.
+ */
 #ifndef DPERF_CLI_CAMPAIGN_GOAL_H
 #define DPERF_CLI_CAMPAIGN_GOAL_H
 
@@ -37,7 +38,8 @@ typedef struct {
 } dperf_filled_request;
 
 /* Free the result either way. */
-bool dperf_fill_request(const dperf_goal *goal, const dperf_bindings *bindings, dperf_filled_request *filled, dperf_error *error);
+bool dperf_fill_request(const dperf_goal *goal, const dperf_bindings *bindings, dperf_filled_request *filled,
+                        dperf_error *error);
 void dperf_filled_request_free(dperf_filled_request *filled);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct {
 size_t dperf_name_length(const char *text)
 {
     size_t length = 0;
-    while (isalpha((unsigned char)text[length]) || text[length] == '_' || (length > 0 && isdigit((unsigned char)text[length]))) {
+    while (isalpha((unsigned char)text[length]) || text[length] == '_' ||
+           (length > 0 && isdigit((unsigned char)text[length]))) {
         length++;
     }
     return length;
@@ -28,7 +29,8 @@ static size_t name_at(const dperf_bindings *bindings, const char *text)
 {
     const size_t length = dperf_name_length(text);
     size_t which = 0;
-    while (which < bindings->count && (strncmp(bindings->names[which], text, length) != 0 || bindings->names[which][length])) {
+    while (which < bindings->count &&
+           (strncmp(bindings->names[which], text, length) != 0 || bindings->names[which][length])) {
         which++;
     }
     return which;
@@ -140,10 +142,11 @@ static bool fill_formula(const char *open, const char *close, const dperf_bindin
     const double exact = size <= LONGEST_FORMULA ? read_sum(&self) : NAN;
     const double value = (is_real ? exact : rint(exact)) + 0.0;
     if (!take(&self, "}") || !(fabs(value) < 1e15)) {
-        return dperf_fail(error,
-                          "%.*s gives no number for %.0f ranks; a formula has up to %d characters of ranks, the names of --to, "
-                          "numbers, + - * / ^ ( ), sqrt, cbrt, log2, floor and ceil",
-                          (int)size, open, bindings->values[0], LONGEST_FORMULA);
+        return dperf_fail(
+            error,
+            "%.*s gives no number for %.0f ranks; a formula has up to %d characters of ranks, the names of --to, "
+            "numbers, + - * / ^ ( ), sqrt, cbrt, log2, floor and ceil",
+            (int)size, open, bindings->values[0], LONGEST_FORMULA);
     }
     dperf_bytes_printf(filled, "%.15g", value);
     seen->used |= names;

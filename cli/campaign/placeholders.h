@@ -25,8 +25,9 @@ typedef struct {
     dperf_map formulas;
 } dperf_placeholders_seen;
 
-/* Appends the text, which a NUL follows, with each formula replaced by its value, which is rounded unless the formula has a real name, or a
- * name other than `ranks` and a number with a point. Other braces stay as they are, and so does ${...}. */
+/* Appends the text, which a NUL follows, with each formula replaced by its value, which is rounded unless the formula
+ * has a real name, or a name other than `ranks` and a number with a point. Other braces stay as they are, and so does
+ * ${...}. */
 bool dperf_fill_placeholders(const char *text, size_t size, const dperf_bindings *bindings, dperf_bytes *filled,
                              dperf_placeholders_seen *seen, dperf_error *error);
 

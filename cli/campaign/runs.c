@@ -39,7 +39,8 @@ char *dperf_bindings_text(const dperf_bindings *bindings)
 
 char *dperf_runs_path(dperf_runs *runs, const char *name)
 {
-    if (!runs->scratch && !runs->fatal_status && !(runs->scratch = dperf_record_scratch(&runs->goal->request, &runs->fatal_error))) {
+    if (!runs->scratch && !runs->fatal_status &&
+        !(runs->scratch = dperf_record_scratch(&runs->goal->request, &runs->fatal_error))) {
         runs->fatal_status = DPERF_EXIT_FAILURE;
     }
     return runs->scratch ? dperf_format("%s/%s", runs->scratch, name) : NULL;
@@ -49,7 +50,9 @@ char *dperf_runs_path(dperf_runs *runs, const char *name)
 static void read_figures(dperf_made_run *run)
 {
     struct stat status;
-    dperf_trace *const trace = stat(run->trace, &status) == 0 && S_ISREG(status.st_mode) ? dperf_trace_open(run->trace, &(dperf_error){{0}}) : NULL;
+    dperf_trace *const trace = stat(run->trace, &status) == 0 && S_ISREG(status.st_mode)
+                                   ? dperf_trace_open(run->trace, &(dperf_error){{0}})
+                                   : NULL;
     for (uint32_t rank = 0; trace && rank < dperf_trace_run(trace)->ranks; rank++) {
         const dperf_totals totals = dperf_trace_totals(trace, rank);
         run->run_seconds = fmax(run->run_seconds, 1e-9 * (double)dperf_trace_rank(trace, rank)->wall_ns);
@@ -57,7 +60,8 @@ static void read_figures(dperf_made_run *run)
         run->calls += (double)totals.steps;
         run->memory_bytes += (double)dperf_trace_rank(trace, rank)->peak_memory_bytes;
     }
-    run->bindings.values[0] = trace && run->bindings.values[0] == 0 ? dperf_trace_run(trace)->ranks : run->bindings.values[0];
+    run->bindings.values[0] =
+        trace && run->bindings.values[0] == 0 ? dperf_trace_run(trace)->ranks : run->bindings.values[0];
     dperf_trace_close(trace);
 }
 
@@ -121,7 +125,8 @@ static char *describe_failure(const dperf_made_run *run, const char *log, const 
         fclose(stream);
     }
     char *const text = dperf_bindings_text(&run->bindings);
-    char *const failure = log ? dperf_format("the run on %s failed: %s%s%s", text, error->message, *end ? ". Its output ended with:\n" : "", end)
+    char *const failure = log ? dperf_format("the run on %s failed: %s%s%s", text, error->message,
+                                             *end ? ". Its output ended with:\n" : "", end)
                               : dperf_copy_string(error->message);
     free(text);
     return failure;
@@ -163,7 +168,8 @@ static int record(dperf_runs *runs, dperf_made_run *run, const char *log, dperf_
 static const dperf_made_run *make_run(dperf_runs *runs, const dperf_bindings *bindings, char *trace, const char *log)
 {
     dperf_made_run *const run = dperf_alloc(1, sizeof *run);
-    *run = (dperf_made_run){*bindings, trace, .status = runs->fatal_status};
+    *run = (dperf_made_run){*bindings, .status = runs->fatal_status};
+    run->trace = trace;
     DPERF_PUSH(runs->made, run);
     if (runs->fatal_status) {
         run->failure = dperf_copy_string(runs->fatal_error.message);

@@ -8,10 +8,10 @@ typedef struct {
     dperf_bindings bindings;
     char *trace;
     int status;
-    char *failure; /* with the end of its output; NULL if it succeeded */
+    char *failure;  /* with the end of its output; NULL if it succeeded */
     double seconds; /* that it took to make */
     /* From its trace. */
-    double run_seconds; /* of its slowest rank, from MPI_Init to MPI_Finalize */
+    double run_seconds;     /* of its slowest rank, from MPI_Init to MPI_Finalize */
     double compute_seconds; /* of all ranks, with what was skipped */
     double calls;
     double memory_bytes; /* of all ranks */

@@ -29,7 +29,8 @@ static int record(const dperf_goal *goal, const char *output)
     const dperf_made_run *const made = is_plain ? dperf_whole_run(&runs, &goal->target, output) : NULL;
     const int status = made ? made->status : DPERF_EXIT_FAILURE;
     if (status != DPERF_EXIT_OK) {
-        dperf_note("%s", made ? made->failure : "this dperf was built without Jansson or libxml2, so it records only whole runs");
+        dperf_note("%s", made ? made->failure
+                              : "this dperf was built without Jansson or libxml2, so it records only whole runs");
     }
     dperf_runs_free(&runs);
     return status;
@@ -75,9 +76,10 @@ const dperf_command dperf_cmd_record = {
     .name = "record",
     .summary = "run a program and write its trace",
     .usage = "dperf record [-n RANKS] [OPTIONS] -o FILE.dperf -- PROGRAM [ARGUMENTS]",
-    .description = "Runs the program under the launcher of the MPI that it links, and records its MPI calls and the\n"
-                   "compute between them. A program built with dperf-cc has its loops shortened; any other runs in\n"
-                   "full. If the program fails, so does this command, with the same status, and the trace is marked\n"
-                   "incomplete. With --to, it makes short runs and writes the trace of the long one, as `dperf predict` does.",
+    .description =
+        "Runs the program under the launcher of the MPI that it links, and records its MPI calls and the\n"
+        "compute between them. A program built with dperf-cc has its loops shortened; any other runs in\n"
+        "full. If the program fails, so does this command, with the same status, and the trace is marked\n"
+        "incomplete. With --to, it makes short runs and writes the trace of the long one, as `dperf predict` does.",
     .options = {options, dperf_goal_options, dperf_record_options, dperf_plan_options},
     .run = run};

@@ -58,7 +58,8 @@ static void doubt_skipped_work(const dperf_trace *trace, dperf_extrapolation *re
     dperf_widen(result, error * dperf_estimated_fraction(run, run_ns, skipped_ns), 0);
 }
 
-dperf_run_info dperf_sum_up(const dperf_trace_study *study, const dperf_strings *command, const dperf_trace *nearest, dperf_extrapolation *result)
+dperf_run_info dperf_sum_up(const dperf_trace_study *study, const dperf_strings *command, const dperf_trace *nearest,
+                            dperf_extrapolation *result)
 {
     describe_study(study, result);
     add_new(&result->warnings, &study->warnings);

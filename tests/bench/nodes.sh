@@ -70,10 +70,10 @@ plan() {
         ;;
     [Cc]lover[Ll]eaf*)
         case $2 in
-        *bm16.in) cells=3840*3840 all_steps=2955 ;;
-        *bm16_300.in) cells=3840*3840 all_steps=300 ;;
-        *bm32_short.in) cells=7680*3840 all_steps=87 ;;
-        *) cells=15360*15360 all_steps=2955 ;;
+        *bm16.in) cells="3840*3840" all_steps=2955 ;;
+        *bm16_300.in) cells="3840*3840" all_steps=300 ;;
+        *bm32_short.in) cells="7680*3840" all_steps=87 ;;
+        *) cells="15360*15360" all_steps=2955 ;;
         esac
         memory="$cells/$3/$clover_side/$clover_side" work=$memory steps=$all_steps/$clover_steps
         case $1 in

@@ -7,7 +7,7 @@ chmod 755 "$work"
 cp -r "$DPERF_PREFIX" prefix
 PATH=$work/prefix/bin:$PATH
 cc -o without_namespaces "$programs/isolation/without_namespaces.c"
-mkdir -m 1777 temporary
+mkdir -m 1777 temporary cache
 export TMPDIR=$work/temporary OMPI_MCA_odls_base_sigkill_timeout=0
 ways=(own copy)
 ((EUID)) || ways+=(user)
@@ -17,7 +17,7 @@ choose() {
     as=() owner=$EUID
     if [[ $1 != own ]] && ((EUID == 0)); then
         owner=65534
-        as=(setpriv --reuid "$owner" --regid "$owner" --clear-groups env HOME="$work/tree")
+        as=(setpriv --reuid "$owner" --regid "$owner" --clear-groups env HOME="$work/tree" XDG_CACHE_HOME="$work/cache")
     fi
     [[ $1 != copy ]] || as+=("$work/without_namespaces")
 }

@@ -35,9 +35,11 @@ for preset in ethernet-1g:125e6:50e-6:2 ethernet-10g:1.25e9:20e-6:2 infiniband-h
     IFS=: read -r name bandwidth latency crossings <<<"$preset"
     expect_text list.txt "^$name "
     dperf predict matmul.dperf --platform "$name" --set speed=1e9x --set memory-bandwidth=1e9x --json >answer.json
-    expect_near "$name" "$(jq .predicted_seconds answer.json)" "640000 / $bandwidth + $crossings * $latency" 0.005
+    # What is left of the compute is time off the core, which no setting removes.
+    expect_json answer.json "(640000 / $bandwidth + $crossings * $latency) as \$wire | .mean.compute_seconds < 0.002 and
+        .predicted_seconds > 0.995 * \$wire and .predicted_seconds < 1.005 * \$wire + 2 * .mean.compute_seconds"
 done
-expect_equal "digits" "$(dperf predict matmul.dperf --json)" "$(dperf predict matmul.dperf --json)"
+expect_same_output "digits" dperf predict matmul.dperf --json == dperf predict matmul.dperf --json
 
 # A preset's file is a platform like any other.
 cp "$(dperf platforms --json | jq -r '.platforms[] | select(.default).file')" 'my cluster.xml'

@@ -6,14 +6,14 @@ needs smpicc smpirun "$DPERF_PREFIX/lib/dperf/dperf-replay"
 mpicc.openmpi -O1 -o native "$programs/replay_families.c"
 smpicc -O1 -o simulated "$programs/replay_families.c"
 
-# platform FILE [KEY:VALUE...]: 1 MB/s and 100 us between nodes, whose cores take no time.
+# platform FILE [KEY:VALUE...]: 1 MB/s and 100 us between nodes.
 platform() {
     local file=$1 option
     shift
     {
         echo '<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">'
         echo '<platform version="4.1"><config>'
-        for option in smpi/host-speed:1f "$@"; do echo "<prop id=\"${option%%:*}\" value=\"${option#*:}\"/>"; done
+        for option in smpi/host-speed:1Gf "$@"; do echo "<prop id=\"${option%%:*}\" value=\"${option#*:}\"/>"; done
         echo '</config><zone id="z" routing="Full">'
         echo '<cluster id="c" prefix="n" suffix="" radical="0-3" speed="1Gf" core="2" bw="1MBps" lat="50us"'
         echo 'loopback_bw="20MBps" loopback_lat="1us"/></zone></platform>'
@@ -33,7 +33,7 @@ platform tuned.xml network/model:SMPI network/crosstraffic:1 network/TCP-gamma:4
 printf 'n%d\n' 0 1 2 3 >hosts
 
 predicted() {
-    dperf predict "$1.dperf" --platform "$2" --hostfile hosts --json >prediction.json
+    dperf predict "$1.dperf" --platform "$2" --hostfile hosts --set speed=1e9x --json >prediction.json
     expect_json prediction.json '[.warnings[] | select(test("not modelled|unmatched"))] == []'
     jq .predicted_seconds prediction.json
 }

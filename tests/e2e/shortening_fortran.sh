@@ -13,10 +13,10 @@ expect_shortened() {
 mpifort -O2 -o plain "$sources/verdicts.f90"
 dperf-fc -O2 -c "$sources/verdicts.f90"
 dperf-fc -o verdicts verdicts.o
-expect_equal "output" "$("${mpirun[@]}" -n 1 ./verdicts 30)" "$("${mpirun[@]}" -n 1 ./plain 30)"
+expect_same_output "output" "${mpirun[@]}" -n 1 ./verdicts 30 == "${mpirun[@]}" -n 1 ./plain 30
 dperf loops --json verdicts >loops.json
 expect_json loops.json '.not_rewritten == [] and .not_placed == [] and (.self_checks | length) == 1'
-jq -r '.loops | group_by(.line)[] | "\(.[0].line) \(map(.reason_code) | join(" "))"' loops.json >got
+jq -r '.loops | group_by(.line)[] | "\(.[0].line) \(map(.reason_code) | sort | join(" "))"' loops.json >got
 grep -n '[^ ] ! [a-z_ ]*$' "$sources/verdicts.f90" | sed -E 's/:.* ! / /' >expected
 diff expected got || fail "verdicts"
 expect_shortened -- ./verdicts 300
@@ -26,7 +26,7 @@ echo 'void halve_(double *values, int *count) { for (int i = 0; i < *count; i++)
 dperf-cc -O2 -c halve.c
 mpifort -O2 -fopenmp -DSHRINK=0.99D0 -o plain "$sources/converging.F" halve.o -lblas
 dperf-fc -O2 -fopenmp -DSHRINK=0.99D0 -o converging "$sources/converging.F" halve.o -lblas
-expect_equal "output" "$("${mpirun[@]}" -n 1 ./converging)" "$("${mpirun[@]}" -n 1 ./plain)"
+expect_same_output "output" "${mpirun[@]}" -n 1 ./converging == "${mpirun[@]}" -n 1 ./plain
 dperf loops --json converging >loops.json
 expect_json loops.json '.offered_hints == ["iterations converging.F:11 N"]'
 expect_shortened --hint 'iterations converging.F:11 459' -- ./converging

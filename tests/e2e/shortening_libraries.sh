@@ -15,7 +15,7 @@ expect_shortened() {
 
 dperf-cc -O1 -fopenmp -o teams "$sources/teams.c"
 mpicc -O1 -fopenmp -o plain "$sources/teams.c"
-expect_equal "output" "$("${mpirun[@]}" -n 1 ./teams)" "$("${mpirun[@]}" -n 1 ./plain)"
+expect_same_output "output" "${mpirun[@]}" -n 1 ./teams == "${mpirun[@]}" -n 1 ./plain
 expect_shortened 3 ./teams
 
 dperf-cc -O1 -o kernels "$sources/kernels.c" -lblas -lfftw3

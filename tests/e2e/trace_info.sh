@@ -31,3 +31,8 @@ expect_failure 1 'is not a trace' dperf info /dev/zero
 expect_failure 1 'cannot read absent\.dperf' dperf info absent.dperf
 expect_failure 1 'Is a directory' dperf info .
 expect_failure 2 'name one trace' dperf info
+
+# A stored recording of `production 40 200` on 2 ranks, in format version 2.
+dperf info --json "$tests/data/trace/version-2.dperf" >info.json
+expect_json info.json '.ranks == 2 and .calls.MPI_Sendrecv == {count: 80, bytes: (80 * 128)} and .calls.MPI_Allreduce.count == 8'
+expect_near "compute" "$(jq .compute_seconds info.json)" "2 * (0.02 + 40 * 100 * 1e-7)" 0.2

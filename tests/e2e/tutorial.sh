@@ -6,7 +6,7 @@ needs mpicc dperf-cc "$DPERF_PREFIX/lib/dperf/dperf-replay"
 cp "$tests/../samples/jacobi.c" .
 awk '/^```/ { inside = $0 == "```sh"; next } inside' "$tests/../docs/tutorial.md" >commands
 expect_success bash -e commands
-expect_equal "predictions" "$(grep -c '^Predicted time' success.out)" 3
+expect_equal "predictions" "$(grep -c '^Predicted time' success.out)" 4
 expect_text success.out '^On 2 nodes, '
 expect_text sweep.svg '<svg'
 expect_text report.html 'MPI_Sendrecv'

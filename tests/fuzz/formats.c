@@ -71,7 +71,7 @@ static void read_platform(dperf_error *error)
     if (dperf_platform_load(&platform, input.path, error)) {
         dperf_grow_platform(&platform, 5, 2);
         dperf_change_figures(&platform, DPERF_BANDWIDTH, (dperf_change){-1, 2});
-        dperf_config_complete(&platform.config, &warnings);
+        dperf_config_complete(&platform.config, 65536, &warnings);
         dperf_list_hosts(&platform, &hosts, error);
         dperf_xml_write(platform.document, &text);
         dperf_hosts_free(&hosts);
@@ -97,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_inputs(data, size, is_index ? index_names : paraver_names,
                  is_index || strcmp(format, "paraver") == 0 ? 3 : 1);
     if (is_index) {
-        use(dperf_import_folder(".", &(dperf_read_options){0}, &error));
+        use(dperf_trace_open_as(".", &(dperf_read_options){0}, &error));
     } else if (strcmp(format, "platform") == 0) {
         read_platform(&error);
     } else if (strcmp(format, "hints") == 0) {

@@ -358,7 +358,8 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef region)
 {
     rank_reader *const self = context;
     self->last = time;
-    if (self->depth > 0 && dperf_map_find(&self->archive->region_call, region) && --self->depth == 0) {
+    const bool leaves_call = self->depth > 0 && dperf_map_find(&self->archive->region_call, region);
+    if (leaves_call && --self->depth == 0) {
         self->events->calls.items[self->events->calls.count - 1].call_ns = elapse(self, time);
     }
     return OTF2_CALLBACK_SUCCESS;

@@ -20,7 +20,8 @@ dperf_ledger *dperf_ledger_new(uint32_t rank, uint32_t ranks)
     dperf_ledger *const ledger = dperf_alloc(1, sizeof *ledger);
     *ledger = (dperf_ledger){.rank = (int32_t)rank, .ranks = ranks};
     *dperf_ledger_comm(ledger, DPERF_COMM_WORLD) = (dperf_comm_view){.size = ranks, .members = ranks, .own = rank};
-    *dperf_ledger_comm(ledger, DPERF_COMM_SELF) = (dperf_comm_view){.identity = rank + 1ULL, .peers = &ledger->rank, .size = 1, .members = 1};
+    *dperf_ledger_comm(ledger, DPERF_COMM_SELF) =
+        (dperf_comm_view){.identity = rank + 1ULL, .peers = &ledger->rank, .size = 1, .members = 1};
     return ledger;
 }
 
@@ -55,7 +56,8 @@ dperf_request_origin *dperf_ledger_request(dperf_ledger *ledger, uint32_t id)
 static dperf_comm_view created_by(dperf_ledger *ledger, const dperf_event *event)
 {
     const uint32_t local = (uint32_t)event->root < event->member_count ? (uint32_t)event->root : 0;
-    dperf_comm_view comm = {.peers = event->members + local, .size = event->member_count - local, .members = event->member_count};
+    dperf_comm_view comm = {
+        .peers = event->members + local, .size = event->member_count - local, .members = event->member_count};
     bool is_world = comm.size == ledger->ranks;
     for (uint32_t i = 0; i < event->member_count; i++) {
         if ((uint32_t)event->members[i] >= ledger->ranks) {

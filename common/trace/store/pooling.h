@@ -13,7 +13,7 @@ dperf_pool *dperf_pool_new(void);
 void dperf_pool_free(dperf_pool *pool);
 
 /* Both take a rank's encoded info. Add all ranks first. One that has nothing to pool stays as it is. */
-void dperf_pool_add(dperf_pool *pool, const dperf_bytes *info);
-void dperf_pool_apply(dperf_pool *pool, dperf_bytes *info);
+void dperf_pool_add(dperf_pool *pool, const dperf_bytes *encoded);
+void dperf_pool_apply(dperf_pool *pool, dperf_bytes *encoded);
 
 #endif

@@ -15,7 +15,7 @@ typedef enum {
     DPERF_PATTERN_EXCHANGE_TRAIN, /* several without a pause, and the time of one */
     DPERF_PATTERN_EXCHANGE_PAIR,  /* two without a pause, which start in step */
     DPERF_PATTERN_EAGER,          /* gives 1 if a send completes without its receive, and otherwise 0 */
-    DPERF_PATTERN_PROGRESS, /* gives 1 if the message arrives during the rest, and otherwise 0 */
+    DPERF_PATTERN_PROGRESS,       /* gives 1 if the message arrives during the rest, and otherwise 0 */
     DPERF_PATTERN_END
 } dperf_pattern;
 

@@ -36,7 +36,8 @@ static uint64_t class_of(const dperf_specimen *specimen, const dperf_begun_trans
     if (!dperf_offset_between(&specimen->lattice, transfer->message->from, transfer->message->to, offset)) {
         return transfer->site;
     }
-    return dperf_hash_mix(transfer->site, (uint64_t)(!offset->along[0] + !offset->along[1] + !offset->along[2]));
+    const int shared_axes = !offset->along[0] + !offset->along[1] + !offset->along[2];
+    return dperf_hash_mix(transfer->site, (uint64_t)shared_axes);
 }
 
 static double block_of(const dperf_event *event)

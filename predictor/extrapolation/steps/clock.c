@@ -75,7 +75,7 @@ static bool is_whole(double number)
 
 static double rounded(const dperf_step_clock *clock, double value)
 {
-    return clock->granule ? -floor(-value / clock->granule) * clock->granule : value;
+    return clock->granule != 0 ? -floor(-value / clock->granule) * clock->granule : value;
 }
 
 /* Sets the pace, and returns how poor a clock the site is. Exact ones come first, and of those the one that ticks once

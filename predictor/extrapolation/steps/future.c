@@ -57,7 +57,8 @@ dperf_future dperf_future_of(const dperf_run_loop *loop, double *ticks)
     for (uint32_t turn = 0; !ticks && turn <= loop->turns; turn++) {
         future.ticks[turn] = turn;
     }
-    for (uint32_t turn = loop->turns; turn-- > 0 && turn + MOST_ENDING_TURNS >= loop->turns;) {
+    for (uint32_t back = 1; back <= loop->turns && back <= MOST_ENDING_TURNS; back++) {
+        const uint32_t turn = loop->turns - back;
         const bool is_in_last_tick = future.ticks[loop->turns] - future.ticks[turn + 1] < 1;
         if (turn > loop->turns / 2 && is_in_last_tick &&
             count_kind(loop, 0, loop->turns, kind_of(&future, turn)) == 1) {
@@ -153,7 +154,7 @@ static dperf_kind_future by_spacing(const dperf_future *future, uint32_t kind)
     for (uint32_t turn = 0; turn < future->turns; turn++) {
         if (kind_of(future, turn) == kind) {
             const double at = future->ticks[turn + 1];
-            first = count++ ? first : at;
+            first = count++ > 0 ? first : at;
             longest = count > 1 ? fmax(longest, at - last) : 0;
             shortest = count > 1 ? fmin(shortest, at - last) : INFINITY;
             last = at;

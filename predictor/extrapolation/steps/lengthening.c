@@ -187,7 +187,7 @@ static bool check_explained(const dperf_lengthening *self, dperf_error *error)
     for (uint32_t step = 0; step < longer->steps.count; step++) {
         const uint64_t site = dperf_event_at(longer, step)->site;
         if (dperf_count_up(&visits, site) > dperf_count_of(&explained, site)) {
-            example = unexplained++ ? example : step;
+            example = unexplained++ > 0 ? example : step;
         }
     }
     dperf_map_free(&visits);
@@ -308,7 +308,8 @@ void dperf_describe_lengthening(const dperf_lengthening *lengthening, dperf_extr
          future < lengthening->futures + lengthening->script.loops.count; future++) {
         const dperf_run_loop *const loop = future->loop;
         for (uint32_t turn = 0, kind = 0; turn < future->turns; turn++) {
-            if (loop->kinds.items[turn] != kind || future->kinds[kind++].turns < 0.5) {
+            const bool is_first = loop->kinds.items[turn] == kind;
+            if (!is_first || future->kinds[kind++].turns < 0.5) {
                 continue;
             }
             char *const name = name_kind(loop, turn);

@@ -31,7 +31,7 @@ static int put_mapped(const char *path)
     const int file = open(path, O_RDWR);
     char *const bytes = file < 0 || ftruncate(file, 8) ? MAP_FAILED : mmap(NULL, 8, PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
-    return bytes == MAP_FAILED || munmap(memcpy(bytes, "mapped.\n", 8), 8);
+    return bytes == MAP_FAILED || munmap(memset(bytes, 'm', 8), 8);
 }
 
 static int shell(const char *format, const char *one, const char *other)

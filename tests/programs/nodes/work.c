@@ -16,7 +16,7 @@ static double cpu_seconds(void)
 
 static void *spin(void *milliseconds)
 {
-    for (const double end = cpu_seconds() + 1e-3 * (double)(long)milliseconds; cpu_seconds() < end;) {
+    for (const double end = cpu_seconds() + 1e-3 * (double)*(long *)milliseconds; cpu_seconds() < end;) {
         for (volatile int i = 0; i < 20000; i++) {
         }
     }
@@ -30,15 +30,15 @@ static void run_step(const char *kind, long n, double *restrict a, const double 
             a[i] = b[i] + 0.5 * b[n + i];
         }
     } else if (strcmp(kind, "openmp") == 0) { /* n ms alone, and then four shares of n ms */
-        spin((void *)n);
+        spin(&n);
 #pragma omp parallel for
         for (int share = 0; share < 4; share++) {
-            spin((void *)n);
+            spin(&n);
         }
     } else if (strcmp(kind, "pthreads") == 0) {
         pthread_t threads[4];
         for (int i = 0; i < 4; i++) {
-            pthread_create(&threads[i], NULL, spin, (void *)n);
+            pthread_create(&threads[i], NULL, spin, &n);
         }
         for (int i = 0; i < 4; i++) {
             pthread_join(threads[i], NULL);

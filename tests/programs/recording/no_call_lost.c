@@ -32,6 +32,7 @@ static void exchange(MPI_Comm comm)
 
 static int exchange_on_deletion(MPI_Comm comm, int key, void *value, void *state)
 {
+    (void)comm, (void)key, (void)value, (void)state;
     exchange(MPI_COMM_WORLD);
     return MPI_SUCCESS;
 }

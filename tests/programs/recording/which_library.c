@@ -7,6 +7,7 @@
 
 static int print_if_mpi(struct dl_phdr_info *module, size_t size, void *unused)
 {
+    (void)size, (void)unused;
     return (strstr(module->dlpi_name, "/libmpi.so") || strstr(module->dlpi_name, "/libmpich.so")) &&
            puts(module->dlpi_name) < 0;
 }

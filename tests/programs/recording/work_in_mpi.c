@@ -29,8 +29,10 @@ static void spend(double seconds)
     own_seconds += seconds;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 static void slow_operation(void *in, void *out, int *count, MPI_Datatype *type)
 {
+    (void)in, (void)out, (void)type;
     spend(0.1e-6 * *count);
 }
 

@@ -22,14 +22,14 @@ static int64_t counted(int64_t real, int64_t *stop)
     return *stop + ++spent_ns;
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t __clock_id, struct timespec *__tp)
 {
     static int64_t stops[16];
     static int (*real)(clockid_t, struct timespec *);
     real = real ? real : dlsym(RTLD_NEXT, "clock_gettime");
-    const int result = real(clock, time);
-    const int64_t ns = counted(time->tv_sec * 1000000000 + time->tv_nsec, &stops[clock & 15]);
-    *time = (struct timespec){ns / 1000000000, ns % 1000000000};
+    const int result = real(__clock_id, __tp);
+    const int64_t ns = counted(__tp->tv_sec * 1000000000 + __tp->tv_nsec, &stops[__clock_id & 15]);
+    *__tp = (struct timespec){ns / 1000000000, ns % 1000000000};
     return result;
 }
 

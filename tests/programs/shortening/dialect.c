@@ -8,7 +8,9 @@
 #include <immintrin.h>
 #endif
 
+#ifndef __clang__
 void *own_allocator(size_t bytes) __attribute__((malloc(free, 1)));
+#endif
 
 static atomic_int rounds;
 static _Atomic(long) total;
@@ -19,7 +21,7 @@ int main(int argc, char **argv)
     atomic_fetch_add(&rounds, 1);
     long expected = 0;
     atomic_compare_exchange_strong(&total, &expected, 2);
-    const double complex turn = argc + I;
+    const double complex turn = (double)argc + I;
     for (int i = 0; i < 1000; i += 2) {
         values[i] = sqrt(2.0 * i) + fabs(turn) + pow(i, 2) + cimag(turn);
 #ifdef __SSE2__

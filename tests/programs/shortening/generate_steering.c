@@ -1,5 +1,5 @@
-/* generate_steering SEED [c++]: prints an MPI program in which what one loop computes steers messages by a random chain of
- * routes, while what another computes is only printed. The first must run in full, and the second need not. */
+/* generate_steering SEED [c++]: prints an MPI program in which what one loop computes steers messages by a random chain
+ * of routes, while what another computes is only printed. The first must run in full, and the second need not. */
 #include "generating.h"
 
 /* In all templates @ stands for a number that keeps names apart. */
@@ -23,9 +23,11 @@ enum {
 };
 static const char *const routes[] = {
     "long global@;$global@ = v; return global@;",
-    "struct pair@ { int other; long held; };$struct pair@ *p = (struct pair@ *)allocate(4 * sizeof *p); p[rank + 1].held = v; "
+    "struct pair@ { int other; long held; };$struct pair@ *p = (struct pair@ *)allocate(4 * sizeof *p); p[rank + "
+    "1].held = v; "
     "struct pair@ copy = p[rank + 1]; return copy.held;",
-    "$long *p = (long *)allocate(16 * sizeof *p); p[rank] = v; p = (long *)realloc(p, 4000 * sizeof *p); return p[rank];",
+    "$long *p = (long *)allocate(16 * sizeof *p); p[rank] = v; p = (long *)realloc(p, 4000 * sizeof *p); return "
+    "p[rank];",
     "static void put@(long *to, long v) { *to = v; }$void (*volatile f)(long *, long) = put@; long r; f(&r, v); return "
     "r;",
     "$long r; MPI_Sendrecv(&v, 1, MPI_LONG, 1 - rank, @, &r, 1, MPI_LONG, 1 - rank, @, WORLD, MPI_STATUS_IGNORE); "
@@ -39,7 +41,8 @@ static const char *const routes[] = {
     "$FILE *f = tmpfile(); long r = 0; fwrite(&v, sizeof v, 1, f); rewind(f); if (!fread(&r, sizeof r, 1, f)) abort(); "
     "fclose(f); return r;",
     "$union { double d; uint64_t bits; } u; u.d = (double)v; return (long)(u.bits >> 40) % 9973;",
-    "$double d = (double)v; uint64_t *bits = (uint64_t *)allocate(16); bits[0] = bits[1] = 0; memcpy(bits + rank, &d, 8); return "
+    "$double d = (double)v; uint64_t *bits = (uint64_t *)allocate(16); bits[0] = bits[1] = 0; memcpy(bits + rank, &d, "
+    "8); return "
     "(long)(bits[rank] >> 40) % 9973;",
     "$long r = 1; if (v % 2 == 0) r += 1; if (v / 2 % 2) r += 2; if (v / 4 % 2) r += 4; if (v / 8 % 2) r += 8; if (v / "
     "16 % 2) r += 16; if (v / 32 % 2) r += 32; return r;",
@@ -112,24 +115,33 @@ static const char *const routes[] = {
 
 /* In C++ these take the place of all but the harmless ones. */
 static const char *const cxx_routes[] = {
-    "struct holder@ { long held; long &at(int) { return held; } };$holder@ h; long &(holder@::*volatile m)(int) = &holder@::at; (h.*m)(0) = v; return h.held;",
-    "struct base@ { virtual long get(long) { return 0; } }; struct derived@ : base@ { long get(long v) override { return v; } };"
+    "struct holder@ { long held; long &at(int) { return held; } };$holder@ h; long &(holder@::*volatile m)(int) = "
+    "&holder@::at; (h.*m)(0) = v; return h.held;",
+    "struct base@ { virtual long get(long) { return 0; } }; struct derived@ : base@ { long get(long v) override { "
+    "return v; } };"
     "$derived@ d; base@ *b = &d; long (base@::*volatile m)(long) = &base@::get; return (b->*m)(v);",
-    "struct left@ { long a = 0; }; struct right@ { long b = 0; void set(long v) { b = v; } }; struct both@ : left@, right@ {};"
+    "struct left@ { long a = 0; }; struct right@ { long b = 0; void set(long v) { b = v; } }; struct both@ : left@, "
+    "right@ {};"
     "$both@ o; void (both@::*volatile m)(long) = &right@::set; (o.*m)(v); return o.b;",
     "$std::unordered_map<long, long> m; m[rank] = v; m[rank + 2] = 1; return m.at(rank);",
     "$std::unordered_map<long, long> m; m[v] = 1; return m.begin()->first;",
-    "static void note@(std::vector<long> &list, long v) { list.push_back(v); }$std::vector<long> list; if (v % 2) note@(list, 5); "
-    "else { note@(list, 1); note@(list, 2); } if (v / 2 % 2) note@(list, 3); if (v / 4 % 2) note@(list, 4); return list.size() + 7 * list.back();",
+    "static void note@(std::vector<long> &list, long v) { list.push_back(v); }$std::vector<long> list; if (v % 2) "
+    "note@(list, 5); "
+    "else { note@(list, 1); note@(list, 2); } if (v / 2 % 2) note@(list, 3); if (v / 4 % 2) note@(list, 4); return "
+    "list.size() + 7 * list.back();",
     "static long count@; static void add@(int n) { for (int i = 0; i < n; i++) count@ += i; }"
     "$if (v % 2) add@(40); if (v / 2 % 2) add@(50); if (v / 4 % 2) add@(60); if (v / 8 % 2) add@(70); return count@;",
     "template <typename T> MPI_Datatype type@(); template <> MPI_Datatype type@<double>() { return MPI_DOUBLE; }"
     "$double d = v, r; MPI_Allreduce(&d, &r, 1, type@<double>(), MPI_MAX, WORLD); return (long)r;",
-    "$std::vector<double> d(1, v), all(2); MPI_Allgather(d.data(), 8, MPI_BYTE, all.data(), 8, MPI_BYTE, WORLD); return (long)all[1 - rank];",
-    "$MPI_Barrier(WORLD); std::string name = \"late@.\" + std::to_string(rank); { std::ofstream f(name); f << v; } long r = 0; "
+    "$std::vector<double> d(1, v), all(2); MPI_Allgather(d.data(), 8, MPI_BYTE, all.data(), 8, MPI_BYTE, WORLD); "
+    "return (long)all[1 - rank];",
+    "$MPI_Barrier(WORLD); std::string name = \"late@.\" + std::to_string(rank); { std::ofstream f(name); f << v; } "
+    "long r = 0; "
     "MPI_Barrier(WORLD); std::ifstream f(name); f >> r; return r;",
-    "$static long held; long r = 0; MPI_Request q; MPI_Send_init(&held, 1, MPI_LONG, 1 - rank, 300 + @, WORLD, &q); held = v; "
-    "MPI_Start(&q); MPI_Recv(&r, 1, MPI_LONG, 1 - rank, 300 + @, WORLD, MPI_STATUS_IGNORE); MPI_Wait(&q, MPI_STATUS_IGNORE); return r;"};
+    "$static long held; long r = 0; MPI_Request q; MPI_Send_init(&held, 1, MPI_LONG, 1 - rank, 300 + @, WORLD, &q); "
+    "held = v; "
+    "MPI_Start(&q); MPI_Recv(&r, 1, MPI_LONG, 1 - rank, 300 + @, WORLD, MPI_STATUS_IGNORE); MPI_Wait(&q, "
+    "MPI_STATUS_IGNORE); return r;"};
 
 static int is_cxx;
 
@@ -139,7 +151,8 @@ static const char *const sinks[] = {
     "for (long i = 0; i < v % 199; i++) MPI_Barrier(MPI_COMM_SELF);",
     "for (int bit = 0; bit < 12; bit++) { if (v >> bit & 1) MPI_Barrier(MPI_COMM_SELF); else MPI_Bcast(0, 0, MPI_INT, "
     "0, MPI_COMM_SELF); }",
-    "int counts[1] = {(int)(v % 997)}, starts[1] = {0}; MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_CHAR, other, counts, starts, "
+    "int counts[1] = {(int)(v % 997)}, starts[1] = {0}; MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_CHAR, other, counts, "
+    "starts, "
     "MPI_CHAR, MPI_COMM_SELF);"};
 
 static void print_route(const char *route, int number)
@@ -158,7 +171,8 @@ static void print_chain(const char *name, int first, size_t choices)
 {
     const int length = 1 + (int)below(3);
     for (int i = 0; i < length; i++) {
-        print_route(is_cxx && choices > HARMLESS ? cxx_routes[below(COUNT(cxx_routes))] : routes[below(choices)], first + i);
+        print_route(is_cxx && choices > HARMLESS ? cxx_routes[below(COUNT(cxx_routes))] : routes[below(choices)],
+                    first + i);
     }
     printf("static long %s(long v) {", name);
     for (int i = 0; i < length; i++) {

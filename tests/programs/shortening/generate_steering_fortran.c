@@ -2,16 +2,17 @@
 #include "generating.h"
 
 /* Each adds to all n elements of `a`, on its first line. */
-static const char *const kernels[] = {"a = a + 1",
-                                      "a(n:1:-1) = a(n:1:-1) + 1",
-                                      "do i = 1, n; a(i) = a(i) + 1; end do",
-                                      "do i = n, 1, -1; a(i) = a(i) + 1; end do",
-                                      "do i = 1, n - 1, 2; a(i:i + 1) = a(i:i + 1) + 1; end do",
-                                      "do shared = 1, n; call bump(a(shared)); end do",
-                                      "do j = 0, 99; do i = 1, n / 100; a(j * (n / 100) + i) = a(j * (n / 100) + i) + 1; end do; end do",
-                                      "where (a >= 0) a = a + 1",
-                                      "forall (i = 1:n) a(i) = a(i) + 1",
-                                      "do concurrent (i = 1:n); a(i) = a(i) + 1; end do"};
+static const char *const kernels[] = {
+    "a = a + 1",
+    "a(n:1:-1) = a(n:1:-1) + 1",
+    "do i = 1, n; a(i) = a(i) + 1; end do",
+    "do i = n, 1, -1; a(i) = a(i) + 1; end do",
+    "do i = 1, n - 1, 2; a(i:i + 1) = a(i:i + 1) + 1; end do",
+    "do shared = 1, n; call bump(a(shared)); end do",
+    "do j = 0, 99; do i = 1, n / 100; a(j * (n / 100) + i) = a(j * (n / 100) + i) + 1; end do; end do",
+    "where (a >= 0) a = a + 1",
+    "forall (i = 1:n) a(i) = a(i) + 1",
+    "do concurrent (i = 1:n); a(i) = a(i) + 1; end do"};
 
 /* Each is the body of `function route@(v) result(r)`. The first HARMLESS ones steer nothing themselves. */
 enum {
@@ -20,11 +21,14 @@ enum {
 static const char *const routes[] = {
     "integer :: held\ncommon /block@/ held\nheld = v; r = held",
     "type(pair) :: one, two\nallocate(one%values(4)); one%values(rank + 1) = v; two = one; r = two%values(rank + 1)",
-    "integer, target :: held(3, 3)\ninteger, pointer :: part(:)\npart => held(2, :); part(rank + 1) = v; r = held(2, rank + 1)",
-    "integer :: many(200 + @)\nmany(1) = v; call MPI_Bcast(many, 200 + @, MPI_INTEGER, 0, MPI_COMM_WORLD, e); r = many(1)",
+    "integer, target :: held(3, 3)\ninteger, pointer :: part(:)\npart => held(2, :); part(rank + 1) = v; r = held(2, "
+    "rank + 1)",
+    "integer :: many(200 + @)\nmany(1) = v; call MPI_Bcast(many, 200 + @, MPI_INTEGER, 0, MPI_COMM_WORLD, e); r = "
+    "many(1)",
     "integer :: many(200 + @)\nmany(1) = v\n"
     "call MPI_Allreduce(MPI_IN_PLACE, many, 200 + @, MPI_INTEGER, MPI_MAX, MPI_COMM_WORLD, e); r = many(1)",
-    "real(8) :: x, y\nx = v; call MPI_Sendrecv(x, 1, MPI_DOUBLE_PRECISION, 1 - rank, 100 + @, y, 1, MPI_DOUBLE_PRECISION, "
+    "real(8) :: x, y\nx = v; call MPI_Sendrecv(x, 1, MPI_DOUBLE_PRECISION, 1 - rank, 100 + @, y, 1, "
+    "MPI_DOUBLE_PRECISION, "
     "1 - rank, 100 + @, MPI_COMM_WORLD, MPI_STATUS_IGNORE, e); r = nint(y)",
     "character(20) :: text\nwrite(text, *) v; read(text, *) r",
     "real :: x\ninteger :: bits\nequivalence (x, bits)\nx = v; r = modulo(bits / 4096, 9973)",
@@ -34,16 +38,23 @@ static const char *const routes[] = {
     "procedure(put), pointer :: chosen\nchosen => put; call chosen(r, v)",
     "class(pair), allocatable :: object\nallocate(object); call object%keep(v); r = object%values(1)",
     "integer :: held(8)\nheld = 0; call put_all(held(1:8:2), v); r = held(3)",
-    "character(:), allocatable :: text\ncharacter(20) :: word\nwrite(word, '(i0)') v; text = ' ' // trim(adjustl(word)); read(text, *) r",
-    "integer :: unit\nopen(newunit=unit, status='scratch'); write(unit, *) v; rewind(unit); read(unit, *) r; close(unit)",
-    "integer :: held(3)\nheld = v; open(30 + @, status='scratch', form='unformatted'); write(30 + @) held(1:3:2); held = 0\n"
+    "character(:), allocatable :: text\ncharacter(20) :: word\nwrite(word, '(i0)') v; text = ' ' // "
+    "trim(adjustl(word)); read(text, *) r",
+    "integer :: unit\nopen(newunit=unit, status='scratch'); write(unit, *) v; rewind(unit); read(unit, *) r; "
+    "close(unit)",
+    "integer :: held(3)\nheld = v; open(30 + @, status='scratch', form='unformatted'); write(30 + @) held(1:3:2); held "
+    "= 0\n"
     "rewind(30 + @); read(30 + @) held(2:3); r = held(3)",
-    "integer :: held\nnamelist /group/ held\nheld = v; open(50 + @, status='scratch'); write(50 + @, nml=group); held = 0\n"
+    "integer :: held\nnamelist /group/ held\nheld = v; open(50 + @, status='scratch'); write(50 + @, nml=group); held "
+    "= 0\n"
     "rewind(50 + @); read(50 + @, nml=group); r = held",
-    "open(70 + @, file='passed@' // achar(48 + rank)); write(70 + @, *) v; close(70 + @); call MPI_Barrier(MPI_COMM_WORLD, e)\n"
+    "open(70 + @, file='passed@' // achar(48 + rank)); write(70 + @, *) v; close(70 + @); call "
+    "MPI_Barrier(MPI_COMM_WORLD, e)\n"
     "open(70 + @, file='passed@' // achar(49 - rank)); read(70 + @, *) r; close(70 + @)",
-    "open(90 + @, status='scratch', access='stream'); write(90 + @) repeat('x', modulo(v, 499)); inquire(90 + @, size=r)",
-    "real(8), allocatable :: x(:, :), y(:, :)\nallocate(x(40, 40)); x = 0; x(1, 1) = v; x(2, 1) = 1; y = matmul(x, x); r = nint(y(2, 1))",
+    "open(90 + @, status='scratch', access='stream'); write(90 + @) repeat('x', modulo(v, 499)); inquire(90 + @, "
+    "size=r)",
+    "real(8), allocatable :: x(:, :), y(:, :)\nallocate(x(40, 40)); x = 0; x(1, 1) = v; x(2, 1) = 1; y = matmul(x, x); "
+    "r = nint(y(2, 1))",
     "real(8) :: x(997)\nx = 0; x(modulo(v, 997) + 1) = 1; r = maxloc(x, 1)",
     "real(8) :: x(3)\nx = [1d0, dble(v), 2d0]; r = nint(maxval(x))",
     "integer :: x(5)\nx = 0; x(1) = v; x = cshift(x, 1); r = x(5)",
@@ -53,8 +64,10 @@ static const char *const routes[] = {
     "integer, allocatable :: x(:)\nallocate(x(v + 1)); r = size(x)",
     "integer, allocatable :: x(:)\nallocate(x(1)); r = 1; if (v > 3) then; r = v; return; end if; r = v / 2",
     "complex(8) :: z\nz = cmplx(0, v, 8); z = z * z; r = nint(sqrt(-real(z)))",
-    "integer :: request\ninteger, asynchronous :: got\ncall MPI_Irecv(got, 1, MPI_INTEGER, 1 - rank, @, MPI_COMM_WORLD, request, e)\n"
-    "call MPI_Send(v, 1, MPI_INTEGER, 1 - rank, @, MPI_COMM_WORLD, e); call MPI_Wait(request, MPI_STATUS_IGNORE, e); r = got"};
+    "integer :: request\ninteger, asynchronous :: got\ncall MPI_Irecv(got, 1, MPI_INTEGER, 1 - rank, @, "
+    "MPI_COMM_WORLD, request, e)\n"
+    "call MPI_Send(v, 1, MPI_INTEGER, 1 - rank, @, MPI_COMM_WORLD, e); call MPI_Wait(request, MPI_STATUS_IGNORE, e); r "
+    "= got"};
 
 static const char *const sinks[] = {
     "call MPI_Bcast(spare, modulo(v, 997), MPI_CHARACTER, 0, MPI_COMM_SELF, e)",
@@ -81,7 +94,8 @@ static void print_chain(const char *name, int first, size_t choices)
 
 static void print_kernel(const char *name, int line)
 {
-    printf("#line %d\nsubroutine %s(a); real(8) :: a(n); integer :: i, j\n%s\nend subroutine\n", line, name, kernels[below(COUNT(kernels))]);
+    printf("#line %d\nsubroutine %s(a); real(8) :: a(n); integer :: i, j\n%s\nend subroutine\n", line, name,
+           kernels[below(COUNT(kernels))]);
 }
 
 int main(int argc, char **argv)
@@ -97,10 +111,12 @@ int main(int argc, char **argv)
     print_kernel("printed_kernel", 2000);
     print_chain("steering", 1, COUNT(routes));
     print_chain("printed", 11, HARMLESS);
-    printf("end module\nuse routes\nreal(8), allocatable :: a(:), b(:)\ncharacter :: spare(1000)\ninteger :: step, v, e\n"
-           "call MPI_Init(e); call MPI_Comm_rank(MPI_COMM_WORLD, rank, e)\nallocate(a(n), b(n), source=0d0)\n"
-           "do step = 1, %zu\ncall steering_kernel(a); call printed_kernel(b)\nif (step < 0) call MPI_Barrier(MPI_COMM_WORLD, e)\nend do\n"
-           "v = steering(nint(a(%zu)))\n%s\nprint *, printed(nint(b(7)))\ncall MPI_Finalize(e)\nend\n",
-           400 + below(100), 1 + below(20000), sinks[below(COUNT(sinks))]);
+    printf(
+        "end module\nuse routes\nreal(8), allocatable :: a(:), b(:)\ncharacter :: spare(1000)\ninteger :: step, v, e\n"
+        "call MPI_Init(e); call MPI_Comm_rank(MPI_COMM_WORLD, rank, e)\nallocate(a(n), b(n), source=0d0)\n"
+        "do step = 1, %zu\ncall steering_kernel(a); call printed_kernel(b)\nif (step < 0) call "
+        "MPI_Barrier(MPI_COMM_WORLD, e)\nend do\n"
+        "v = steering(nint(a(%zu)))\n%s\nprint *, printed(nint(b(7)))\ncall MPI_Finalize(e)\nend\n",
+        400 + below(100), 1 + below(20000), sinks[below(COUNT(sinks))]);
     return 0;
 }

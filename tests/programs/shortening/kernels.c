@@ -15,18 +15,20 @@ int main(int argc, char **argv)
     const int one = 1;
     double *const a = calloc((size_t)cells, sizeof *a);
     double *const product = calloc((size_t)cells, sizeof *product);
-    double *const counted = calloc((size_t)cells, sizeof *counted);
+    const int many = 16 * cells; /* so that a call is too long to be left whole */
+    double *const steps = calloc((size_t)many, sizeof *steps);
+    double *const counted = calloc((size_t)many, sizeof *counted);
     fftw_complex *const wave = fftw_alloc_complex((size_t)cells);
     fftw_complex *const spectrum = fftw_alloc_complex((size_t)cells);
     const fftw_plan plan = fftw_plan_dft_2d(n, n, wave, wave, FFTW_FORWARD, FFTW_ESTIMATE);
     const fftw_plan steering = fftw_plan_dft_1d(cells, spectrum, spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
-    a[0] = 1;
+    a[0] = steps[0] = 1;
     double norm = 0;
     for (int step = 0; step < 300; step++) {
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, a, n, 1, product, n); /* shortened */
         norm += cblas_ddot(cells, product, 1, product, 1);                                             /* shortened */
         fftw_execute(plan);                                                                            /* shortened */
-        daxpy_(&cells, &(double){1}, a, &one, counted, &one); /* mpi_argument */
+        daxpy_(&many, &(double){1}, steps, &one, counted, &one); /* mpi_argument */
         MPI_Sendrecv_replace(product, cells, MPI_DOUBLE, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     }
     fftw_execute(steering); /* guards_mpi */
