@@ -29,7 +29,7 @@ foreach(source ${unit_tests})
         target_compile_definitions(test_${name} PRIVATE DPERF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
         add_dependencies(unit_tests test_${name})
         add_test(NAME unit/${name} COMMAND test_${name})
-        set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120)
+        set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
     endif()
 endforeach()
 

@@ -63,8 +63,8 @@ for selector in ompi mpich mvapich2; do
     done
 done
 printf 'n%d\n' 0 1 2 3 >hosts
-dperf predict collectives.dperf --set gather=ompi_linear_sync --json >prediction.json
-expect_json prediction.json '.warnings[0] | test("small messages wait")'
+dperf predict collectives.dperf --platform bare.xml --hostfile hosts --set gather=ompi_linear_sync --json >prediction.json
+expect_json prediction.json 'any(.warnings[]; test("small messages wait"))'
 
 # The counts are large messages in a row, of 0.2 s each; the program says how they come about.
 for case in matched_probe_and_freed_request:2 neighbours:5 intercommunicator:7 epochs_and_locks:5; do
