@@ -26,7 +26,7 @@ expect_near "as the static estimate" "$(seconds shapes.dperf infiniband-hdr)" "$
 dperf-cc -O3 "$samples/cg.c" -o cg -lm
 dperf record -n 2 --mode exact -o exact.dperf -- ./cg 200 >exact.txt 2>/dev/null
 dperf record -n 2 --mode model -o model.dperf -- ./cg 200 >model.txt 2>/dev/null
-expect_equal "results" "$(cat model.txt)" "$(cat exact.txt)"
+expect_same_output "results" cat model.txt == cat exact.txt
 expect_equal "calls" "$(dperf info model.dperf --json | jq -c '.calls | map_values([.count, .bytes])')" \
     "$(dperf info exact.dperf --json | jq -c '.calls | map_values([.count, .bytes])')"
 iterations=$(sed -E 's/.* ([0-9]+) iterations.*/\1/' exact.txt)

@@ -9,7 +9,7 @@ expect_success bash -e commands
 expect_equal "predictions" "$(grep -c '^Predicted time' success.out)" 4
 expect_text success.out '^On 2 nodes, '
 expect_text sweep.svg '<svg'
-expect_text report.html 'MPI_Sendrecv'
+expect_text report.html 'MPI_Isend'
 expect_text quotes.html 'Quote B'
 dperf info long.dperf --json >long.json
-expect_json long.json '.calls.MPI_Sendrecv.count == 4 * 2 * 20000'
+expect_json long.json '.calls.MPI_Isend.count == 4 * 2 * 20000'

@@ -296,6 +296,8 @@ void dperf_signature_note_step(dperf_step *step)
 {
     dperf_timing *const timing = &step->timing;
     dperf_stretch_sums *const stretch = dperf_stretch_ending_at(step->event.site);
+    /* A sampler has taken out its own time, which may have been off the core. */
+    timing->off_core_ns = timing->off_core_ns < timing->compute_ns ? timing->off_core_ns : timing->compute_ns;
     const double timed_ns = (double)(timing->compute_ns - timing->off_core_ns);
     if (dperf_team_is_alert) {
         const dperf_team_work team = dperf_team_end_stretch(timing);
