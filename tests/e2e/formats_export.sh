@@ -17,7 +17,10 @@ for run in 'jacobi 300 30' 'cg 30'; do
     dperf export run.dperf --format paraver --platform slow.xml --force -o predicted.prv
     for platform in ethernet-1g slow.xml; do
         expected=$(predicted run.dperf -p "$platform")
-        expect_near "$run through Paraver" "$(predicted run.prv -p "$platform")" "$expected" 0.01
+        # Paraver does not tell sleep from work, so the two agree only where compute stays as recorded.
+        unscaled=(-p "$platform")
+        [[ $platform != slow.xml ]] || unscaled+=(--cfg smpi/host-speed:2Gf)
+        expect_near "$run through Paraver" "$(predicted run.prv "${unscaled[@]}")" "$(predicted run.dperf "${unscaled[@]}")" 0.01
         expect_near "$run through text" "$(predicted run.txt -p "$platform")" "$expected" 1e-9
     done
     expect_near "the predicted run's end" "$(head -1 predicted.prv | grep -oP '\d+(?=_ns)') / 1e9" "$expected" 1e-4

@@ -13,7 +13,7 @@ expect_run() {
 }
 
 # A billion steps cost no more than a few, and the set-up counts once.
-dperf record -n 2 --to steps=1000000000 --from steps=40,80,160 -o long.dperf -- ./production '{steps}' 200 >log 2>&1 || fail "$(cat log)"
+dperf record -n 2 --to steps=1000000000 --from steps=40,80,160 -o long.dperf -- ./production '{steps}' 20000 >log 2>&1 || fail "$(cat log)"
 expect_run long.dperf 2 1000000000
 expect_success dperf predict long.dperf
 
@@ -28,7 +28,7 @@ cmp input input.before || fail "the template has changed"
 [[ ! -e restart ]] || fail "a short run left its restart file"
 
 # An end time, on more ranks than are recorded.
-dperf record -n 50 --to end=5000.0 --from end=10,20,40 --from ranks=3,4,6 -o wide.dperf -- ./production '{end}' '{100*ranks}' time >log 2>&1 ||
+dperf record -n 50 --to end=5000.0 --from end=10,20,40 --from ranks=3,4,6 -o wide.dperf -- ./production '{end}' '{10000*ranks}' time >log 2>&1 ||
     fail "$(cat log)"
 expect_run wide.dperf 50 20000
 

@@ -5,6 +5,7 @@
 #include "../recording/work.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,8 +17,15 @@ static const double TIME_STEP = 0.25;
 static const double SET_UP_SECONDS = 0.02;
 static const double SECONDS_OF_CELL = 1e-7;
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
+    /* This keeps dperf from sampling, whose cost would pass for work here and then be taken out. */
+    signal(SIGURG, ignore);
     MPI_Init(&argc, &argv);
     int rank = 0;
     int ranks = 0;
