@@ -146,6 +146,22 @@ static void add_sizes(const route *self, const dperf_made_run *top, dperf_string
     }
 }
 
+/* On few ranks each has the largest part of the problem, which shows what a part costs once overheads have faded. */
+static void add_largest_parts(const route *self, const dperf_made_run *fewest, dperf_strings *traces)
+{
+    const dperf_value_plan *const plan = &self->campaign->plan;
+    bool has_sizes = false;
+    for (size_t which = 1; which < plan->base.count; which++) {
+        has_sizes |= plan->sizes[which].count > 0;
+    }
+    if (has_sizes && !self->goal->given[0].count && ranks_of(&plan->base) < ranks_of(&fewest->bindings)) {
+        const dperf_made_run *const run = base_run(self, ranks_of(&plan->base));
+        if (!run->failure) {
+            add_trace(traces, run);
+        }
+    }
+}
+
 static bool extrapolate(const route *self, const dperf_run_list *sources)
 {
     const dperf_value_plan *const plan = &self->campaign->plan;
@@ -158,6 +174,9 @@ static bool extrapolate(const route *self, const dperf_run_list *sources)
     }
     if (sources->count > 0) {
         add_sizes(self, sources->items[sources->count - 1], &request.traces);
+    }
+    if (sources->count > 1) {
+        add_largest_parts(self, sources->items[0], &request.traces);
     }
     dperf_filled_request filled;
     dperf_extrapolation result = {0};

@@ -256,9 +256,12 @@ static double next_length(const chooser *self, const dperf_run_list *list, size_
     const double last = last_value(list, which);
     const double target = self->target->values[which];
     const double affordable = last * MOST_CALLS / last_of(list)->calls;
-    double needed = verdict->steps > 0 ? fmax(last * LEAST_STEPS / verdict->steps,
-                                              fmin(last * SEEN_SHARE / verdict->share, 2 * SEEN_SHARE * target))
-                                       : fmax(PROBE_GROWTH * last, SEEN_SHARE * target);
+    /* Short runs tell their share only roughly, and a run that just misses it would have to be made again. */
+    const double to_see =
+        verdict->share < SEEN_SHARE ? fmax(last * SEEN_SHARE / verdict->share, SEEN_SHARE * target) : 0;
+    double needed = verdict->steps > 0
+                        ? fmax(last * LEAST_STEPS / verdict->steps, fmin(to_see, 2 * SEEN_SHARE * target))
+                        : fmax(PROBE_GROWTH * last, SEEN_SHARE * target);
     needed = list->count < LEAST_RUNS ? fmax(needed, 2 * last) : needed;
     /* A run that is nearly long enough is not made again for the rest. */
     if (needed > 1.02 * last && affordable > 2 * last) {

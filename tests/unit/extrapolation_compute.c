@@ -200,6 +200,20 @@ static void terms_are_found(void)
            (const run[]){{2, 10, 10}, {2, 100, 10}, {2, 1000, 10}, {2, 10000, 10}, {2, 1000000, 10}}, 0.02);
 }
 
+/* A cube that the ranks share out, each with three layers of ghost cells. */
+static double with_ghost_cells(run setting, uint32_t rank, uint32_t step)
+{
+    return 100 * pow(setting.size / cbrt(setting.ranks) + 6, 3) * (1 + 0.02 * noise(setting, rank, step));
+}
+
+/* At these sizes the work grows about as a square, which would make the first of these 5 times too fast. */
+static void ghost_cells_fade_as_a_part_grows(void)
+{
+    const program code = {.step_ns = with_ghost_cells};
+    expect(code, (const run[]){{8, 8, 10}, {8, 12, 10}, {8, 18, 10}, {8, 28, 10}, {8, 400, 10}}, 0.1);
+    expect(code, (const run[]){{8, 40, 10}, {27, 40, 10}, {64, 40, 10}, {64, 20, 10}, {512, 40, 10}}, 0.1);
+}
+
 static double with_chance_delay(run setting, uint32_t rank, uint32_t step)
 {
     return pow(setting.size, 3) * (rank == step % 2 ? 1.5 : 1) *
@@ -295,6 +309,7 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_remainder_stays_an_imbalance),
                             UNIT_TEST(more_ranks_meet_more_noise),
                             UNIT_TEST(one_disturbed_run_does_not_bend_the_curve),
                             UNIT_TEST(terms_are_found),
+                            UNIT_TEST(ghost_cells_fade_as_a_part_grows),
                             UNIT_TEST(a_chance_delay_does_not_grow_with_the_problem),
                             UNIT_TEST(steps_keep_their_course),
                             UNIT_TEST(crossing_a_cache_is_told),

@@ -163,17 +163,16 @@ static double spread_of(const dperf_curve_data *data)
 }
 
 /* The factor from the lender's figure to that at the aim. A figure that did not vary stays as it is. */
-static double counted_factor(const dperf_aim *aim, const figures *values, double *error)
+static double counted_factor(const dperf_aim *aim, const figures *values, dperf_curve *curve)
 {
     const dperf_curve_data data = data_of(aim, values, COUNTED_ERROR);
-    *error = data.count < 2 ? LONE_CLASS_ERROR : spread_of(&data) / 2;
+    *curve = (dperf_curve){.error = data.count < 2 ? LONE_CLASS_ERROR : spread_of(&data) / 2};
     if (spread_of(&data) < SAME_COUNT || !(values->of[aim->lender - aim->specimens] > 0)) {
         return 1;
     }
-    const dperf_curve curve = dperf_curve_fit(&data);
-    *error = curve.error;
-    return dperf_curve_at(&curve, data.design, aim->setting) /
-           dperf_curve_at(&curve, data.design, &aim->lender->recording->setting);
+    *curve = dperf_curve_fit(&data);
+    return dperf_curve_at(curve, data.design, aim->setting) /
+           dperf_curve_at(curve, data.design, &aim->lender->recording->setting);
 }
 
 double dperf_repeat_factor(const dperf_aim *aim, double *error)
@@ -184,17 +183,17 @@ double dperf_repeat_factor(const dperf_aim *aim, double *error)
         repeats.of[run] = aim->specimens[run].repeats;
         count += dperf_has_run(aim->runs, run) && repeats.of[run] > 0;
     }
-    double found = 0;
+    dperf_curve found;
     const double factor = counted_factor(aim, &repeats, &found);
     if (error) {
-        *error = count > 1 ? found : 0;
+        *error = count > 1 ? found.error : 0;
     }
     return factor;
 }
 
 typedef struct {
     double factor; /* 0 until it is fitted */
-    double error;
+    dperf_curve curve;
     bool follows_shape;
     bool is_steady; /* within what random sizes vary */
 } class_fit;
@@ -207,6 +206,8 @@ typedef struct {
     double steady_bytes;
     double erring_bytes;
     double reshaped_bytes;
+    double largest_halo;
+    int size_power; /* as that halo shows it */
 } sizer;
 
 static class_fit fit_class(const dperf_aim *aim, uint64_t key)
@@ -228,7 +229,7 @@ static class_fit fit_class(const dperf_aim *aim, uint64_t key)
     class_fit fit = {.follows_shape = aim->lattice && plain.of[aim->lender - aim->specimens] > LEAST_HALO &&
                                       !(shapes_differ && spread_of(&plain_data) < spread_of(&even_data) &&
                                         spread_of(&plain_data) < SAME_WORK)};
-    fit.factor = counted_factor(aim, fit.follows_shape ? &even : &plain, &fit.error);
+    fit.factor = counted_factor(aim, fit.follows_shape ? &even : &plain, &fit.curve);
     fit.is_steady = fabs(fit.factor - 1) < SAME_WORK;
     return fit;
 }
@@ -250,12 +251,18 @@ static void resize(void *context, const dperf_begun_transfer *transfer)
     const double bytes = self->rounds * transfer->bytes;
     self->bytes += bytes;
     self->steady_bytes += fit->is_steady ? bytes : 0;
-    self->erring_bytes += fit->error * bytes;
+    self->erring_bytes += fit->curve.error * bytes;
+    if (fit->follows_shape && bytes > self->largest_halo) {
+        self->largest_halo = bytes;
+        self->size_power = dperf_size_power(&fit->curve, &self->aim->study->design);
+    }
     self->reshaped_bytes += fabs(log(reshaping)) > SAME_WORK ? bytes : 0;
 }
 
-static double compute_factor(const dperf_aim *aim, size_t part, bool is_weak, dperf_curve *curve)
+/* Halos tell how a rank's part of the problem changes, and so what its work is likely to do. */
+static double compute_factor(const sizer *halos, size_t part, dperf_curve *curve)
 {
+    const dperf_aim *const aim = halos->aim;
     figures ns = {0};
     const size_t own = (size_t)(aim->lender - aim->specimens);
     for (size_t run = 0; run < aim->study->recordings.count; run++) {
@@ -268,20 +275,22 @@ static double compute_factor(const dperf_aim *aim, size_t part, bool is_weak, dp
     dperf_curve_data data = data_of(aim, &ns, TIMED_ERROR);
     const dperf_precedent steady = {{.factor = 1}, true};
     data.precedents = &steady;
-    data.precedent_count = is_weak;
+    data.precedent_count = aim->lattice && aim->lattice->axes > 1 && halos->steady_bytes > 0.9 * halos->bytes;
+    data.size_power = part % DPERF_PART_OF_FIRST_RANK == DPERF_PART_LOOPS ? halos->size_power : 0;
     *curve = dperf_curve_fit(&data);
     return ns.of[own] > 0 ? curve->lean * dperf_curve_at(curve, data.design, aim->setting) / ns.of[own] : 1;
 }
 
 /* Returns the relative standard error of all compute. */
-static double scale_compute(const dperf_aim *aim, dperf_script *script, bool is_weak, dperf_curve *loop_curve)
+static double scale_compute(const sizer *halos, dperf_script *script, dperf_curve *loop_curve)
 {
+    const dperf_aim *const aim = halos->aim;
     double factors[DPERF_PARTS];
     dperf_curve curves[DPERF_PARTS];
     for (size_t part = 0; part < DPERF_PARTS; part++) {
         const size_t usual = part % DPERF_PART_OF_FIRST_RANK;
         const bool is_own = part == usual || fabs(log(aim->lender->ns[part] / aim->lender->ns[usual])) > log(OWN_WORK);
-        factors[part] = is_own ? compute_factor(aim, part, is_weak, &curves[part]) : factors[usual];
+        factors[part] = is_own ? compute_factor(halos, part, &curves[part]) : factors[usual];
         curves[part] = is_own ? curves[part] : curves[usual];
     }
     const dperf_course *const course = script->course;
@@ -335,8 +344,6 @@ dperf_proportions dperf_apply_proportions(const dperf_aim *aim, dperf_script *sc
     free(self.fits);
     result.byte_error = self.erring_bytes / fmax(1, self.bytes);
     result.guesses_shape = self.reshaped_bytes > self.bytes / 2;
-    /* Halos that keep their size on a grid with several axes show that each rank's work does too. */
-    const bool is_weak = aim->lattice && aim->lattice->axes > 1 && self.steady_bytes > 0.9 * self.bytes;
-    result.compute_error = scale_compute(aim, script, is_weak, &result.loop_compute);
+    result.compute_error = scale_compute(&self, script, &result.loop_compute);
     return result;
 }

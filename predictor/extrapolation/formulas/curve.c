@@ -19,6 +19,10 @@ static const double FIXED_COST_SURPRISE = 3.5;
 static const double LEVELLING_SURPRISE = 3; /* of a cost that falls to a floor, as when data comes to fit a cache */
 static const double log_surprises[] = {0, 4, 7};
 static const double BASE_SURPRISE = 2.5;
+/* A rim is the rule where the ranks share out a size, and one guess among others where only the size varies. */
+static const double SHARED_RIM_SURPRISE = 2.5;
+static const double LONE_RIM_SURPRISE = 4;
+static const double DISPROPORTION_SURPRISE = 4;
 static const double CLOSE_PRECEDENT_SURPRISE = -2.5;
 static const double PRECEDENT_SURPRISE = 0.8;
 /* The points' own errors count as this many observations of the noise, which the residuals may overrule. */
@@ -29,7 +33,8 @@ static const double LEAST_NOISY = 0.05; /* a point with less error was counted, 
 static const double WEIGHT_REACH = 0.7;
 
 enum {
-    TERM_CHOICES = DPERF_COUNT(powers) * DPERF_COUNT(log_surprises)
+    TERM_CHOICES = DPERF_COUNT(powers) * DPERF_COUNT(log_surprises),
+    MOST_DIMENSIONS = 3
 };
 
 static double term_at(const dperf_curve *curve, const dperf_design *design, const dperf_setting *setting)
@@ -40,7 +45,7 @@ static double term_at(const dperf_curve *curve, const dperf_design *design, cons
         term *= curve->sixths[i] ? pow(value, curve->sixths[i] / 6.0) : 1;
         term *= curve->logs[i] ? pow(log2(fmax(2, value)), curve->logs[i]) : 1;
     }
-    return term;
+    return curve->dimensions ? pow(pow(term, 1.0 / curve->dimensions) + curve->rim, curve->dimensions) : term;
 }
 
 double dperf_curve_at(const dperf_curve *curve, const dperf_design *design, const dperf_setting *setting)
@@ -124,21 +129,31 @@ static double cross_validate_but_one(const contest *self)
     return OUTLIER_SURPRISE + least;
 }
 
-/* `shape` gives the term, which is its whole value. */
-static void consider(contest *self, dperf_curve shape, bool adds_base, double surprise)
+/* Makes a curve of `shape`, whose whole value is the term. Returns its score in nats, which is infinite if it falls. */
+static double fit_shape(contest *self, dperf_curve *shape, bool adds_base, double surprise)
 {
     const dperf_curve_data *const data = self->data;
     for (size_t i = 0; i < data->count; i++) {
-        self->terms[i] = dperf_curve_at(&shape, data->design, data->points[i].setting);
+        self->terms[i] = dperf_curve_at(shape, data->design, data->points[i].setting);
     }
     const line whole = fit_line(self, self->near_weights, adds_base, SIZE_MAX);
     if (!(whole.factor > 0) || (adds_base && !(whole.base > 0))) {
+        return INFINITY;
+    }
+    const double misses = cross_validate(self, self->weights, adds_base, &shape->misfit);
+    shape->base = whole.base + whole.factor * shape->base;
+    shape->factor *= whole.factor;
+    return surprise + fmin(misses, surprise < USUAL_SURPRISE ? cross_validate_but_one(self) : INFINITY);
+}
+
+static void consider(contest *self, dperf_curve shape, bool adds_base, double surprise)
+{
+    const dperf_curve_data *const data = self->data;
+    const bool is_odd = data->size_power && (shape.sixths[0] != -6 || shape.sixths[1] != 6 * data->size_power);
+    const double score = fit_shape(self, &shape, adds_base, surprise) + (is_odd ? DISPROPORTION_SURPRISE : 0);
+    if (isinf(score)) {
         return;
     }
-    const double misses = cross_validate(self, self->weights, adds_base, &shape.misfit);
-    const double score = surprise + fmin(misses, surprise < USUAL_SURPRISE ? cross_validate_but_one(self) : INFINITY);
-    shape.base = whole.base + whole.factor * shape.base;
-    shape.factor *= whole.factor;
     const double at_aim = log(dperf_curve_at(&shape, data->design, data->aim));
     const double likelihood = exp(-score);
     self->mass += likelihood;
@@ -178,6 +193,59 @@ static void consider_terms(contest *self, dperf_curve shape, bool adds_base, uin
                                                      : powers[power].in_parameter);
         if (more <= most_surprise) {
             consider_terms(self, shape, adds_base, free + 1, more);
+        }
+    }
+}
+
+/* With the rim that suits the points best, between a fiftieth of the longest side and twice that side. */
+static void consider_rim(contest *self, dperf_curve shape, double surprise)
+{
+    enum {
+        TRIALS = 95
+    };
+    static const double widening = 1.05;
+    const dperf_curve_data *const data = self->data;
+    double side = 0;
+    for (size_t i = 0; i < data->count; i++) {
+        side = fmax(side, pow(term_at(&shape, data->design, data->points[i].setting), 1.0 / shape.dimensions));
+    }
+    double least = INFINITY;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        dperf_curve tried = shape;
+        tried.rim = side / 50 * pow(widening, trial);
+        const double score = fit_shape(self, &tried, false, surprise);
+        shape.rim = score < least ? tried.rim : shape.rim;
+        least = fmin(least, score);
+    }
+    consider(self, shape, false, surprise);
+}
+
+static bool shares_a_size(const dperf_design *design)
+{
+    return design->free_count == 2 && design->free[0] == 0;
+}
+
+int dperf_size_power(const dperf_curve *curve, const dperf_design *design)
+{
+    const int *const sixths = curve->sixths;
+    return shares_a_size(design) && sixths[0] < 0 && sixths[1] > 0 && sixths[1] % sixths[0] == 0
+               ? -sixths[1] / sixths[0]
+               : 0;
+}
+
+/* The volume of a rank's part of a problem, and its faces. */
+static void consider_rims(contest *self)
+{
+    const dperf_design *const design = self->data->design;
+    const bool is_shared = shares_a_size(design) && self->data->sixths_of_count == 0;
+    const bool is_lone = design->free_count == 1 && design->free[0] > 0;
+    for (int axes = 2; axes <= MOST_DIMENSIONS; axes++) {
+        for (int power = axes - 1; is_shared && power <= axes; power++) {
+            const dperf_curve shape = {.factor = 1, .sixths = {-6 * power / axes, 6 * power}, .dimensions = power};
+            consider_rim(self, shape, SHARED_RIM_SURPRISE);
+        }
+        if (is_lone) {
+            consider_rim(self, (dperf_curve){.factor = 1, .sixths = {6 * axes}, .dimensions = axes}, LONE_RIM_SURPRISE);
         }
     }
 }
@@ -227,6 +295,7 @@ dperf_curve dperf_curve_fit(const dperf_curve_data *data)
     consider_terms(&self, (dperf_curve){.factor = 1}, false, 0, 0);
     if (data->count >= DPERF_LEAST_RECORDINGS) {
         consider_terms(&self, (dperf_curve){.factor = 1}, true, 0, BASE_SURPRISE);
+        consider_rims(&self);
     }
     const double chosen = log(dperf_curve_at(&self.best, data->design, data->aim));
     const double spread = self.mass > 0 ? (self.squares - 2 * chosen * self.sum) / self.mass + chosen * chosen : 0;
@@ -254,14 +323,20 @@ char *dperf_curve_text(const dperf_curve *curve, const dperf_design *design, dou
         dperf_bytes_printf(&text, "%.4g + ", curve->base * scale);
     }
     dperf_bytes_printf(&text, "%.4g", curve->factor * scale);
+    if (curve->dimensions) {
+        dperf_bytes_printf(&text, " * (%.3g + 1", curve->rim);
+    }
     for (uint32_t i = 0; i < design->free_count; i++) {
         const char *const name = design->names.items[design->free[i]];
         if (curve->sixths[i]) {
-            put_power(&text, name, curve->sixths[i]);
+            put_power(&text, name, curve->sixths[i] / (curve->dimensions ? curve->dimensions : 1));
         }
         if (curve->logs[i]) {
             dperf_bytes_printf(&text, " * log2(%s)%s", name, curve->logs[i] > 1 ? "^2" : "");
         }
+    }
+    if (curve->dimensions) {
+        dperf_bytes_printf(&text, ")^%d", curve->dimensions);
     }
     return text.items;
 }

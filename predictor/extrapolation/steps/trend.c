@@ -136,6 +136,8 @@ dperf_trend dperf_find_trend(const dperf_trend_points *points, const dperf_trend
     dperf_trend trend = {DPERF_SETTLED, recent.mean, 0, {.base = recent.mean}, {.base = recent.mean}};
     trend.change = recent.mean > 0 ? recent.law.factor * (end - from) / recent.mean : 0;
     if (points->count < LEAST_POINTS || !drifts(&recent, trend.change, witness)) {
+        /* A change too faint to be called a drift may still have been one. */
+        trend.other.base = fmax(law_at(recent.law, end), recent.mean / 2);
         return trend;
     }
     const law_fit whole = best_fit(points);
