@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 include(mpi/MpiWrappers.cmake)
 
 # These replace functions of the C library, so they go only into the preloaded libraries.
-file(GLOB interposers CONFIGURE_DEPENDS native/exits.c native/inheritance.c recorder/team_hooks.c)
+file(GLOB interposers CONFIGURE_DEPENDS native/exits.c native/fortran_inputs.c native/inheritance.c recorder/team_hooks.c)
 file(GLOB sources CONFIGURE_DEPENDS sampler/*.c recorder/*.c recorder/signature/*.c mpi/id_pool.c native/*.c)
 list(REMOVE_ITEM sources ${interposers})
 

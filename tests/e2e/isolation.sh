@@ -14,6 +14,9 @@ for way in 3 2 1 0; do
     expect_json loops.json 'any(.loops[]; .shortened)'
 done
 
+needs gfortran
+gfortran -o large_input "$programs/isolation/large_input.f90"
+
 mkdir -m 777 tree
 echo 7 >steps
 for way in "${ways[@]}"; do
@@ -48,6 +51,12 @@ for way in "${ways[@]}"; do
         fail "$(cat log)"
     expect_equal "$way: outputs" "$(cd tree/kept/run-1 && grep -r '' .)" "./count:3"
     [[ ! -e tree/count ]] || fail "$way: an absolute path led out of the isolation"
+    { printf head && head -c 1M /dev/zero; } >tree/medium
+    chown "$owner:$owner" tree/large tree/medium
+    before=$(cksum <tree/medium)
+    "${in_tree[@]}" timeout 20 dperf predict --keep-outputs kept -- ../large_input &>log || fail "$(cat log)"
+    expect_equal "$way: what Fortran changed" "$(cd tree/kept/run-2 && grep -r '' .)" "./medium:headmend"
+    expect_equal "$way: Fortran's input" "$(cksum <tree/medium)" "$before"
 
     "${in_tree[@]}" dperf record -n 1 --mode exact --force -o run.dperf -- ../restart &>log || fail "$(cat log)"
     expect_equal "$way: the user's own run" "$(xargs <tree/restart.txt)" 5000000
