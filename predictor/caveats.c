@@ -10,7 +10,6 @@ enum {
 typedef struct {
     uint64_t unmodelled[DPERF_CALL_COUNT];
     uint64_t file_calls;
-    uint64_t exclusive_locks;
     uint64_t chosen_by_arrival;
 } call_counts;
 
@@ -28,7 +27,6 @@ static void count_calls(void *context, const dperf_event *event, uint64_t count)
     call_counts *const counts = context;
     counts->unmodelled[event->call] += dperf_event_kind(event) == DPERF_KIND_UNMODELLED ? count : 0;
     counts->file_calls += dperf_event_kind(event) == DPERF_KIND_IO ? count : 0;
-    counts->exclusive_locks += event->flags & DPERF_EXCLUSIVE ? count : 0;
     counts->chosen_by_arrival += is_chosen_by_arrival(event) ? count : 0;
 }
 
@@ -85,9 +83,6 @@ void dperf_add_caveats(const dperf_trace *trace, dperf_strings *warnings)
                   "these calls are not modelled, and keep the time that they took when recorded");
     if (counts.file_calls) {
         dperf_strings_add(warnings, "MPI-IO keeps the time that was measured on the recording machine's file system");
-    }
-    if (counts.exclusive_locks && ranks > 1) {
-        dperf_strings_add(warnings, "time spent waiting for another rank's exclusive lock on a window is not modelled");
     }
     if (counts.chosen_by_arrival && ranks > 1) {
         dperf_strings_add(warnings, "receives from any source and waits for any request follow the recorded order, "

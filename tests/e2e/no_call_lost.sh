@@ -34,6 +34,8 @@ if [[ -e no_call_lost.mpich ]]; then
 fi
 
 program=./no_call_lost.${mpis[0]}
+dperf predict -n 4 --platform slow.xml --json -- "$program" exclusive_lock >prediction.json 2>output || fail "$(cat output)"
+expect_near "four turns at a lock" "$(jq .predicted_seconds prediction.json)" 0.4 0.25
 expect_all_bytes "$program" node_leaders 2
 expect_text output 'a node has 2 ranks'
 record -n 4 -- "$program" node_leaders

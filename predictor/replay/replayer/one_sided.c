@@ -29,6 +29,8 @@ typedef struct dperf_lane {
     load queued;
     bool in_epoch;       /* it is in its window's list */
     bool unacknowledged; /* a put has gone out since the origin last heard from the target */
+    double locked;       /* when the origin last asked for the target's lock */
+    bool is_exclusive;
 } lane;
 
 typedef struct {
@@ -38,6 +40,12 @@ typedef struct {
     dperf_transfers notices;  /* sent by Win_post */
 } window;
 
+/* When the epochs that are booked on a target's lock end. */
+typedef struct {
+    double exclusive;
+    double any;
+} lock;
+
 /* A load on its way. */
 typedef struct {
     lane *lane;
@@ -45,7 +53,7 @@ typedef struct {
     double delay; /* that its way out adds to its way back */
 } trip;
 
-static DPERF_ARRAY(void *) objects; /* lanes and windows */
+static DPERF_ARRAY(void *) objects; /* lanes, windows and locks */
 static dperf_map object_of_key;
 static uint64_t *in_flight; /* for each origin */
 
@@ -54,15 +62,20 @@ void dperf_one_sided_prepare(void)
     in_flight = dperf_alloc(dperf_replay.job.ranks, sizeof *in_flight);
 }
 
-/* What the rank keeps for the current step's window and a target, or for the window itself. It starts as all zero. */
-static void *find_object(const dperf_rank *rank, uint32_t target, size_t size)
+/* It starts as all zero. */
+static void *object_with_key(uint64_t key, size_t size)
 {
-    const uint64_t key = dperf_hash_mix((uint64_t)rank->id << 32 | target, rank->step->event.comm);
     const uint32_t index = dperf_map_intern(&object_of_key, key, (uint32_t)objects.count);
     if (index == objects.count) {
         DPERF_PUSH(objects, dperf_alloc(1, size));
     }
     return objects.items[index];
+}
+
+/* What the rank keeps for the current step's window and a target, or for the window itself. */
+static void *find_object(const dperf_rank *rank, uint32_t target, size_t size)
+{
+    return object_with_key(dperf_hash_mix((uint64_t)rank->id << 32 | target, rank->step->event.comm), size);
 }
 
 static window *find_window(const dperf_rank *rank)
@@ -181,6 +194,17 @@ static double drain(dperf_rank *rank, int32_t target)
     return acknowledged - dperf_now();
 }
 
+/* An epoch that met another's lock is moved to after it. No rank blocks for a lock, since MPI need not either. */
+static void take_turn_at_lock(dperf_rank *rank, const lane *route)
+{
+    const uint64_t context = dperf_comm_find(rank, rank->step->event.comm)->context;
+    lock *const turns = object_with_key(dperf_hash_mix(~context, route->target->id), sizeof(lock));
+    const double end = dperf_now() + fmax(0, (route->is_exclusive ? turns->any : turns->exclusive) - route->locked);
+    turns->exclusive = route->is_exclusive ? end : turns->exclusive;
+    turns->any = fmax(turns->any, end);
+    dperf_pause_until(end);
+}
+
 /* Starts an empty message to or from each rank that a Win_post or Win_start named. */
 static void notify(dperf_rank *rank, const dperf_event *named, int32_t tag, bool sends, dperf_transfers *started)
 {
@@ -223,13 +247,23 @@ void dperf_synchronise_window(dperf_rank *rank)
         notify(rank, &own->exposure, DPERF_TAG_WINDOW_COMPLETE, false, &own->notices);
         dperf_finish_transfers(rank, &own->notices);
         break;
+    case DPERF_KIND_WIN_LOCK: /* it travels with the first access */
+        if (event->send.rank >= 0) {
+            lane *const route = find_lane(rank, event->send.rank);
+            route->locked = dperf_now();
+            route->is_exclusive = event->flags & DPERF_EXCLUSIVE;
+        }
+        break;
     case DPERF_KIND_WIN_UNLOCK:
     case DPERF_KIND_WIN_FLUSH: {
         const double acknowledgement = drain(rank, event->send.rank);
         dperf_pause(dperf_calls[event->call].trait == DPERF_TRAIT_LOCAL ? 0 : acknowledgement);
+        if (dperf_event_kind(event) == DPERF_KIND_WIN_UNLOCK && event->send.rank >= 0) {
+            take_turn_at_lock(rank, find_lane(rank, event->send.rank));
+        }
         break;
     }
-    default: /* a lock travels with the first access */
+    default:
         break;
     }
     dperf_finish_transfers(rank, &transfers);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
@@ -35,6 +36,18 @@ static int exchange_on_deletion(MPI_Comm comm, int key, void *value, void *state
     (void)comm, (void)key, (void)value, (void)state;
     exchange(MPI_COMM_WORLD);
     return MPI_SUCCESS;
+}
+
+/* Each rank holds one lock for a tenth of a second. */
+static void exclusive_lock(void)
+{
+    static char exposed[BYTES];
+    MPI_Win window;
+    MPI_Win_create(exposed, BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    MPI_Win_unlock(0, window);
+    MPI_Win_free(&window);
 }
 
 static void in_finalize(void)
@@ -219,6 +232,7 @@ int main(int argc, char **argv)
     CASE(communicators_in_any_order)
     CASE(cancelled_too_late)
     CASE(node_leaders)
+    CASE(exclusive_lock)
 #ifndef SMPI_H
     CASE(persistent)
 #endif
