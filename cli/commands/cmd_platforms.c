@@ -1,8 +1,9 @@
-/* dperf platforms: lists the presets. */
+/* dperf platforms: lists the presets, or shows a sheet. */
 #include "cli/command.h"
 #include "cli/output/json.h"
 #include "predictor/platform/platform.h"
 #include "predictor/platform/sheets/cpus.h"
+#include "predictor/platform/sheets/sheet.h"
 
 #include <string.h>
 
@@ -56,10 +57,25 @@ static int list_cpus(bool as_json)
     return DPERF_EXIT_OK;
 }
 
+static int show_sheet(const char *path)
+{
+    dperf_bytes text = {0};
+    dperf_error error;
+    const bool is_valid = dperf_sheet_show(path, &text, &error);
+    if (is_valid && text.items) {
+        dperf_print_text(stdout, text.items);
+    }
+    free(text.items);
+    return is_valid ? DPERF_EXIT_OK : dperf_report_failure(&error);
+}
+
 static int run(const dperf_arguments *arguments)
 {
-    if (arguments->operands.count > 0 || arguments->program) {
-        return dperf_usage_error(arguments, "platforms takes no argument");
+    if (arguments->operands.count > (arguments->options.count == 0) || arguments->program) {
+        return dperf_usage_error(arguments, "platforms takes one sheet, or else only options");
+    }
+    if (arguments->operands.count > 0) {
+        return show_sheet(arguments->operands.items[0]);
     }
     if (dperf_option_value(arguments, "cpus")) {
         return list_cpus(dperf_option_value(arguments, "json"));
@@ -86,10 +102,12 @@ static int run(const dperf_arguments *arguments)
 const dperf_command dperf_cmd_platforms = {
     .name = "platforms",
     .summary = "list the platforms that come with dperf",
-    .usage = "dperf platforms [--cpus] [--json]",
-    .description = "Lists the names that --platform takes. The generic ones grow to any number of ranks, one on each\n"
-                   "node, with cores as fast as the recording core. --json also gives each one's SimGrid XML file,\n"
-                   "which is a good start for a platform of your own.",
+    .usage = "dperf platforms [SHEET | [--cpus] [--json]]",
+    .description =
+        "Lists the names that --platform takes. The generic ones grow to any number of ranks, one on each\n"
+        "node, with cores as fast as the recording core. --json also gives each one's SimGrid XML file,\n"
+        "which is a good start for a platform of your own. With a machine sheet, it checks that and prints it,\n"
+        "with the figures that its benchmarks fill in.",
     .options = {options},
     .run = run,
 };

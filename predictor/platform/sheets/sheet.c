@@ -4,6 +4,7 @@
 #include "common/base/text_file.h"
 #include "predictor/platform/designs.h"
 #include "predictor/platform/networks.h"
+#include "predictor/platform/sheets/benchmarks.h"
 #include "predictor/platform/sheets/cpus.h"
 #include "predictor/platform/sheets/sheet_keys.h"
 #include "predictor/platform/values.h"
@@ -135,6 +136,24 @@ static double parse_channels(const char *text)
     return 0;
 }
 
+/* A few threads can fill the memory, and vendors do run STREAM so; but one socket of two gives half the figure. */
+static bool check_triad(const machine_figures *machine, double estimate, dperf_error *error)
+{
+    const double threads = machine->sheet->triad_threads;
+    if (threads > 0 && machine->peak > 0 && machine->bandwidth > machine->peak) {
+        dperf_fail(error, "this Triad is above the memory's peak of %.0f GB/s, so its arrays were in the caches",
+                   machine->peak * 1e-9);
+    } else if (threads > 0 && threads < machine->cores && !(estimate > 0 && machine->bandwidth > estimate)) {
+        dperf_fail(error,
+                   "STREAM ran on %.0f of the node's %.0f cores, and may not have filled the memory; ask for a run on "
+                   "all, or give memory-bandwidth",
+                   threads, machine->cores);
+    } else {
+        return true;
+    }
+    return dperf_sheet_blame(machine->sheet, DPERF_SHEET_MEMORY_BANDWIDTH, error);
+}
+
 static bool settle_memory(machine_figures *machine, dperf_error *error)
 {
     const dperf_cpu *const cpu = machine->cpu;
@@ -166,7 +185,7 @@ static bool settle_memory(machine_figures *machine, dperf_error *error)
                                   : estimate > 0                                 ? estimated_bandwidth_error
                                                                                  : unknown_bandwidth_error,
                                   knows_caches ? 0 : typical_figure_error);
-    return true;
+    return check_triad(machine, estimate, error);
 }
 
 /* Such as 2, or 2:1. */
@@ -290,16 +309,33 @@ static xmlDoc *make_platform(const machine_figures *machine, uint32_t nodes, dpe
     return document;
 }
 
+/* Free the sheet also after a failure. */
+static xmlDoc *read_sheet(const char *path, uint32_t nodes, dperf_sheet *sheet, dperf_error *error)
+{
+    machine_figures machine = {.sheet = sheet};
+    const bool valid = dperf_sheet_parse(path, sheet, error) && dperf_fill_from_benchmarks(sheet, error) &&
+                       find_names(&machine, error) && settle_cores(&machine, error) && settle_memory(&machine, error) &&
+                       settle_oversubscription(&machine, error);
+    return valid ? make_platform(&machine, nodes, error) : NULL;
+}
+
 xmlDoc *dperf_sheet_read(const char *path, uint32_t nodes, dperf_error *error)
 {
     dperf_sheet sheet;
-    machine_figures machine = {.sheet = &sheet};
-    const bool valid = dperf_sheet_parse(path, &sheet, error) && find_names(&machine, error) &&
-                       settle_cores(&machine, error) && settle_memory(&machine, error) &&
-                       settle_oversubscription(&machine, error);
-    xmlDoc *const document = valid ? make_platform(&machine, nodes, error) : NULL;
+    xmlDoc *const document = read_sheet(path, nodes, &sheet, error);
     dperf_sheet_free(&sheet);
     return document;
+}
+
+bool dperf_sheet_show(const char *path, dperf_bytes *text, dperf_error *error)
+{
+    dperf_sheet sheet;
+    xmlDoc *const document = read_sheet(path, 1, &sheet, error);
+    const bool valid = document;
+    dperf_sheet_write(&sheet, text);
+    xmlFreeDoc(document);
+    dperf_sheet_free(&sheet);
+    return valid;
 }
 
 bool dperf_is_sheet(const char *path)

@@ -1,5 +1,6 @@
 #include "predictor/platform/sheets/sheet_keys.h"
 
+#include "common/base/printable.h"
 #include "common/base/text_file.h"
 #include "predictor/platform/values.h"
 
@@ -30,6 +31,9 @@ static bool fail_at(const char *path, size_t line, dperf_error *error)
 
 bool dperf_sheet_blame(const dperf_sheet *sheet, dperf_sheet_key key, dperf_error *error)
 {
+    if (sheet->of[key].source) {
+        return dperf_fail(error, "%s: %s", sheet->of[key].source, error->message);
+    }
     return sheet->of[key].text ? fail_at(sheet->path, sheet->of[key].line, error)
                                : dperf_fail(error, "%s: %s", sheet->path, error->message);
 }
@@ -68,6 +72,24 @@ static bool find_key(const char *name, dperf_sheet_key *key, dperf_error *error)
     return found;
 }
 
+/* One name, or a list of them. */
+static bool read_benchmarks(sheet_reader *reader, dperf_error *error)
+{
+    const bool is_list = reader->event.type == YAML_SEQUENCE_START_EVENT;
+    do {
+        if (is_list && !advance(reader, error)) {
+            return false;
+        }
+        if (scalar(reader) && *scalar(reader)) {
+            dperf_strings_add(&reader->sheet->benchmarks, scalar(reader));
+        } else if (reader->event.type != YAML_SEQUENCE_END_EVENT) {
+            dperf_fail(error, "benchmarks needs the names of files, such as [osu_latency.txt, stream.txt]");
+            return fail_here(reader, error);
+        }
+    } while (is_list && reader->event.type != YAML_SEQUENCE_END_EVENT);
+    return true;
+}
+
 static bool read_entry(sheet_reader *reader, dperf_error *error)
 {
     dperf_sheet_key key = 0;
@@ -75,13 +97,16 @@ static bool read_entry(sheet_reader *reader, dperf_error *error)
         return fail_here(reader, error);
     }
     dperf_sheet_entry *const entry = &reader->sheet->of[key];
-    if (entry->text) {
+    if (entry->line) {
         dperf_fail(error, "%s was given on line %zu already", keys[key].name, entry->line);
         return fail_here(reader, error);
     }
     entry->line = reader->event.start_mark.line + 1;
     if (!advance(reader, error)) {
         return false;
+    }
+    if (key == DPERF_SHEET_BENCHMARKS) {
+        return read_benchmarks(reader, error);
     }
     if (!scalar(reader) || !*scalar(reader)) {
         dperf_fail(error, "%s needs one value", keys[key].name);
@@ -134,5 +159,26 @@ void dperf_sheet_free(dperf_sheet *sheet)
 {
     for (dperf_sheet_key key = 0; key < DPERF_SHEET_KEY_COUNT; key++) {
         free(sheet->of[key].text);
+        free(sheet->of[key].source);
+    }
+    dperf_strings_free(&sheet->benchmarks);
+}
+
+void dperf_sheet_write(const dperf_sheet *sheet, dperf_bytes *text)
+{
+    for (dperf_sheet_key key = 0; key < DPERF_SHEET_KEY_COUNT; key++) {
+        const dperf_sheet_entry *const entry = &sheet->of[key];
+        if (!entry->text) {
+            continue;
+        }
+        /* Only a name can hold what YAML would misread. */
+        const char *const quote = key == DPERF_SHEET_NAME ? "'" : "";
+        dperf_bytes_printf(text, "%s: %s", keys[key].name, quote);
+        for (const char *at = entry->text; *at; at++) {
+            dperf_bytes_printf(text, "%c%s", *at, *at == '\'' ? quote : "");
+        }
+        char *const source = dperf_printable(entry->source ? entry->source : "");
+        dperf_bytes_printf(text, "%s%s%s\n", quote, *source ? "  # " : "", source);
+        free(source);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef DPERF_PREDICTOR_PLATFORM_SHEETS_SHEET_KEYS_H
 #define DPERF_PREDICTOR_PLATFORM_SHEETS_SHEET_KEYS_H
 
-#include "common/base/memory.h"
+#include "common/base/bytes.h"
 
 #define DPERF_SHEET_KEYS(KEY)                                                                                          \
     KEY(NAME, "name", TEXT)                                                                                            \
@@ -27,7 +27,8 @@
     KEY(MEMORY_LATENCY, "memory-latency", TIME)                                                                        \
     KEY(STORAGE_BANDWIDTH, "storage-bandwidth", RATE)                                                                  \
     KEY(BANDWIDTH, "bandwidth", RATE)                                                                                  \
-    KEY(LATENCY, "latency", TIME)
+    KEY(LATENCY, "latency", TIME)                                                                                      \
+    KEY(BENCHMARKS, "benchmarks", TEXT)
 
 typedef enum {
 #define DPERF_NAME_KEY(name, text, kind) DPERF_SHEET_##name,
@@ -38,16 +39,22 @@ typedef struct {
     char *text; /* NULL for a key that was left out */
     double number;
     size_t line;
+    char *source; /* the file and line of a benchmark's output, for a figure that is from one */
 } dperf_sheet_entry;
 
 typedef struct {
     const char *path;
     dperf_sheet_entry of[DPERF_SHEET_KEY_COUNT];
+    dperf_strings benchmarks; /* that key's list, which has no text */
+    uint32_t triad_threads;   /* of the run of STREAM that gave memory-bandwidth, or 0 */
 } dperf_sheet;
 
 /* Free the sheet also after a failure. */
 bool dperf_sheet_parse(const char *path, dperf_sheet *sheet, dperf_error *error);
 void dperf_sheet_free(dperf_sheet *sheet);
+
+/* The keys as YAML, with the source of each figure from a benchmark. */
+void dperf_sheet_write(const dperf_sheet *sheet, dperf_bytes *text);
 
 /* Puts the file and the key's line before the error's message. Returns false. */
 bool dperf_sheet_blame(const dperf_sheet *sheet, dperf_sheet_key key, dperf_error *error);
