@@ -1,6 +1,7 @@
 #include "common/base/text_file.h"
 
 #include "common/base/files.h"
+#include "common/base/printable.h"
 
 #include <iconv.h>
 #include <string.h>
@@ -52,6 +53,9 @@ bool dperf_read_text(const char *path, size_t limit, dperf_bytes *content, dperf
     if (strlen(content->items) != content->count) {
         return dperf_fail(error, "%s is not text; save it as UTF-8", path);
     }
+    char *const text = dperf_clean_text(content->items, DPERF_AS_DATA);
+    free(content->items);
+    *content = (dperf_bytes){text, strlen(text), strlen(text) + 1};
     normalise(content);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "predictor/platform/xml.h"
 
-#include "common/base/files.h"
 #include "common/base/paths.h"
+#include "common/base/text_file.h"
 
 #include <libxml/parser.h>
 #include <string.h>
@@ -87,13 +87,13 @@ static void keep_first_error(void *context, xmlError *cause)
     }
 }
 
-static xmlDoc *parse(const char *text, size_t size, const char *encoding, parse_state *state)
+static xmlDoc *parse(const char *text, size_t size, parse_state *state)
 {
     xmlParserCtxt *const parser = xmlNewParserCtxt();
     parser->_private = state;
     parser->sax->serror = (xmlStructuredErrorFunc)keep_first_error;
-    xmlDoc *const document =
-        xmlCtxtReadMemory(parser, text, (int)size, NULL, encoding, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    xmlDoc *const document = xmlCtxtReadMemory(parser, text, (int)size, NULL, "UTF-8",
+                                               XML_PARSE_IGNORE_ENC | XML_PARSE_NONET | XML_PARSE_BIG_LINES);
     xmlFreeParserCtxt(parser);
     return document;
 }
@@ -116,15 +116,11 @@ static xmlDoc *read_one_file(const char *path, dperf_error *error)
 {
     dperf_bytes content = {0};
     xmlDoc *document = NULL;
-    if (dperf_read_file(path, MAX_FILE_BYTES, &content, error)) {
-        dperf_bytes_add(&content, "", 0);
+    if (dperf_read_text(path, MAX_FILE_BYTES, &content, error)) {
         move_declaration_first(&content);
         parse_state state = {.path = path, .error = error};
         dperf_fail(error, "%s is empty", path);
-        document = parse(content.items, content.count, NULL, &state);
-        if (!document) { /* old files have Latin-1 comments and do not say so */
-            document = parse(content.items, content.count, "ISO-8859-1", &state);
-        }
+        document = parse(content.items, content.count, &state);
     }
     free(content.items);
     if (document && !flatten_entities(document, path, error)) {

@@ -6,7 +6,7 @@
 
 #include <libxml/tree.h>
 
-/* Reads a file in any encoding, with its <include>s in place. Nothing else is opened: no DTD, entity or URL. */
+/* Reads a file, with its <include>s in place. Nothing else is opened: no DTD, entity or URL. */
 xmlDoc *dperf_xml_read(const char *path, dperf_error *error);
 
 /* Appends the document as SimGrid's own parser wants it. Each element stays on the line that it came from, so that
