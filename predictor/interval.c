@@ -9,22 +9,37 @@
 
 static const double z_90 = 1.645;
 
-/* Relative standard errors, where neither the trace nor the platform knows better. */
-static const double usual_spread = 0.03;
-static const double usual_compute_spread = 0.045;
-static const double usual_network_error = 0.1;
-static const double measured_error = 0.5;
-/* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */
-static const double queueing_error = 0.15;
-static const double unmeasured_queueing_error = 0.5;
-static const double most_queued_share = 0.25; /* on a rank, when the two directions take turns throughout */
+typedef enum {
+    SPREAD,
+    COMPUTE_SPREAD,
+    NETWORK_ERROR,
+    MEASURED_ERROR,
+    QUEUEING_ERROR,
+    CONTENTION_ERROR,
+    CONTENTION_SPREAD,
+    FIGURES
+} figure;
 
-/* Code slows by up to about as much as the probe does. Light contention says little of the next run, and heavy
- * contention that it may meet far more or none. */
-static const double error_per_contention = 0.5;
-static const double spread_per_squared_contention = 1.6;
-static const double most_contention_spread = 0.2;
-static const double probe_noise = 0.05; /* between the lowest levels of two ranks */
+/* Relative standard errors, and the property by which a platform states its own. */
+static const struct {
+    const char *property;
+    double usual;
+} figures[FIGURES] = {
+    /* Chosen from about 500 pairs of runs on one shared virtual machine: */
+    [SPREAD] = {"dperf/spread", 0.03},
+    [COMPUTE_SPREAD] = {"dperf/compute-spread", 0.045},
+    [CONTENTION_ERROR] = {"dperf/contention-error", 0.5},   /* code slows by up to about as much as the probe */
+    [CONTENTION_SPREAD] = {"dperf/contention-spread", 0.2}, /* at most; the next run may meet far more, or none */
+    /* Assumed: */
+    [NETWORK_ERROR] = {"dperf/network-error", 0.1},
+    [MEASURED_ERROR] = {"dperf/measured-error", 0.5},
+    [QUEUEING_ERROR] = {"dperf/queueing-error", 0.5}};
+
+/* Whether a clearance meets data in its way turns on microseconds, so a program's odds differ from the probe's. */
+static const double probed_queueing_share = 0.3;     /* of that error, which remains */
+static const double most_queued_share = 0.25;        /* on a rank, when the two directions take turns throughout */
+static const double full_squared_contention = 0.125; /* from which its spread is whole */
+static const double probe_noise = 0.05;              /* between the lowest levels of two ranks */
 
 const char *dperf_error_source_name(dperf_error_source source)
 {
@@ -85,12 +100,16 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
                                        const dperf_scaling *scaling, const dperf_outcome *outcome)
 {
     const double seconds = dperf_outcome_seconds(outcome);
-    const double network_error = dperf_platform_number(platform, "dperf/network-error", usual_network_error);
-    const double spread = seconds * dperf_platform_number(platform, "dperf/spread", usual_spread);
+    double of[FIGURES];
+    for (figure which = 0; which < FIGURES; which++) {
+        of[which] = dperf_platform_number(platform, figures[which].property, figures[which].usual);
+    }
+    const double spread = seconds * of[SPREAD];
     const double contention = recorded_contention(trace);
+    /* A calibration sees the target's part of this spread, and not the recording's. */
     const double compute_spread =
-        hypot(fmax(dperf_platform_number(platform, "dperf/compute-spread", 0), usual_compute_spread),
-              fmin(spread_per_squared_contention * contention * contention, most_contention_spread));
+        hypot(fmax(of[COMPUTE_SPREAD], figures[COMPUTE_SPREAD].usual),
+              of[CONTENTION_SPREAD] * fmin(1, contention * contention / full_squared_contention));
     const dperf_run_info *const run = dperf_trace_run(trace);
     const double steps = (double)(outcome->simulated_steps + outcome->jumped_steps);
     const double queued =
@@ -113,13 +132,13 @@ dperf_interval dperf_estimate_interval(const dperf_trace *trace, const dperf_pla
             [DPERF_ERROR_SPREAD] = hypot(spread, times->compute * compute_spread),
             [DPERF_ERROR_SAMPLING] = skipped * relative_sampling_error(&dperf_trace_rank(trace, rank)->block_table),
             [DPERF_ERROR_CORE_SPEED] = work * scaling->error,
-            [DPERF_ERROR_CONTENTION] = work * error_per_contention * contention / (1 + contention),
-            [DPERF_ERROR_NETWORK] = hypot(times->transfer * network_error,
-                                          queued * (knows_slips ? queueing_error : unmeasured_queueing_error)),
+            [DPERF_ERROR_CONTENTION] = work * of[CONTENTION_ERROR] * contention / (1 + contention),
+            [DPERF_ERROR_NETWORK] = hypot(times->transfer * of[NETWORK_ERROR],
+                                          queued * of[QUEUEING_ERROR] * (knows_slips ? probed_queueing_share : 1)),
             [DPERF_ERROR_PRICING] =
                 DPERF_PRICING_ERROR * fmin(skipped, dperf_priced_work(dperf_trace_rank(trace, rank)).ns * 1e-9 *
                                                         scaling->cores[rank].slowdown),
-            [DPERF_ERROR_MEASURED] = times->measured * measured_error,
+            [DPERF_ERROR_MEASURED] = times->measured * of[MEASURED_ERROR],
             [DPERF_ERROR_EXTRAPOLATION] = hypot(times->compute * run->extrapolated_compute_error,
                                                 (times->transfer + times->waiting) * run->extrapolated_message_error),
             [DPERF_ERROR_CLUSTERING] =

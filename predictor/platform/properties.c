@@ -25,6 +25,10 @@ static const property properties[] = {
     {"dperf/spread", DPERF_VALUE_FRACTION},
     {"dperf/compute-spread", DPERF_VALUE_FRACTION},
     {"dperf/network-error", DPERF_VALUE_FRACTION},
+    {"dperf/measured-error", DPERF_VALUE_FRACTION},
+    {"dperf/queueing-error", DPERF_VALUE_FRACTION},
+    {"dperf/contention-error", DPERF_VALUE_FRACTION},
+    {"dperf/contention-spread", DPERF_VALUE_FRACTION},
     {"dperf/core-error", DPERF_VALUE_FRACTION},
     {"dperf/memory-error", DPERF_VALUE_FRACTION},
     /* node.c */

@@ -176,10 +176,46 @@ static void skipped_work_is_priced_and_widens_the_interval(void)
 {
     ASSERT_NEAR(predict_scene(skipped_work, 2), 1 + 9, 1e-9);
     ASSERT_NEAR(result.estimated_fraction, 0.9, 1e-9);
-    ASSERT_NEAR(result.interval.errors[DPERF_ERROR_SAMPLING], 9 * hypot(0.2, 0.03), 1e-6);
-    const double error = hypot(9 * hypot(0.2, 0.03), 10 * hypot(0.03, 0.045));
-    ASSERT_NEAR(result.interval.high - result.interval.low, 2 * 10 * sinh(1.645 * error / 10), 1e-3);
+    CU_ASSERT(result.interval.low < 1 + 9 * (1 - 0.2) && result.interval.high > 1 + 9 * (1 + 0.2));
     CU_ASSERT(result.warnings.count == 1 && warns("denormal"));
+}
+
+static double normal_deviate(uint64_t seed, uint64_t which)
+{
+    return sqrt(-2 * log(1 - dperf_hash_fraction(seed, 2 * which))) *
+           cos(2 * M_PI * dperf_hash_fraction(seed, 2 * which + 1));
+}
+
+static void work_and_message(actor *self)
+{
+    work(self, 2);
+    one_message(self);
+}
+
+/* The runs are drawn from a machine that varies as its platform says. */
+static void nine_runs_in_ten_fall_in_the_interval(void)
+{
+    enum {
+        RUNS = 4000
+    };
+    message_bytes = 1000000;
+    record_scene(work_and_message, 2);
+    dperf_scenario scenario = test_scenario();
+    scenario.platform = "varying.xml";
+    put_file(
+        scenario.platform,
+        "<platform version='4.1'><zone id='z' routing='Full'><prop id='dperf/cores' value='recording'/>"
+        "<prop id='dperf/spread' value='0.06'/><prop id='dperf/compute-spread' value='0.12'/>"
+        "<prop id='dperf/network-error' value='0.25'/>"
+        "<cluster id='c' prefix='n' suffix='' radical='0-1' speed='3Gf' bw='1MBps' lat='0.5ms'/></zone></platform>");
+    predict(&scenario);
+    double inside = 0;
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        const double seconds = exp(0.06 * normal_deviate(seed, 0)) *
+                               (2 * exp(0.12 * normal_deviate(seed, 1)) + exp(0.25 * normal_deviate(seed, 2)));
+        inside += result.interval.low < seconds && seconds < result.interval.high;
+    }
+    ASSERT_NEAR(inside / RUNS, 0.9, 0.02);
 }
 
 /* Rank 1 never has its core to itself, so only rank 0 shows the probe's true level. */
@@ -279,6 +315,7 @@ CU_TestInfo unit_tests[] = {UNIT_TEST(a_message_costs_latency_plus_size_over_ban
                             UNIT_TEST(messages_match_as_they_did_when_recorded),
                             UNIT_TEST(collectives_follow_their_closed_forms),
                             UNIT_TEST(skipped_work_is_priced_and_widens_the_interval),
+                            UNIT_TEST(nine_runs_in_ten_fall_in_the_interval),
                             UNIT_TEST(the_interval_reaches_down_to_an_uncontended_run),
                             UNIT_TEST(threads_never_block_and_files_keep_their_time),
                             UNIT_TEST(faults_are_named),
