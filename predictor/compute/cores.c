@@ -167,7 +167,9 @@ static dperf_work_price price_stretch(const scaler *self, uint32_t rank, const d
         const double cores = fmin(threads, self->in_team[rank].threads);
         const double span = threads > 1 ? fmax(team / threads, team * busy / cores) : team * busy;
         price = dperf_price_add(price, price_on(self, rank, signature, &seats[1]), parallel * span);
-        price.core += signature->meetings_per_second * meeting_seconds * fmax(0, log2(threads / team));
+        /* A larger problem has the same meetings, further apart. */
+        const double meetings = signature->meetings_per_second / dperf_resized_by(dperf_trace_rank(self->trace, rank));
+        price.core += meetings * meeting_seconds * fmax(0, log2(threads / team));
     }
     return price;
 }
