@@ -62,6 +62,7 @@ static struct {
     double sample_gap_ns;
     double due_ns; /* of the windows */
     bool needs_alarm;
+    double longest_step_ns; /* lately */
     sample *samples;
     size_t sample_count;
     size_t placed_count; /* those after these are of the stretch that is running */
@@ -75,7 +76,7 @@ static struct {
     double file_bytes;
     double faults;
     struct rusage at_start;
-} probe = {.due_ns = INFINITY};
+} probe = {.due_ns = INFINITY, .longest_step_ns = 1e6};
 
 static DPERF_RANK_LOCAL struct {
     bool is_running;
@@ -134,11 +135,20 @@ static void charge_overhead(double ns)
     own.debt_ns += ns;
 }
 
+/* Where calls come closer together than alarms can, they end the windows, and an alarm would mostly ring inside one. */
+static bool windows_need_alarms(void)
+{
+    return probe.longest_step_ns > shortest_alarm_ns;
+}
+
 static void set_alarm(double work_ns, double running_ns)
 {
     probe.due_ns = dperf_windows_due_ns();
     const double to_sample_ns = probe.sampled_ns + probe.sample_gap_ns - (probe.stepped_ns + running_ns);
-    const double ns = fmin(to_sample_ns, (probe.due_ns - work_ns) / dperf_team_size() + (double)dperf_alarm_cost_ns());
+    const double to_window_ns = (probe.due_ns - work_ns) / dperf_team_size() + (double)dperf_alarm_cost_ns();
+    probe.longest_step_ns = fmax(probe.longest_step_ns, running_ns);
+    const double ns =
+        windows_need_alarms() ? fmin(to_sample_ns, to_window_ns) : fmax(to_sample_ns, probe.sample_gap_ns / 2);
     probe.needs_alarm = false;
     dperf_signature_is_alert = dperf_windows_are_fresh() || (DPERF_RANKS_SHARE_PROCESS && dperf_windows_are_open());
     const uint64_t start_ns = dperf_wall_ns();
@@ -177,8 +187,8 @@ static void take_sample(uintptr_t address, double main_ns)
 static void ring(uintptr_t address)
 {
     if (dperf_thread_is_inside || !own.is_running || !dperf_timeline_is_computing()) {
-        probe.needs_alarm =
-            dperf_windows_are_open() && probe.due_ns - probe.team_ns - probe.stepped_ns < probe.sample_gap_ns;
+        probe.needs_alarm = windows_need_alarms() && dperf_windows_are_open() &&
+                            probe.due_ns - probe.team_ns - probe.stepped_ns < probe.sample_gap_ns;
         dperf_signature_is_alert |= probe.needs_alarm;
         dperf_alarm_set((uint64_t)fmax(probe.sample_gap_ns, shortest_sample_gap_ns));
         return;
@@ -322,6 +332,8 @@ void dperf_signature_note_step(dperf_step *step)
     if (!probe.is_on) {
         return;
     }
+    static const double forgetting = 0.999;
+    probe.longest_step_ns = timed_ns > probe.longest_step_ns ? timed_ns : forgetting * probe.longest_step_ns;
     probe.stepped_ns += timed_ns;
     own.work_ns += timed_ns;
     place_samples(stretch);
@@ -338,7 +350,7 @@ void dperf_signature_note_step(dperf_step *step)
         probe.stepped_overhead_ns = probe.overhead_ns;
         /* The steps of a brief run must not be left with what was found of its start-up. */
         if (stretch->visits > 1 && stretch->windows < WANTED_WINDOWS && stretch->work_ns > own.work_ns / 20 &&
-            stretch->visits % 3 == 2 && !probe.trial.is_open) {
+            stretch->visits % 3 == 2 && !probe.trial.is_open && timed_ns > shortest_alarm_ns) {
             dperf_windows_hasten(probe.stepped_ns - probe.overhead_ns + probe.team_ns,
                                  stretch->work_ns / (double)stretch->visits);
             probe.needs_alarm |= dperf_windows_due_ns() < probe.due_ns;

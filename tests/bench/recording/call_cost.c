@@ -5,22 +5,23 @@
 
 enum {
     BATCHES = 101,
-    ROUNDS = 1000
+    ROUNDS = 1000,
+    LONG_COUNT = 512
 };
 
 static int peer;
 static MPI_Request never;
 
-static int exchange_with(int partner)
+static int exchange_with(int partner, int count)
 {
-    double out[2] = {0};
-    double in[2];
+    static double out[2][LONG_COUNT];
+    static double in[2][LONG_COUNT];
     MPI_Request requests[4];
     for (int side = 0; side < 2; side++) {
-        MPI_Irecv(&in[side], 1, MPI_DOUBLE, partner, side, MPI_COMM_WORLD, &requests[side]);
+        MPI_Irecv(in[side], count, MPI_DOUBLE, partner, side, MPI_COMM_WORLD, &requests[side]);
     }
     for (int side = 0; side < 2; side++) {
-        MPI_Isend(&out[side], 1, MPI_DOUBLE, partner, side, MPI_COMM_WORLD, &requests[2 + side]);
+        MPI_Isend(out[side], count, MPI_DOUBLE, partner, side, MPI_COMM_WORLD, &requests[2 + side]);
     }
     MPI_Status statuses[4];
     MPI_Waitall(4, requests, statuses);
@@ -30,14 +31,19 @@ static int exchange_with(int partner)
 /* No waiting hides any of the cost here. */
 static int null_partners(void)
 {
-    return exchange_with(MPI_PROC_NULL);
+    return exchange_with(MPI_PROC_NULL, 1);
 }
 
 static int halo_and_allreduce(void)
 {
     double residual = 0;
     MPI_Allreduce(MPI_IN_PLACE, &residual, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return 1 + exchange_with(peer);
+    return 1 + exchange_with(peer, 1);
+}
+
+static int exchange_of_4_kb(void)
+{
+    return exchange_with(peer, LONG_COUNT);
 }
 
 static int failed_poll(void)
@@ -78,6 +84,7 @@ int main(int argc, char **argv)
     MPI_Irecv(NULL, 0, MPI_BYTE, peer, 99, MPI_COMM_WORLD, &never);
     measure("null-partners", null_partners);
     measure("halo", halo_and_allreduce);
+    measure("4-kB", exchange_of_4_kb);
     measure("failed-poll", failed_poll);
     MPI_Cancel(&never);
     MPI_Wait(&never, MPI_STATUS_IGNORE);
