@@ -8,9 +8,11 @@
 
 #include <math.h>
 
-/* Relative standard errors of the node model. The first holds four fifths of the published runs in docs/results.md, and
- * the others are assumed. */
+/* Relative standard errors of the node model. The first two are from the published runs in docs/results.md, and the
+ * others are assumed. */
 static const double other_design_error = 0.23;
+static const double more_threads_error =
+    0.085; /* for each doubling: locks and caches that the recording did not show */
 static const double other_memory_error = 0.2;
 static const double unknown_design_error = 0.25;
 static const double unknown_traffic_error = 0.25;
@@ -231,6 +233,8 @@ static double scale_error(const scaler *self, uint32_t rank, dperf_work_price pr
                        : fmin(other_memory_error, memory_change) * fmax(in_memory, fmin(in_memory * 4, split_error));
     error = hypot(
         error, is_same_cpu(self, info) ? 0 : (1 - in_memory) * dperf_platform_number(platform, "dperf/core-error", 0));
+    const double more_threads = self->has_teams ? (double)self->scenario->threads / team_of(info) : 1;
+    error = hypot(error, more_threads_error * log2(fmax(1, more_threads)));
     error = hypot(error, in_memory * dperf_platform_number(platform, "dperf/memory-error", 0));
     return hypot(error, self->memory_shares[rank] < 0 && self->machine->node.design
                             ? fmin(unknown_traffic_error * memory_change, 0.5)

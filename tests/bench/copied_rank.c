@@ -2,7 +2,8 @@
  *
  * For nodes.sh. Makes a trace in which every rank does the timed work of TRACE's first rank, in a problem with so many
  * times the memory: each stretch once, with all its time, and then an allreduce of 8 bytes. The timed work is that of
- * the stretches that repeat, that of the parallel regions, or all. Prints how many allreduces TRACE has, and OUTPUT. */
+ * the stretches that repeat, that of the parallel regions, or all. Prints how many allreduces TRACE has, and OUTPUT,
+ * and the seconds that the timed work took in TRACE. */
 #include "common/trace/store/writer.h"
 #include "predictor/compute/resizing.h"
 
@@ -44,6 +45,7 @@ int main(int argc, char **argv)
     dperf_site sites[DPERF_MAX_SIGNATURES + 1] = {{0}};
     double times[DPERF_MAX_SIGNATURES];
     uint32_t count = 0;
+    double recorded_ns = 0;
     for (uint32_t i = 1; i <= resized.info.signatures.count; i++) {
         dperf_signature signature = resized.info.signatures.items[i - 1];
         double ns = (double)(totals[i].compute_ns - totals[i].off_core_ns) * resized.stretch_slowdowns[i];
@@ -56,6 +58,7 @@ int main(int argc, char **argv)
             signature.to_site = count + 2;
             signatures[count] = signature;
             times[count++] = ns;
+            recorded_ns += ns / resized.stretch_slowdowns[i];
         }
     }
     resized.info.signatures = (dperf_signatures){signatures, count, count};
@@ -80,6 +83,6 @@ int main(int argc, char **argv)
     }
     uint64_t allreduces = 0;
     dperf_trace_each_event(trace, 0, count_allreduces, &allreduces);
-    printf("%llu %u\n", (unsigned long long)allreduces, count);
+    printf("%llu %u %.6f\n", (unsigned long long)allreduces, count, 1e-9 * recorded_ns);
     return 0;
 }

@@ -15,17 +15,18 @@ def log_error: .predicted / .measured | log | fabs;
 
 [split("\n")[] | select(. != "") | split("\t")
  | {program: .[0], input: .[1], machine: .[2], nodes: (.[4] | tonumber), ranks: (.[5] | tonumber),
-    measured: (.[7] | tonumber), predicted: (.[8] | tonumber), low: (.[9] | tonumber), high: (.[10] | tonumber)}]
-| . as $all
+    has_team: (.[6] | tonumber > 2),    measured: (.[7] | tonumber), predicted: (.[8] | tonumber), low: (.[9] | tonumber), high: (.[10] | tonumber)}]
 | line("All, on \(map(.machine) | unique | length) machines"),
   (map(select(.program | startswith("LULESH") | not)) | select(length > 0) | line("All but LULESH")),
   "The median interval reaches a factor of \(map(.high / .low | sqrt) | quantile(0.5) * 100 | round / 100) each way",
   # The interval's width comes from these rows, so each machine is also judged by the width that the others give.
-  (select(map(.machine) | unique | length > 1)
-   | [group_by(.machine)[] | .[0].machine as $machine
-      | ($all | map(select(.machine != $machine) | log_error) | quantile(0.9)) as $reach | .[] | {inside: (log_error <= $reach), $reach}]
-   | "With each machine left out, the others' 90% reach a factor of \(map(.reach) | quantile(0.5) | exp * 100 | round / 100) "
-     + "and hold \(share(.inside) | percent) of its rows"),
+  (group_by(.has_team)[] | . as $like | (if .[0].has_team then "over 2 threads" else "1 or 2 threads" end) as $name
+   | line("With \($name)"),
+     (select(map(.machine) | unique | length > 1)
+      | [group_by(.machine)[] | .[0].machine as $machine
+         | ($like | map(select(.machine != $machine) | log_error) | quantile(0.9)) as $reach | .[] | {inside: (log_error <= $reach), $reach}]
+      | "  With each machine left out, the others' 90% reach a factor of \(map(.reach) | quantile(0.5) | exp * 100 | round / 100) "
+        + "and hold \(share(.inside) | percent) of its rows")),
   (group_by(.program)[] | line(.[0].program)),
   (group_by(.machine)[] | line(.[0].machine)),
   (map(select(.program | startswith("LULESH"))) | group_by(.input)[]

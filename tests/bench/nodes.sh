@@ -46,7 +46,12 @@ for kind in '' tl_; do
         'state 2 density=0.1 energy=25.0 geometry=rectangle xmin=0.0 xmax=1.0 ymin=1.0 ymax=2.0' x_cells=$tea_side \
         y_cells=$tea_side initial_timestep=0.004 end_step=1 "${kind}max_iters=$tea_iterations" "${kind}use_cg" "${kind}eps 1.0e-30"
 done
-mv teatl_.in tea.in
+mkdir -p uob && mv tea.in uob/tea.in && mv teatl_.in tea.in
+
+# The NAS solvers read their steps, their time step and their grid, which is that of class B.
+printf '%s\n' 4 0.0003d0 '102 102 102' >inputbt.data
+printf '%s\n' 12 0.001d0 '102 102 102' >inputsp.data
+printf 'c\nc\n%s\n' '1 8' 8 2.0 1.2 '1e-8 1e-8 1e-8 1e-8 1e-8' '102 102 102' >inputlu.data
 
 # recording NAME PROGRAM ARGUMENT...: makes NAME.dperf once, and fails if the program is missing.
 recording() {
@@ -58,7 +63,7 @@ recording() {
 # plan PROGRAM INPUT RANKS: sets the trace, its timed part, and a rank's memory, work and steps over the recorded ones.
 plan() {
     local size cells all_steps
-    timed=steps memory=1 work=1 steps=1
+    timed=steps memory=1 work=1 steps=1 own_seconds=
     case "$1 $2" in
     LULESH*)
         size=$(awk '{ print $2 }' <<<"$2")
@@ -79,12 +84,28 @@ plan() {
         case $1 in
         CloverLeaf_ref*) recording clover clover_leaf ;;
         CloverLeaf_OpenMP) timed=parallel && recording clover_openmp clover_openmp ;;
-        *) recording clover_target clover_target ;;
+        *) timed=parallel && recording clover_target clover_target ;;
         esac
         ;;
     TeaLeaf_ref*) # its own output for this deck has 36,890 iterations
         memory="4000*4000/$3/$tea_side/$tea_side" work=$memory steps=36890/$tea_iterations
         recording tea tea_leaf
+        ;;
+    "TeaLeaf (UoB"*) # the outputs for 1,000 and 4,000 cells have 9,054 and 36,890 iterations
+        timed=parallel memory="2000*2000/$tea_side/$tea_side" work=$memory steps="(9054*36890|sqrt)/$tea_iterations"
+        folder=uob recording tea_uob tea_uob
+        ;;
+    NPB*) # class D over the recorded class; the programs time themselves, without their set-up
+        timed=parallel
+        case $1 in
+        *BT) memory=64 steps=250/4 && recording bt bt.B.x ;;
+        *SP) memory=64 steps=500/12 && recording sp sp.B.x ;;
+        *LU) memory=64 steps=300/8 && recording lu lu.B.x ;;
+        *MG) memory=64 steps=50/20 && recording mg mg.B.x ;;
+        *FT) memory=256 steps="25/6*31/23" && recording ft ft.A.x ;;
+        *CG) memory="1500000*467/14000/137" steps=100/15 && recording cg cg.A.x ;;
+        *EP) steps=2048 && recording ep ep.W.x ;;
+        esac && work=$memory own_seconds=$(awk '/Time in seconds/ { print $NF }' "${trace%.dperf}.log")
         ;;
     miniBUDE*)
         size=$(grep -oE -- '-p [0-9]+|\([0-9]+' <<<"$2" | grep -oE '[0-9]+')
@@ -121,7 +142,8 @@ while IFS=$'\t' read -r program input machine compiler nodes ranks threads secon
         printf '%s\t%s\t%s\n' "$program" "$machine" "$([[ -f $machine.yaml ]] && echo "no program or input" || echo "no data sheet")" >>left_out.tsv
         continue
     fi
-    read -r allreduces stretches < <(copied_rank "$trace" row.dperf "$ranks" "$(jq -n "$memory")" "$timed")
+    read -r allreduces stretches recorded < <(copied_rank "$trace" row.dperf "$ranks" "$(jq -n "$memory")" "$timed")
+    work="($work) * ${own_seconds:-$recorded} / $recorded"
     dperf predict row.dperf --platform "$machine.yaml" --threads "$threads" --json |
         jq -r --arg row "$program"$'\t'"$input"$'\t'"$machine"$'\t'"$compiler"$'\t'"$nodes"$'\t'"$ranks"$'\t'"$threads" "
             ((([.by_rank[].compute_seconds] | max) * $work + .mean.transfer_seconds / $stretches * $allreduces) * $steps) as \$time
