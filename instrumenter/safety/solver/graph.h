@@ -182,9 +182,11 @@ static inline bool dperf_graph_is_exhausted(const dperf_graph *graph)
 {
     enum {
         STEPS_PER_NODE = 100,
-        ENTRIES_PER_NODE = 10
+        ENTRIES_PER_NODE = 10,
+        SPARE_TARGETS = 2000000 /* programs that could be followed had under 1 million */
     };
     return graph->steps > STEPS_PER_NODE * graph->most_nodes ||
+           graph->targets.count > SPARE_TARGETS + graph->most_nodes / 2 ||
            graph->targets.count + graph->edges.count + graph->uses.count > ENTRIES_PER_NODE * graph->most_nodes;
 }
 
