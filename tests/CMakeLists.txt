@@ -17,6 +17,8 @@ target_link_libraries(unit_main PUBLIC PkgConfig::CUNIT dperf_base)
 add_custom_target(unit_tests)
 if(TARGET dperf-replay)
     add_dependencies(unit_tests dperf-replay)
+    add_executable(unmended-replay) # for e2e/simgrid_mends.sh
+    target_link_libraries(unmended-replay PRIVATE dperf_replayer)
 else()
     list(FILTER unit_tests EXCLUDE REGEX "/(predictor|report)_[^/]*$")
 endif()

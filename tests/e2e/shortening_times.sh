@@ -38,3 +38,10 @@ sed '/by_table(counts)/,/^        }/d; /refined(values/s/refined//' "$sources/ph
 mpicc -O2 -flto -o plain linked.c "$sources/phases_work.c"
 dperf-cc -O2 -flto -o linked linked.c "$sources/phases_work.c"
 expect_equal "vectorised" "$(instructions linked | grep mul)" "$(instructions plain | grep mul)"
+
+# Its loops cannot be put where the plain build has them, and the prediction says so.
+dperf loops --json linked >loops.json
+expect_json loops.json '.not_placed | any(test("-flto"))'
+dperf-cc -O1 -flto -o known "$sources/known_time.c" -L. -lclock -Wl,-rpath,"$PWD"
+LD_PRELOAD=$PWD/libclock.so dperf predict -n 1 --json -- ./known triangle >answer.json 2>messages || fail "$(cat messages)"
+expect_json answer.json '.warnings | any(test("-flto"))'

@@ -137,6 +137,7 @@ static void read_heading(reader *self, const char *line)
     static const char *const counts[] = {"Number of Threads requested", "Number of Threads counted"};
     for (size_t i = 0; i < DPERF_COUNT(counts); i++) {
         if (strstr(line, counts[i]) && strchr(line, '=')) {
+            self->kind = STREAM; /* also in an excerpt without the title */
             self->threads = strtoull(strchr(line, '=') + 1, NULL, 10);
         }
     }
@@ -154,7 +155,12 @@ static bool read_output(reader *self, const char *path, dperf_error *error)
     self->kind = OTHER;
     dperf_lines_open(&self->lines, path, path, error);
     for (char *line; (line = dperf_lines_next(&self->lines));) {
-        line += strspn(line, "> \t"); /* as quoted in a mail */
+        /* A mail quotes lines, and has no-break spaces. */
+        for (char *space = line; (space = strstr(space, "\xc2\xa0"));) {
+            *space = ' ';
+            memmove(space + 1, space + 2, strlen(space + 1));
+        }
+        line += strspn(line, "> \t");
         read_heading(self, line);
         dperf_lines_split(&self->lines, line);
         if (self->lines.words.count > 0 && self->kind != OTHER) {
