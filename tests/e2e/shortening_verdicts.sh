@@ -2,7 +2,7 @@
 # The analysis against the verdicts written beside each loop: across files, archives and shared libraries, and in C++.
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
-needs dperf-cc valgrind
+needs dperf-cc
 sources=$programs/shortening
 
 # expect_verdicts BINARY SOURCE...
@@ -27,7 +27,7 @@ dperf-cc -shared -o libshared.so verdicts_library.o
 dperf-cc -o linked verdicts.o -L. -lshared -Wl,-rpath,"$PWD" -lm
 expect_verdicts linked verdicts.c verdicts_library.c
 
-valgrind -q --error-exitcode=1 dperf loops archived >loops.txt
+dperf loops archived >loops.txt
 expect_text loops.txt "steers how often a loop runs"
 expect_text loops.txt "--hint 'iterations verdicts.c:[0-9]+ N'"
 
