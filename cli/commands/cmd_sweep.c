@@ -77,8 +77,14 @@ static bool write_result(const dperf_arguments *arguments, const dperf_sweep *sw
     if (chosen >= DPERF_RESULT_CSV) {
         dperf_note_sweep_warnings(sweep, points);
     }
-    return path ? dperf_output_commit(&output, error)
-                : fflush(stdout) == 0 || dperf_fail(error, "cannot write the result");
+    if (!path) {
+        return fflush(stdout) == 0 || dperf_fail(error, "cannot write the result");
+    }
+    const bool is_written = dperf_output_commit(&output, error);
+    if (is_written) {
+        dperf_note("wrote %s", path);
+    }
+    return is_written;
 }
 
 /* The journal stays for as long as it holds work that running the sweep again would not have to repeat. */

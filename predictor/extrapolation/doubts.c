@@ -1,5 +1,6 @@
 #include "predictor/extrapolation/doubts.h"
 
+#include "common/base/paths.h"
 #include "predictor/extrapolation/compute/caches.h"
 #include "predictor/extrapolation/outline/alignment.h"
 #include "predictor/report/tables/table.h"
@@ -52,10 +53,10 @@ void dperf_doubt_compute(double fit_error, dperf_extrapolation *result)
 
 void dperf_doubt_untested(const char *path, dperf_extrapolation *result)
 {
-    dperf_strings_addf(
-        &result->warnings,
-        "%s shows a pattern that the other traces do not, so nothing has tested it; one more trace beyond it would",
-        path);
+    dperf_strings_addf(&result->warnings,
+                       "only the largest recording (%s) has every kind of rank or call, so no other could test its "
+                       "extension; one on more ranks would, as a higher --record-up-to makes",
+                       dperf_base_name(path));
     dperf_widen(result, UNTESTED_ERROR, UNTESTED_ERROR);
 }
 
@@ -182,8 +183,8 @@ void dperf_doubt_distance(const dperf_trace_study *study, const char *what, dper
     char *const texts[] = {bytes_text(set.recorded), bytes_text(set.target), bytes_text(cache.bytes)};
     const bool is_priced = dperf_trace_rank(nearest->trace, 0)->signatures.count > 0;
     dperf_strings_addf(&result->warnings,
-                       "the working set of %s goes from about %s to %s a rank, and so crosses the size of this "
-                       "machine's L%d cache (%s a core): %s",
+                       "the working set of %s goes from about %s to %s a rank, and so crosses the size of the "
+                       "recording machine's L%d cache (%s a core): %s",
                        what, texts[0], texts[1], cache.level, texts[2],
                        is_priced                   ? "its time there comes from a model of the caches"
                        : set.target > set.recorded ? "it may run slower than predicted"

@@ -1,6 +1,7 @@
 #include "predictor/studies/contender.h"
 
 #include "common/base/hash.h"
+#include "predictor/platform/sheets/benchmarks.h"
 #include "predictor/platform/units.h"
 #include "predictor/studies/journal.h"
 
@@ -46,7 +47,8 @@ bool dperf_read_contender(const char *platform, dperf_contender *contender, dper
     dperf_bytes text = {0};
     const bool valid = dperf_read_offer(platform, &contender->offer, error) &&
                        dperf_read_node(&loaded, &contender->node, error) &&
-                       (!loaded.is_sheet || dperf_sheet_parse(contender->path, &contender->sheet, error)) &&
+                       (!loaded.is_sheet || (dperf_sheet_parse(contender->path, &contender->sheet, error) &&
+                                             dperf_fill_from_benchmarks(&contender->sheet, error))) &&
                        dperf_describe_platform(platform, &text, error);
     if (valid) {
         contender->key = dperf_journal_key(&text);

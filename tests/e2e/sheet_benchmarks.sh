@@ -50,5 +50,7 @@ table '# Benchmarking PingPong' 0.3 '%d 1000 %.2f %.2f' | refused 'bad.txt:4: .*
 stream 96 350000.0 | refused "bad.txt:5: .*96 of the node's 192 cores"
 stream 192 2000000.0 | refused 'bad.txt:5: .*cache'
 stream 192 700,000.0 | refused "bad.txt:5: '700,000.0' is not a number"
+stream 192 700000.0 | sed '5s/0.0  0.1//; 6d' | refused 'bad.txt:5: this row is cut short'
+printf '# OSU MPI Latency Test\n1 2.00\n4194304 42' | refused 'bad.txt:3: this row is cut short'
 echo 'Triad: 700000.0' | refused 'bad.txt has no result'
 expect_failure 1 'vendor/absent.txt' figures 'benchmarks: absent.txt'

@@ -225,8 +225,8 @@ static void describe(const dperf_aim *aim, const performance *done, dperf_extrap
     }
     if (found->guesses_shape) {
         dperf_strings_addf(&result->warnings,
-                           "the ranks are taken to form a grid of %s over a problem of the same shape as in the "
-                           "traces, which gives them other sides",
+                           "the ranks are taken to form a grid of %s, so each one's part has another shape than in the "
+                           "recordings; the interval allows for a program that divides its problem otherwise",
                            result->grid);
         dperf_widen(result, 0, SHAPE_ERROR);
     }

@@ -76,7 +76,10 @@ static bool read_number(reader *self, size_t column, double *number)
 {
     const dperf_words *const words = &self->lines.words;
     long double amount = 0;
-    if (column >= words->count) {
+    /* A row that is cut may end inside the number. OSU prints nothing after it, but always has decimals. */
+    const bool is_last = column + 1 == words->count;
+    const bool may_be_last = self->kind == OSU_LATENCY || self->kind == OSU_BANDWIDTH;
+    if (column >= words->count || (is_last && !(may_be_last && strpbrk(words->items[column], ".,")))) {
         return dperf_lines_fail(&self->lines, "this row is cut short");
     }
     const bool is_number = dperf_parse_amount(words->items[column], &amount);

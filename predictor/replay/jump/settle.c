@@ -80,7 +80,7 @@ void dperf_jumps_settle(const dperf_jumps *jumps, dperf_outcome *outcome)
         dperf_strings_addf(
             &outcome->warnings,
             "only a few rounds of this large trace were simulated, which adds a standard error of %.1f%% "
-            "to the interval; --no-jump simulates them all, and takes about %.0f times as long",
+            "to the interval; --no-jump simulates them all, which is %.0f times as many calls",
             100 * error, 1 + (double)jumps->jumped_steps / (double)outcome->simulated_steps);
     }
 }
