@@ -1,12 +1,14 @@
 // Finds what, beside its trip count, sets the work of a loop and can be read before it starts.
 #include "instrumenter/fortran/body.hpp"
 
+#include <tree-dfa.h>
+
 namespace dperf
 {
 namespace
 {
 
-constexpr size_t MOST_KEYS = 12;
+constexpr size_t MOST_KEYS = 20;
 
 // Goes back from each test and call in a body, through its assignments, to the values that come from outside.
 class KeyFinder
@@ -20,6 +22,11 @@ class KeyFinder
         for (size_t at = loop.body_begin; at < loop.body_end; at++) {
             visit(body.statements[at]);
         }
+        bool keys_scalars = loop.facts.traits & DPERF_LOOP_HIDES_WORK;
+        for (size_t at = loop.body_begin; keys_scalars && at < loop.body_end; at++) {
+            keys_scalars = add_if_scalar(body.statements[at]);
+        }
+        loop.facts.traits |= keys_scalars ? uint32_t{DPERF_LOOP_KEYS_SCALARS} : 0;
     }
 
   private:
@@ -91,6 +98,24 @@ class KeyFinder
                 add(gimple_call_arg(source->second, i));
             }
         }
+    }
+
+    // Arguments are passed by their address, so a caller's change of one looks like any other change of memory. Gives
+    // false for a load that looks like one of a scalar, and cannot be a key.
+    bool add_if_scalar(const gimple *statement)
+    {
+        tree value = statement && gimple_assign_load_p(statement) ? gimple_assign_rhs1(statement) : NULL_TREE;
+        poly_int64 offset = 0;
+        if (!value || int_size_in_bytes(TREE_TYPE(value)) != sizeof(int32_t) ||
+            !get_addr_base_and_unit_offset(value, &offset) || maybe_ne(offset, 0) || !auto_var_p(root_of(value))) {
+            return true;
+        }
+        if (sources.count(root_of(value))) {
+            return !handled_component_p(value);
+        }
+        add(INTEGRAL_TYPE_P(TREE_TYPE(value)) ? value : NULL_TREE);
+        return std::any_of(loop.keys.begin(), loop.keys.end(),
+                           [&](tree key) { return operand_equal_p(key, value, 0); });
     }
 
     void visit_call(const gimple *call)

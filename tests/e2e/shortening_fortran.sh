@@ -46,3 +46,10 @@ dperf-fc -O2 -o limit limit.f90
 dperf record -n 1 --force --hint 'assume limit.f90:7 false' -o run.dperf -- ./limit >/dev/null 2>&1
 dperf info --json run.dperf >info.json
 expect_json info.json '.calls.MPI_Barrier.count == 40'
+
+# Calls with another dummy argument are priced apart, so the argument's changing does not keep a loop from being skipped.
+dperf-fc -O2 -o tiles "$sources/tiles.f90"
+dperf loops --json tiles >loops.json
+while IFS=: read -r line text; do
+    expect_json loops.json "[.loops[] | select(.line == $line) | .shortened and .varies == (\"${text##* }\" == \"varies\")] == [true]"
+done < <(grep -nE '! (varies|steady)$' "$sources/tiles.f90")

@@ -97,8 +97,49 @@ static dperf_indexes find_starts(dperf_steadiness *state, dperf_graph_site marke
     return pending;
 }
 
+/* As DPERF_LOOP_KEYS_SCALARS has it. */
+static bool loads_scalar(const dperf_graph *graph, dperf_graph_site marker, dperf_graph_site site)
+{
+    const dperf_summary_value *const load = dperf_value_at(graph, site);
+    if (load->op != DPERF_OP_LOAD || load->number != sizeof(int32_t) || !is_in_body(graph, marker, site)) {
+        return false;
+    }
+    const dperf_graph_site address = dperf_operand_site(graph, site, 0);
+    const uint8_t op = dperf_value_at(graph, address)->op;
+    bool is_key = op == DPERF_OP_PARAMETER || op == DPERF_OP_LOCAL;
+    const size_t count = dperf_code_of(graph, site.instance)->values.count;
+    for (dperf_graph_site store = {site.instance, 0}; is_key && store.value < count; store.value++) {
+        is_key = dperf_value_at(graph, store)->op != DPERF_OP_STORE ||
+                 dperf_operand_site(graph, store, 0).value != address.value || !is_in_body(graph, marker, store);
+    }
+    return is_key;
+}
+
+/* What a key held before the loop is known, so only what the loop's callees write to it is followed. */
+static void reach_inner_writers(dperf_steadiness *state, uint32_t load, dperf_indexes *pending)
+{
+    const dperf_adjacency *const backward = state->backward;
+    dperf_indexes memory = {0};
+    dperf_map met = {0};
+    DPERF_PUSH(memory, load);
+    while (memory.count) {
+        const uint32_t node = memory.items[--memory.count];
+        const uint32_t instance = node == load ? DPERF_NONE : state->graph->nodes.items[node].site.instance;
+        if (node == state->graph->unknown || (instance != DPERF_NONE && state->inside[instance] == state->query)) {
+            reach(state, node, pending);
+        } else if (instance == DPERF_NONE && !dperf_map_find(&met, node)) {
+            dperf_map_put(&met, node, 0);
+            for (uint32_t edge = backward->first[node]; edge < backward->first[node + 1]; edge++) {
+                DPERF_PUSH(memory, backward->other_end[edge]);
+            }
+        }
+    }
+    dperf_map_free(&met);
+    free(memory.items);
+}
+
 /* Goes back from what sets the work to the writes outside the loop. Values that come from before it are in its keys. */
-static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_moment_span calls)
+static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_moment_span calls, uint32_t traits)
 {
     const dperf_graph *const graph = state->graph;
     state->query++;
@@ -117,6 +158,10 @@ static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_mo
             varies = writes && dperf_spans_meet(state->moments[node], calls);
             continue;
         }
+        if (has_site && (traits & DPERF_LOOP_KEYS_SCALARS) && loads_scalar(graph, marker, site)) {
+            reach_inner_writers(state, node, &pending);
+            continue;
+        }
         varies = node == graph->unknown;
         for (uint32_t edge = state->backward->first[node]; edge < state->backward->first[node + 1]; edge++) {
             reach(state, state->backward->other_end[edge], &pending);
@@ -126,14 +171,14 @@ static bool varies_at(dperf_steadiness *state, dperf_graph_site marker, dperf_mo
     return varies;
 }
 
-bool dperf_work_may_vary(dperf_steadiness *state, const dperf_indexes *markers)
+bool dperf_work_may_vary(dperf_steadiness *state, const dperf_indexes *markers, uint32_t traits)
 {
     dperf_moment_span calls = {UINT32_MAX, 0};
     DPERF_EACH (marker, *markers) {
         calls = dperf_spans_joined(calls, state->moments[*marker]);
     }
     DPERF_EACH (marker, *markers) {
-        if (varies_at(state, state->graph->nodes.items[*marker].site, calls)) {
+        if (varies_at(state, state->graph->nodes.items[*marker].site, calls, traits)) {
             return true;
         }
     }

@@ -21,6 +21,6 @@ dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adja
 void dperf_steadiness_free(dperf_steadiness *state);
 
 /* `markers` are the nodes of the loop's iterations, one for each instance. */
-bool dperf_work_may_vary(dperf_steadiness *state, const dperf_indexes *markers);
+bool dperf_work_may_vary(dperf_steadiness *state, const dperf_indexes *markers, uint32_t traits);
 
 #endif

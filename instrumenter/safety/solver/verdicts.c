@@ -171,7 +171,7 @@ static void find_varying_work(dperf_solver *state)
     for (size_t i = 0; i < state->verdicts->loops.count; i++) {
         dperf_verdict *const verdict = &state->verdicts->loops.items[i];
         verdict->varies = verdict->reason == DPERF_REASON_NONE && (verdict->loop->traits & DPERF_LOOP_HIDES_WORK) &&
-                          dperf_work_may_vary(&steadiness, &state->loops[i].markers);
+                          dperf_work_may_vary(&steadiness, &state->loops[i].markers, verdict->loop->traits);
     }
     dperf_steadiness_free(&steadiness);
 }

@@ -132,9 +132,11 @@ typedef struct {
 enum {
     DPERF_LOOP_HAS_INSIDE = 1 << 0, /* it can run with the loops in and under its body handed out */
     DPERF_LOOP_THREADED = 1 << 1,
-    DPERF_LOOP_OF_TEAM = 1 << 2,    /* threads that are already running share it out */
-    DPERF_LOOP_HIDES_WORK = 1 << 3, /* two calls with the same keys may do different work */
-    DPERF_LOOP_INDIVISIBLE = 1 << 4 /* a call runs whole or not at all */
+    DPERF_LOOP_OF_TEAM = 1 << 2,     /* threads that are already running share it out */
+    DPERF_LOOP_HIDES_WORK = 1 << 3,  /* two calls with the same keys may do different work */
+    DPERF_LOOP_INDIVISIBLE = 1 << 4, /* a call runs whole or not at all */
+    /* Each 4-byte value that its text loads straight from a parameter or a local, and never stores there, is a key. */
+    DPERF_LOOP_KEYS_SCALARS = 1 << 5
 };
 
 typedef struct {
