@@ -35,3 +35,5 @@ foreach(compiler cc c++ fc)
     file(CONFIGURE OUTPUT "${share}/man/man1/dperf-${compiler}.1" CONTENT ".so man1/dperf.1\n")
 endforeach()
 install(DIRECTORY "${share}/man" "${share}/bash-completion" "${share}/zsh" DESTINATION share)
+# Where Debian's zsh looks under /usr.
+install(FILES "${share}/zsh/site-functions/_dperf" DESTINATION share/zsh/vendor-completions)

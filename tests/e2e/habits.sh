@@ -24,9 +24,14 @@ expect_equal "a command" "$(completions pred)" predict
 expect_equal "a platform" "$(completions predict --platform home)" home-peers
 
 # zsh completes only at a terminal.
-zsh -f -c 'zmodload zsh/zpty; zpty shell zsh -f -i
-    zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; dperf() { print \"got \$*.\"; exit }"
-    zpty -w shell $'"'"'dperf pred\t--hostf\t'"'"'; zpty -r shell out "*got *.*got *.*"; print -r -- $out' zsh "$share/zsh/site-functions" >completed
+cat >setup.zsh <<'END'
+fpath=($share/zsh/site-functions $fpath)
+autoload compinit
+compinit -u -D
+dperf() { print "got $*."; exit }
+END
+share=$share zsh -f -c 'zmodload zsh/zpty; zpty shell zsh -f -i; zpty -w shell "source ./setup.zsh"
+    zpty -w shell $'"'"'dperf pred\t--hostf\t'"'"'; zpty -r shell out "*got *.*"; print -r -- $out' >completed
 expect_text completed 'got predict --hostfile'
 
 # Each of 3 rounds passes 32 kB on at 1 MB/s.
