@@ -18,6 +18,11 @@ bool dperf_job_is_fortran(const dperf_compile_job *job)
     return job->line->roles.items[job->source] == DPERF_WORD_FORTRAN_SOURCE;
 }
 
+bool dperf_job_is_for_smpi(const dperf_compile_job *job)
+{
+    return strstr(dperf_base_name(job->compiler->items[0]), "smpi") != NULL;
+}
+
 const char *dperf_job_language(const dperf_compile_job *job)
 {
     if (!dperf_job_is_fortran(job)) {

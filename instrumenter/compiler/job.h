@@ -18,6 +18,8 @@ typedef struct {
 
 bool dperf_job_is_cxx(const dperf_compile_job *job);
 bool dperf_job_is_fortran(const dperf_compile_job *job);
+/* Whether the compiler underneath is one of SimGrid's. */
+bool dperf_job_is_for_smpi(const dperf_compile_job *job);
 /* As the compiler's -x names it. */
 const char *dperf_job_language(const dperf_compile_job *job);
 /* The file that -c makes of the source. The caller frees it. */

@@ -81,6 +81,12 @@ bool dperf_compile_fortran(const dperf_compile_job *job, const char *object)
     dperf_add_words(&words, (const char *[]){"-x", dperf_job_language(job), source, NULL});
     dperf_strings_addf(&words, "-fplugin=%s", plugin);
     dperf_strings_addf(&words, "-fplugin-arg-dperf_fortran-files=%s", dperf_job_file(job, ""));
+    const bool is_for_smpi = dperf_job_is_for_smpi(job);
+    if (is_for_smpi) {
+        /* Or smpif90 would compile an edited copy under a random name. SMPI runs a plain main program as well. */
+        setenv("SMPI_PRETEND_CC", "1", 1);
+        dperf_strings_add(&words, "-fno-semantic-interposition");
+    }
     dperf_bytes summary = {0};
     dperf_bytes sections = {0};
     dperf_error problem = {"dperf was built without gcc's headers for plugins"};
@@ -89,11 +95,16 @@ bool dperf_compile_fortran(const dperf_compile_job *job, const char *object)
     }
     bool done = !dperf_hindering_flag(job) && access(plugin, R_OK) == 0 && rewrite(job, &words, &summary, &problem) &&
                 dperf_job_include_section(job, DPERF_SUMMARY_SECTION, &summary, &sections);
-    if (done && !dperf_compile_in_place(job, &words, sections.items, object, &problem)) {
+    if (done && is_for_smpi) {
+        done = assemble(job, "ours.s", &summary, object);
+    } else if (done && !dperf_compile_in_place(job, &words, sections.items, object, &problem)) {
         dperf_file_summary_encode(&(dperf_file_summary){.source = source, .unplaced = problem.message}, &summary);
         done = assemble(job, "ours.s", &summary, object);
     }
     done = done || compile_as_it_is(job, problem.message, object);
+    if (is_for_smpi) {
+        unsetenv("SMPI_PRETEND_CC");
+    }
     dperf_strings_free(&words);
     free(summary.items);
     free(sections.items);

@@ -58,8 +58,8 @@ static bool needs_own_command(const dperf_compile_job *job)
     static const char *const prefixes[] = {
         "-Wa,",  "-Xassembler", "-save-temps",         "-fdump", "-fsave-", "-ftime-", "-MJ", "-v",
         "-dump", "--serialize", "-fdiagnostics-format"};
-    bool needs = !is_x86() || dperf_hindering_flag(job) || strstr(job->compiler->items[0], "smpi") ||
-                 dperf_job_has_flag(job, "-Wp,-M");
+    bool needs =
+        !is_x86() || dperf_hindering_flag(job) || dperf_job_is_for_smpi(job) || dperf_job_has_flag(job, "-Wp,-M");
     for (size_t i = 0; i < DPERF_COUNT(prefixes); i++) {
         needs |= dperf_job_has_flag(job, prefixes[i]);
     }

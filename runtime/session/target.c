@@ -177,30 +177,23 @@ static bool has_mpi_inside(const dperf_elf *elf)
 
 typedef struct {
     bool has_main;
-    bool has_fortran_main;
     const char *simulated_work; /* a function of SMPI's that stands for compute */
 } smpi_symbols;
 
 static void note_smpi_symbol(void *context, const char *name, bool defined)
 {
     smpi_symbols *const found = context;
-    found->has_main |= defined && strcmp(name, "main") == 0;
-    found->has_fortran_main |= defined && strcmp(name, "user_main_") == 0;
+    found->has_main |= defined && DPERF_MATCHES(name, "main", "user_main_");
     if (!defined && DPERF_MATCHES(name, "smpi_execute*", "smpi_sample_*", "smpi_shared_malloc_partial")) {
         found->simulated_work = name;
     }
 }
 
-/* smpicc builds a program as a shared object. */
+/* smpicc and smpif90 build a program as a shared object. */
 static bool inspect_shared_object(const dperf_elf *elf, dperf_target *target, dperf_error *error)
 {
     smpi_symbols found = {0};
     dperf_elf_dynamic_symbols(elf, note_smpi_symbol, &found);
-    if (found.has_fortran_main) {
-        return dperf_fail(error,
-                          "%s is a Fortran program for SMPI, where dperf records only C and C++; build it with mpifort",
-                          target->program);
-    }
     if (!found.has_main) {
         return dperf_fail(error,
                           "%s is a shared object that shows no main; if smpicc built it as a program, build it without "

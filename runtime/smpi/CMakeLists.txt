@@ -1,4 +1,4 @@
-# lib/dperf/dperf-smpi runs and records all ranks of a program that smpicc built.
+# lib/dperf/dperf-smpi runs and records all ranks of a program that SimGrid's compilers built.
 
 find_program(DPERF_PATH_OF_smpicc smpicc HINTS "${SIMGRID_PREFIX}/bin")
 mark_as_advanced(DPERF_PATH_OF_smpicc)
@@ -11,6 +11,7 @@ execute_process(COMMAND "${DPERF_PATH_OF_smpicc}" -E -c "${CMAKE_CURRENT_SOURCE_
     OUTPUT_VARIABLE declarations COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "PMPI_[A-Z][a-z_]+" functions "${declarations}")
 dperf_list_c_wrappers("${functions}" "${CMAKE_CURRENT_BINARY_DIR}/c_wrappers.def")
+dperf_list_fortran_wrappers("${CMAKE_CURRENT_BINARY_DIR}/fortran_wrappers.def")
 
 # The rest of the runtime is compiled again, since what is local to a rank lies elsewhere.
 file(GLOB reused CONFIGURE_DEPENDS ../sampler/*.c ../recorder/*.c ../recorder/signature/*.c ../mpi/*.c)

@@ -56,7 +56,8 @@ void dperf_allocation_sites_prepare(const char *run_folder)
 
 bool dperf_may_fold_for(const void *caller)
 {
-    return known.lines.count > 0 && dperf_image_of((uintptr_t)caller) < dperf_image_count();
+    const uint32_t image = known.lines.count > 0 ? dperf_image_of((uintptr_t)caller) : dperf_image_count();
+    return image < dperf_image_count() && !dperf_image_at(image)->is_fortran_runtime;
 }
 
 /* Follows the calls from the outermost until one leads to foldable allocations alone. */

@@ -6,6 +6,7 @@
 #include "runtime/recorder/interpose.h"
 #include "runtime/recorder/recorder.h"
 #include "runtime/recorder/status.h"
+#include "runtime/smpi/fortran_runtime.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/ranks.h"
 
@@ -225,6 +226,10 @@ void dperf_rank_exit(int status)
     while (exit_handlers.count > 0) {
         const exit_handler last = exit_handlers.items[--exit_handlers.count];
         last.function(last.argument);
+    }
+    /* After an error of input or output, the unit is still locked. */
+    if (status == 0) {
+        dperf_fortran_end_rank();
     }
     end_rank(status);
 }

@@ -96,6 +96,53 @@ static void keep_definitions_own(const dperf_elf *elf, dperf_image_file *file)
     }
 }
 
+static bool read_at(const dperf_bytes *content, size_t offset, void *entry, size_t bytes)
+{
+    return offset <= content->count && bytes <= content->count - offset &&
+           memcpy(entry, content->items + offset, bytes);
+}
+
+/* The loader tells versions of symbols apart by their hashes. With another hash, the copies' calls pass by the library
+ * of gfortran that SimGrid has loaded, and reach the rank's own. */
+static bool rehash_fortran_version(const dperf_elf *elf, dperf_image_file *file, uint32_t name, size_t hash_offset)
+{
+    const bool is_fortran = strncmp(dynamic_string(elf, name), "GFORTRAN_", 9) == 0;
+    if (is_fortran) {
+        file->content.items[hash_offset] ^= 1;
+    }
+    return is_fortran;
+}
+
+static void rehash_needed_versions(const dperf_elf *elf, dperf_image_file *file)
+{
+    const Elf64_Shdr *const section = dperf_elf_section(elf, ".gnu.version_r");
+    Elf64_Verneed library = {.vn_next = 1};
+    for (size_t at = section ? section->sh_offset : SIZE_MAX;
+         library.vn_next && read_at(&file->content, at, &library, sizeof library); at += library.vn_next) {
+        Elf64_Vernaux version = {.vna_next = 1};
+        for (size_t place = at + library.vn_aux;
+             version.vna_next && read_at(&file->content, place, &version, sizeof version); place += version.vna_next) {
+            if (rehash_fortran_version(elf, file, version.vna_name, place + offsetof(Elf64_Vernaux, vna_hash))) {
+                file->fortran = DPERF_USES_FORTRAN_RUNTIME;
+            }
+        }
+    }
+}
+
+static void rehash_defined_versions(const dperf_elf *elf, dperf_image_file *file)
+{
+    const Elf64_Shdr *const section = dperf_elf_section(elf, ".gnu.version_d");
+    Elf64_Verdef version = {.vd_next = 1};
+    for (size_t at = section ? section->sh_offset : SIZE_MAX;
+         version.vd_next && read_at(&file->content, at, &version, sizeof version); at += version.vd_next) {
+        Elf64_Verdaux name;
+        if (read_at(&file->content, at + version.vd_aux, &name, sizeof name) &&
+            rehash_fortran_version(elf, file, name.vda_name, at + offsetof(Elf64_Verdef, vd_hash))) {
+            file->fortran = DPERF_IS_FORTRAN_RUNTIME;
+        }
+    }
+}
+
 bool dperf_image_file_read(const dperf_elf *elf, dperf_image_file *file)
 {
     *file = (dperf_image_file){0};
@@ -103,7 +150,11 @@ bool dperf_image_file_read(const dperf_elf *elf, dperf_image_file *file)
         return false;
     }
     read_dynamic_entries(elf, file);
-    keep_definitions_own(elf, file);
+    rehash_needed_versions(elf, file);
+    rehash_defined_versions(elf, file);
+    if (file->fortran != DPERF_IS_FORTRAN_RUNTIME) {
+        keep_definitions_own(elf, file);
+    }
     return true;
 }
 

@@ -9,6 +9,12 @@ typedef struct {
     size_t offset;    /* in the content */
 } dperf_needed_library;
 
+typedef enum {
+    DPERF_HAS_NO_FORTRAN,
+    DPERF_USES_FORTRAN_RUNTIME,
+    DPERF_IS_FORTRAN_RUNTIME
+} dperf_fortran_part;
+
 typedef struct {
     dperf_bytes content; /* the part of the file that is loaded */
     DPERF_ARRAY(dperf_needed_library) libraries;
@@ -16,6 +22,7 @@ typedef struct {
     uintptr_t stored_end; /* of the data that the file holds */
     uintptr_t end;
     bool has_plain_code; /* the read-only part lies in memory just as it does in the file */
+    dperf_fortran_part fortran;
 } dperf_image_file;
 
 /* Makes the content of the copies, whose definitions are their own, as those of an executable are. It borrows from

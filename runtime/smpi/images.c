@@ -35,6 +35,7 @@ static DPERF_ARRAY(source) sources;
 static dperf_strings common_libraries;
 static char *alias_folder;
 static uintptr_t main_offset;
+static uintptr_t fortran_main_offset; /* smpif90 turns the main program into a subroutine */
 static void *first_handle;
 static DPERF_RANK_LOCAL uintptr_t *bases;
 
@@ -49,6 +50,7 @@ static bool add_source(const char *path, dperf_error *error)
     added.name = dperf_copy_string(dperf_base_name(path));
     added.image.data_start = added.copy.data_start;
     added.image.end = added.copy.end;
+    added.image.is_fortran_runtime = added.copy.fortran == DPERF_IS_FORTRAN_RUNTIME;
     DPERF_PUSH(sources, added);
     return sources.count <= RADIX ||
            dperf_fail(error, "under SMPI a program may have at most %zu shared libraries of its own", RADIX - 1);
@@ -56,7 +58,8 @@ static bool add_source(const char *path, dperf_error *error)
 
 static void note_mpi_import(void *uses_mpi, const char *name, bool defined)
 {
-    *(bool *)uses_mpi |= !defined && (strncmp(name, "MPI_", 4) == 0 || strncmp(name, "PMPI_", 5) == 0);
+    *(bool *)uses_mpi |=
+        !defined && (strncmp(name, "MPI_", 4) == 0 || strncmp(name, "PMPI_", 5) == 0 || strncmp(name, "mpi_", 4) == 0);
 }
 
 static bool is_loaded(const char *path)
@@ -107,6 +110,32 @@ static bool add_library(const char *path, dperf_error *error)
     return linked;
 }
 
+/* SimGrid may have loaded the library too, for any program. */
+static bool add_fortran_runtime(const dperf_strings *libraries, dperf_error *error)
+{
+    bool is_used = false;
+    DPERF_EACH (file, sources) {
+        if (file->image.is_fortran_runtime) {
+            return true;
+        }
+        is_used |= file->copy.fortran == DPERF_USES_FORTRAN_RUNTIME;
+    }
+    DPERF_EACH (library, *libraries) {
+        if (is_used && strncmp(dperf_base_name(*library), "libgfortran", 11) == 0) {
+            return add_source(*library, error);
+        }
+    }
+    return true;
+}
+
+static bool find_main(dperf_error *error)
+{
+    const dperf_image *const program = &sources.items[0].image;
+    main_offset = dperf_image_file_symbol(&program->elf, "main");
+    fortran_main_offset = dperf_image_file_symbol(&program->elf, "user_main_");
+    return main_offset || fortran_main_offset || dperf_fail(error, "%s shows no main program", program->path);
+}
+
 bool dperf_images_prepare(const char *program, const char *folder, dperf_error *error)
 {
     alias_folder = dperf_copy_string(folder);
@@ -116,9 +145,9 @@ bool dperf_images_prepare(const char *program, const char *folder, dperf_error *
     DPERF_EACH (library, libraries) {
         done = done && add_library(*library, error);
     }
+    done = done && add_fortran_runtime(&libraries, error) && find_main(error);
     dperf_strings_free(&libraries);
-    return done && ((main_offset = dperf_image_file_symbol(&sources.items[0].image.elf, "main")) ||
-                    dperf_fail(error, "%s shows no function main; under SMPI, dperf records C and C++", program));
+    return done;
 }
 
 uint32_t dperf_image_count(void)
@@ -222,7 +251,7 @@ static const struct link_map *open_program(dperf_error *error)
     return loaded;
 }
 
-dperf_main_function *dperf_images_load(dperf_error *error)
+bool dperf_images_load(dperf_error *error)
 {
     int descriptors[RADIX];
     size_t offered = 0;
@@ -237,7 +266,31 @@ dperf_main_function *dperf_images_load(dperf_error *error)
         close(descriptors[index]);
     }
     bases = found;
-    return loaded ? (dperf_main_function *)(bases[0] + main_offset) : NULL; /* NOLINT(performance-no-int-to-ptr) */
+    return loaded;
+}
+
+static dperf_function function_at(size_t index, uintptr_t offset)
+{
+    return offset ? (dperf_function)(bases[index] + offset) : NULL; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+int dperf_images_run(int argc, char **argv)
+{
+    if (fortran_main_offset) {
+        function_at(0, fortran_main_offset)();
+        return 0;
+    }
+    return ((int (*)(int, char **, char **))function_at(0, main_offset))(argc, argv, environ);
+}
+
+dperf_function dperf_fortran_function(const char *name)
+{
+    for (size_t index = 0; bases && index < sources.count; index++) {
+        if (sources.items[index].image.is_fortran_runtime) {
+            return function_at(index, dperf_image_file_symbol(&sources.items[index].image.elf, name));
+        }
+    }
+    return NULL;
 }
 
 void *dperf_program_symbol(const char *name)

@@ -18,9 +18,8 @@ typedef struct {
     dperf_elf elf;
     uintptr_t data_start;
     uintptr_t end;
+    bool is_fortran_runtime;
 } dperf_image;
-
-typedef int dperf_main_function(int argc, char **argv, char **environment);
 
 /* `folder` must be on the library search path. */
 bool dperf_images_prepare(const char *program, const char *folder, dperf_error *error);
@@ -31,8 +30,13 @@ const dperf_image *dperf_image_at(uint32_t index);
 /* Libraries of the program's own that are too large to be copied. */
 const dperf_strings *dperf_common_libraries(void);
 
-/* Loads the current rank's copies, which runs their constructors. NULL on failure. */
-dperf_main_function *dperf_images_load(dperf_error *error);
+/* Loads the current rank's copies, which runs their constructors. */
+bool dperf_images_load(dperf_error *error);
+/* Runs its main program, and returns the status. */
+int dperf_images_run(int argc, char **argv);
+
+/* In the current rank's copy of gfortran's library, or NULL if it has none. */
+dperf_function dperf_fortran_function(const char *name);
 
 /* What rank 0 sees under that name, or NULL. */
 void *dperf_program_symbol(const char *name);

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-DPERF_THREAD_LOCAL const void *dperf_fortran_caller;
-
 static DPERF_RANK_LOCAL int thread_level;
 static DPERF_RANK_LOCAL DPERF_ARRAY(int) own_keys; /* of the attributes that were set on MPI_COMM_SELF, in order */
 

@@ -1,7 +1,7 @@
 /* dperf-smpi PROGRAM [ARGUMENT]...
  *
- * Records a program that smpicc built, with all its ranks in this process. `dperf record` starts it with the settings
- * of common/protocol/protocol.h in the environment, and with the run folder first on the library search path.
+ * Records a program that smpicc or smpif90 built, with all its ranks in this process. `dperf record` starts it with the
+ * settings of common/protocol/protocol.h in the environment, and with the run folder first on the library search path.
  *
  * SMPI only carries the messages here, on a fast network of one host for each rank. */
 #include "common/base/files.h"
@@ -14,6 +14,7 @@
 #include "runtime/smpi/allocation_sites.h"
 #include "runtime/smpi/caches.h"
 #include "runtime/smpi/endings.h"
+#include "runtime/smpi/fortran_runtime.h"
 #include "runtime/smpi/images.h"
 #include "runtime/smpi/ranks.h"
 #include "runtime/smpi/sampler.h"
@@ -143,15 +144,15 @@ void user_main_(void)
     dperf_rank_begin();
     dperf_thread_is_inside = false;
     dperf_error error;
-    dperf_main_function *const program_main = dperf_images_load(&error);
-    if (!program_main) {
+    if (!dperf_images_load(&error)) {
         dperf_run_refuse("%s", error.message);
     }
     dperf_sampler_attach();
     if (dperf_current_rank == 0) {
         dperf_run_watch_for_deadlock();
     }
-    dperf_rank_exit(program_main((int)words.count, words.items, environ));
+    dperf_fortran_begin_rank((int)words.count, words.items);
+    dperf_rank_exit(dperf_images_run((int)words.count, words.items));
 }
 
 int main(int argc, char **argv)
@@ -177,6 +178,7 @@ int main(int argc, char **argv)
     free(program);
     dperf_sampler_prepare(run_folder);
     dperf_allocation_sites_prepare(run_folder);
+    dperf_fortran_prepare();
     allow_many_files();
     dperf_strings words = {0};
     dperf_strings_add(&words, argv[0]);

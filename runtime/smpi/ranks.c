@@ -2,6 +2,7 @@
 
 #include "common/base/memory.h"
 #include "runtime/recorder/interpose.h"
+#include "runtime/smpi/fortran_runtime.h"
 
 #include <simgrid/actor.h>
 #include <string.h>
@@ -34,9 +35,11 @@ void dperf_ranks_prepare(uint32_t count)
 void dperf_become_rank(uint32_t rank)
 {
     if (rank != dperf_current_rank) {
+        dperf_fortran_park();
         memcpy(parked + dperf_current_rank * state_bytes(), __start_dperf_rank, state_bytes());
         memcpy(__start_dperf_rank, parked + rank * state_bytes(), state_bytes());
         dperf_current_rank = rank;
+        dperf_fortran_resume();
     }
     /* The compiler cannot know that the section is those variables. */
     __asm__ volatile("" : : : "memory");

@@ -1,6 +1,7 @@
 #include "instrumenter/safety/program/program.h"
 
 #include "common/base/hash.h"
+#include "common/base/paths.h"
 #include "instrumenter/safety/program/exceptions.h"
 #include "instrumenter/safety/program/unseen.h"
 #include "instrumenter/safety/summary/marks.h"
@@ -158,6 +159,7 @@ bool dperf_program_load(dperf_program *program, const char *path, dperf_error *e
     *program = (dperf_program){.main = DPERF_NONE};
     open_files(program, path);
     DPERF_EACH (file, program->files) {
+        program->is_for_smpi |= strncmp(dperf_base_name(file->path), "libsimgrid", 10) == 0;
         if (!read_summaries(program, file, error)) {
             return false;
         }

@@ -40,6 +40,7 @@ typedef struct {
     uint32_t effects_of_libraries; /* of all unseen functions together */
     bool catches_exceptions;       /* and may then end well */
     bool has_fortran;
+    bool is_for_smpi;
     bool starts_threads; /* other than through OpenMP */
 } dperf_program;
 

@@ -41,6 +41,16 @@ typedef struct {
     const dperf_library_call *unknown_call; /* one that may reach windows in ways that have no model */
 } exchange;
 
+/* Its numbers mean other types in Open MPI. Those left out are pairs, or rare. */
+static datatype smpi_fortran_datatype(int64_t number)
+{
+    static const datatype known[] = {
+        [1] = {ANY_TYPE, 1}, [2] = {ANY_TYPE, 1}, [4] = {INTEGERS, 4}, [7] = {INTEGERS, 4},
+        [8] = {INTEGERS, 8}, [9] = {FLOATS, 4},   [10] = {FLOATS, 4},  [11] = {FLOATS, 8},
+        [12] = {FLOATS, 8},  [13] = {FLOATS, 8},  [14] = {FLOATS, 16}, [18] = {INTEGERS, 4}};
+    return known[(uint64_t)number < DPERF_COUNT(known) ? number : 0];
+}
+
 /* Open MPI's and SMPI's types are addresses of symbols. MPICH's are numbers, as are all in Fortran. */
 static datatype datatype_of(const dperf_graph *graph, const dperf_summary_value *constant)
 {
@@ -82,6 +92,9 @@ static datatype datatype_of(const dperf_graph *graph, const dperf_summary_value 
                  {"", 0x4c00041d, {INTEGERS, 4}},
                  {"", 0x4c001022, {FLOATS, 16}}};
     const bool is_symbol = constant && constant->op == DPERF_OP_SYMBOL;
+    if (constant && !is_symbol && graph->program->is_for_smpi) {
+        return smpi_fortran_datatype(constant->number);
+    }
     const char *const name = is_symbol ? graph->program->globals.items[constant->number].symbol->name : "";
     const bool is_named = strncasecmp(name, "ompi_mpi_", 9) == 0 || strncasecmp(name, "smpi_mpi_", 9) == 0;
     for (size_t i = 0; constant && i < DPERF_COUNT(known); i++) {
