@@ -53,6 +53,7 @@ static bool can_put_off(const char *path, int flags, const void *return_address)
            access(path, W_OK) == 0 && is_fortran(return_address);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved.
 DPERF_INTERPOSER int open(const char *path, int flags, ...)
 {
     va_list rest;
@@ -107,3 +108,4 @@ DPERF_INTERPOSER int ftruncate(int file, off_t size)
     const int result = NEXT(ftruncate)(file, size);
     return result < 0 && reopen(file, EINVAL) ? NEXT(ftruncate)(file, size) : result;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
