@@ -148,7 +148,10 @@ void choose_conditions(Body &body, dperf_file_summary &summary)
         if (body.loops.count(at)) {
             around.push_back(&body.loops.at(at));
         }
-        const bool is_hot = std::any_of(around.begin(), around.end(), [](const Loop *loop) {
+        // A lone loop that is brief or is left early loses little, and often compares results with their references.
+        const bool is_search = around.size() == 1 && (around.back()->facts.refusal == DPERF_REASON_EARLY_EXIT ||
+                                                      around.back()->facts.refusal == DPERF_REASON_TOO_SHORT);
+        const bool is_hot = !is_search && std::any_of(around.begin(), around.end(), [](const Loop *loop) {
             return loop->is_rewritten() || loop->facts.refusal == DPERF_REASON_DIRECTIVE ||
                    (loop->is_innermost && loop->facts.refusal != DPERF_REASON_CONTAINS_MPI);
         });

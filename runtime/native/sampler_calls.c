@@ -366,8 +366,9 @@ static int leave(struct dperf_loop *record)
         way = skip_to_end(record, top->trips);
     } else if (top->mode == WHOLE) {
         loop->block.iterations_run += top->trips;
+        /* A call that was expected to be too short to count its pages may be long for their sake alone. */
         end_call(top, cost,
-                 (top->is_typical || (cost.ns > SELF_WARMING_NS && !top->is_weighed)) &&
+                 (top->is_typical || (cost.ns > SELF_WARMING_NS && top->counts_pages && !top->is_weighed)) &&
                      (double)cost.pages * DPERF_PAGE_FAULT_NS < cost.ns / 20);
         credit_outer_loop(cost.ns);
     } else {

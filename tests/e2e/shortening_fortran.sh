@@ -53,3 +53,10 @@ dperf loops --json tiles >loops.json
 while IFS=: read -r line text; do
     expect_json loops.json "[.loops[] | select(.line == $line) | .shortened and .varies == (\"${text##* }\" == \"varies\")] == [true]"
 done < <(grep -nE '! (varies|steady)$' "$sources/tiles.f90")
+
+# The search for a wrong result has a hook, so a hint can free what it tests.
+printf '%s\n' 'real(8) :: a(1000), sums(9); a = 1' 'do k = 1, 9; a = a / 2; sums(k) = sum(a); call MPI_Barrier(0, ierr); end do' \
+    'do k = 1, 9' 'if (sums(k) > 999) exit' 'end do' 'do i = 1, k; call MPI_Barrier(0, ierr); end do; end' >search.f90
+dperf-fc -O2 -o search search.f90
+dperf loops --json search >loops.json
+expect_json loops.json '.offered_hints == ["iterations search.f90:3 N"]'

@@ -72,6 +72,11 @@ peak_bytes() {
 expect_near "memory" "-$(peak_bytes 1) + $(peak_bytes 20000)" "20000 * 4096" 0.35
 expect_json info.json '.estimated_fraction > 0.5'
 
+# The first touch of a call's pages, which takes a hundred times as long as its work, is not in the price of later calls.
+dperf-cc -O1 -o late_pages "$sources/late_pages.c"
+check -n 1 -- ./late_pages
+expect_json check.json '.estimated_fraction > 0.1 and .error < 3'
+
 # Values that may change the timing are noticed.
 dperf-cc -O1 -o values "$sources/stale_values.c"
 warnings_for() {
