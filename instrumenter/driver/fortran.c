@@ -85,7 +85,8 @@ bool dperf_compile_fortran(const dperf_compile_job *job, const char *object)
     if (is_for_smpi) {
         /* Or smpif90 would compile an edited copy under a random name. SMPI runs a plain main program as well. */
         setenv("SMPI_PRETEND_CC", "1", 1);
-        dperf_strings_add(&words, "-fno-semantic-interposition");
+        /* The handlers that print a backtrace would replace those that save the ranks' traces. */
+        dperf_add_words(&words, (const char *[]){"-fno-semantic-interposition", "-fno-backtrace", NULL});
     }
     dperf_bytes summary = {0};
     dperf_bytes sections = {0};

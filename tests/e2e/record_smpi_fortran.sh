@@ -27,6 +27,10 @@ echo word >input
 expect_failure 2 'Bad integer' timeout 60 dperf record -n 4 --force -o bad.dperf -- ./plain bad. 100
 printf '11\n22\n' >input
 
+printf '%s\n' 'integer, pointer, volatile :: nothing => null()' 'call MPI_Init(ierr); call MPI_Barrier(0, ierr); nothing = 1; end' >crash.f90
+DPERF_FC=smpif90 dperf-fc -o crash crash.f90
+expect_failure 139 'rank . crashed with signal 11' dperf record -n 2 --force -o bad.dperf -- ./crash
+
 dperf check -n 4 --json -- ./rewritten checked. 1000000 >check.json 2>/dev/null
 expect_json check.json '.same_messages and .estimated_fraction > 0.5'
 
