@@ -226,6 +226,9 @@ static bool is_shared_object(const dperf_elf *elf)
 
 static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_error *error)
 {
+    if (((const Elf64_Ehdr *)elf->data)->e_shoff > elf->size) {
+        return dperf_fail(error, "%s is cut short; build or copy it again", target->program);
+    }
     if (is_shared_object(elf)) {
         return inspect_shared_object(elf, target, error);
     }

@@ -92,4 +92,6 @@ expect_failure 1 'at most 200000 ranks' dperf record -n 300000 --record-up-to 30
 expect_failure 1 'leave --launcher out' dperf record -n 4 --launcher mpirun -o none.dperf -- ./endings
 expect_failure 1 'no script around it' dperf record -n 4 --mpi smpi -o none.dperf -- env ./endings
 expect_failure 2 'dperf runs SMPI itself' dperf record -o none.dperf -- smpirun -np 4 ./endings
+head -c 9000 endings >partial && chmod +x partial
+expect_failure 1 'partial is cut short' dperf record -n 4 -o none.dperf -- ./partial
 [[ ! -e none.dperf ]] || fail "a run that never began left a trace"
