@@ -85,7 +85,8 @@ class InlineChooser
              loop != sites.loops.end() && loop->first < use.position; ++loop) {
             const dperf_loop_site &site = loop->second;
             if (site.refusal == DPERF_REASON_NONE && use.position < site.end) {
-                count += uint32_t{site.has_inside} + uint32_t{!site.has_one_copy && !site.is_indivisible};
+                count += uint32_t{site.has_hooked_copy && site.has_plain_copy} +
+                         uint32_t{site.chunking == DPERF_CHUNKS_APART && !site.is_indivisible};
             }
         }
         return count;

@@ -7,7 +7,6 @@ namespace dperf
 namespace
 {
 
-// Each level of a nest adds a copy or two of its body.
 constexpr uint32_t DEEPEST_REWRITTEN = 4;
 constexpr uint32_t LONGEST_BODY = 200000;
 // The compiler's time grows faster than a function does. With more loops than this, its nests get only outer hooks.
@@ -121,31 +120,11 @@ bool is_element_loop(Syntax &syntax, const Stmt *loop)
     }));
 }
 
-// Whether the compiler may come to know a value, once it has inlined and propagated constants.
-bool may_become_constant(const Syntax &syntax, const Stmt *value, uint32_t depth = 4)
-{
-    return !any(value, [&](const Stmt *each) {
-        const auto *reference = dyn_cast<clang::DeclRefExpr>(each);
-        const auto *variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-        if (!variable || syntax.constant(reference)) {
-            const auto *member = dyn_cast<clang::MemberExpr>(each);
-            return (member && member->isArrow()) ||
-                   (isa<clang::CallExpr>(each) && !syntax.constant(dyn_cast<Expr>(each)));
-        }
-        if (const auto *owner =
-                isa<clang::ParmVarDecl>(variable) ? dyn_cast<FunctionDecl>(variable->getDeclContext()) : nullptr) {
-            return !owner->isUsed() && !syntax.flat.optimises_at_link;
-        }
-        return variable->isExternallyVisible() ||
-               (depth > 0 && variable->getInit() && !may_become_constant(syntax, variable->getInit(), depth - 1));
-    });
-}
-
 struct Scope {
     uint32_t parent = DPERF_NONE;
     uint32_t depth = 0;
     bool is_in_loop = false;
-    bool is_per_element = false; // the nearest rewritten loop around it is one over elements
+    uint32_t element_loops = 0; // how many of the nearest rewritten loops around it go over elements
     dperf_reason imposed = DPERF_REASON_NONE;
 };
 
@@ -214,6 +193,7 @@ class LoopChooser
         const Effects effects = syntax.effects(body);
         Variables inductions;
         site.is_innermost = !effects.loops && !effects.unknown_calls;
+        site.has_unknown_calls = effects.unknown_calls;
         const bool is_free = adopt_pragmas(syntax, site);
         const std::pair<bool, dperf_reason> objections[] = {
             {effects.mpi, DPERF_REASON_CONTAINS_MPI},
@@ -224,7 +204,8 @@ class LoopChooser
             {leaves(body), DPERF_REASON_EARLY_EXIT},
             {!can_copy(body), DPERF_REASON_NOT_COPYABLE},
             {site.end - site.begin > LONGEST_BODY, DPERF_REASON_TOO_LARGE},
-            {scope.depth == DEEPEST_REWRITTEN || (callers.are_hot && site.is_innermost), DPERF_REASON_INNER},
+            {scope.depth == DEEPEST_REWRITTEN || (site.is_innermost && (callers.are_hot || scope.element_loops > 1)),
+             DPERF_REASON_INNER},
             {syntax.flat.optimises_at_link &&
                  (effects.unknown_calls || (callers.are_unseen && site.is_innermost && !scope.is_in_loop)),
              DPERF_REASON_LINK_TIME}};
@@ -251,17 +232,15 @@ class LoopChooser
         const bool is_nest = is_rewritten && !site.is_innermost && !site.is_openmp;
         const bool is_per_element = is_nest && is_element_loop(syntax, loop);
         site.has_inside = is_nest && !(is_crowded && is_per_element);
-        // At -O2 a nest is treated as a whole only if its outer count is known.
-        site.has_one_copy = is_nest && (is_crowded || (!syntax.flat.reorders_nests && isa<clang::ForStmt>(loop) &&
-                                                       !may_become_constant(syntax, loop_condition(loop))));
-        site.is_indivisible = site.is_innermost && !site.is_openmp && scope.is_per_element;
+        site.chunking = is_nest && is_crowded ? DPERF_CHUNKS_BY_COUNT : DPERF_CHUNKS_APART;
+        site.is_indivisible = site.is_innermost && !site.is_openmp && scope.element_loops > 0;
         const auto [known, is_first] = sites.loops.emplace(site.keyword, site);
         if (!is_first) {
             merge(known->second, site);
         }
         Scope inside = scope;
         if (is_rewritten) {
-            inside = {site.keyword, scope.depth + 1, true, is_per_element, scope.imposed};
+            inside = {site.keyword, scope.depth + 1, true, is_per_element ? scope.element_loops + 1 : 0, scope.imposed};
         }
         if (site.is_openmp || (is_nest && !site.has_inside)) {
             inside.imposed = is_rewritten ? DPERF_REASON_INNER : DPERF_REASON_DIRECTIVE;

@@ -277,23 +277,48 @@ static void write_move(const writer *state, size_t index, size_t first_variable,
     }
 }
 
-/* A loop that ends where the user's does, or when `dperf_left` runs out. */
+/* A loop that ends at `dperf_bound`; or else where the user's does, or when `dperf_left` runs out. */
 static void write_counted_copy(const writer *state, size_t index, style how)
 {
     const dperf_loop_site *const site = &state->survey->loops.items[index];
-    PRINT("for (; (%s) && dperf_left%zu--; %s)", site->header.test, index, site->header.increment);
+    const dperf_loop_header *const header = &site->header;
+    if (site->chunking == DPERF_CHUNKS_BY_BOUND) {
+        PRINT("for (; %s %c%s dperf_bound%zu; %s)", header->tested, header->inductions.items[0].descends ? '>' : '<',
+              header->is_inclusive ? "=" : "", index, header->increment);
+    } else {
+        PRINT("for (; (%s) && dperf_left%zu--; %s)", header->test, index, header->increment);
+    }
     write_body(state, site, how);
 }
 
-/* For a nest whose inner loops get the same code however the outer one ends. */
+/* Moves to the start of a chunk, if there is one, and sets its end. */
+static void write_chunk_limits(const writer *state, size_t index, const char *record)
+{
+    const dperf_loop_site *const site = &state->survey->loops.items[index];
+    const dperf_loop_header *const header = &site->header;
+    if (site->chunking == DPERF_CHUNKS_BY_BOUND) {
+        PRINT("__typeof__(%s + %s) dperf_bound%zu = %s; ", header->tested, header->bound, index, header->bound);
+    } else {
+        PRINT("unsigned long dperf_left%zu = ~0UL; ", index);
+    }
+    PRINT("if (dperf_way%zu >= %d) { ", index, DPERF_WAY_CHUNK);
+    write_move(state, index, 0, record);
+    if (site->chunking == DPERF_CHUNKS_BY_BOUND) {
+        PRINT("if (%s.to != ~0UL) dperf_bound%zu = ", record, index);
+        write_position(state, index, 0, record, "to");
+        PRINT(" %c %d; } ", header->inductions.items[0].descends ? '+' : '-', header->is_inclusive);
+    } else {
+        PRINT("dperf_left%zu = %s.to - %s.from; } ", index, record, record);
+    }
+}
+
 static void write_one_copy(const writer *state, size_t index, const char *record)
 {
     const dperf_loop_site *const site = &state->survey->loops.items[index];
     write_first_values(state, index);
-    PRINT("do { unsigned long dperf_left%zu = ~0UL; if (dperf_way%zu >= %d) { ", index, index, DPERF_WAY_CHUNK);
-    write_move(state, index, 0, record);
-    PRINT("dperf_left%zu = %s.to - %s.from; } ", index, record, record);
-    if (site->has_inside) {
+    PRINT("do { ");
+    write_chunk_limits(state, index, record);
+    if (site->has_hooked_copy && site->has_plain_copy) {
         PRINT("if (dperf_way%zu == %d) { ", index, DPERF_WAY_INSIDE);
         write_counted_copy(state, index, GUARDED);
         PRINT("} else ");
@@ -301,7 +326,7 @@ static void write_one_copy(const writer *state, size_t index, const char *record
     PRINT("{");
     continue_at(state, site->begin);
     copy(state, site->begin, site->keyword);
-    write_counted_copy(state, index, PLAIN);
+    write_counted_copy(state, index, site->has_plain_copy ? PLAIN : GUARDED);
     PRINT("} } while (__builtin_expect(dperf_way%zu && (dperf_way%zu = %s.next(&%s) * (dperf_way%zu >= %d)), 0)); }",
           index, index, record, record, index, DPERF_WAY_CHUNK);
 }
@@ -326,7 +351,7 @@ static void write_chunks(const writer *state, size_t index, const char *record)
     write_position(state, index, 0, record, "from");
     PRINT("; ");
     write_move(state, index, 1, record);
-    if (site->has_inside) {
+    if (site->has_hooked_copy) {
         PRINT("if (dperf_way%zu == %d) { unsigned long dperf_left%zu = %s.to - %s.from; %s = dperf_from%zu; ", index,
               DPERF_WAY_INSIDE, index, record, record, first->name, index);
         write_counted_copy(state, index, GUARDED);
@@ -432,7 +457,7 @@ static void write_loop(const writer *state, size_t index, style how)
     PRINT("{ int dperf_way%zu = 0; ", index);
     (site->is_of_team ? write_team_entry : write_entry)(state, index, record);
     PRINT(" ");
-    (site->has_one_copy ? write_one_copy : write_two_copies)(state, index, record);
+    (site->chunking == DPERF_CHUNKS_APART ? write_two_copies : write_one_copy)(state, index, record);
     PRINT(" }");
     continue_at(state, site->end);
     free(record);

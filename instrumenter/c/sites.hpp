@@ -42,7 +42,9 @@ void choose_loops(Syntax &syntax, const FunctionDecl *function, Callers callers,
 // After choose_loops.
 void choose_conditions(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
 
-// After choose_loops. Adds the functions that must be inlined, in order.
+// Once the loops of all functions are chosen.
+void choose_copies(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions, Sites &sites);
+// After choose_copies. Adds the functions that must be inlined, in order.
 void choose_inlined(const Syntax &syntax, const std::vector<const FunctionDecl *> &functions,
                     const std::set<const FunctionDecl *> &hot, const Sites &sites, dperf_survey &survey);
 

@@ -167,6 +167,7 @@ class Surveyor : public clang::ASTConsumer
             choose_loops(syntax, function, {hot.count(function) > 0, exposed.count(function) > 0}, sites);
             choose_conditions(syntax, function, hot.count(function) > 0, sites);
         }
+        choose_copies(syntax, finder.functions, sites);
         hand_over(sites, survey);
         survey.has_odd_members =
             llvm::any_of(finder.code, [](const Stmt *each) { return any(each, makes_odd_member); });

@@ -34,6 +34,13 @@ typedef struct {
     dperf_strings inputs; /* the integers and pointers that it takes from the code before it */
 } dperf_loop_header;
 
+/* How a chunk of a loop's iterations is run. */
+typedef enum {
+    DPERF_CHUNKS_APART,    /* by a copy of its own, beside the loop as written */
+    DPERF_CHUNKS_BY_COUNT, /* by the loop itself, which also ends when a count runs out */
+    DPERF_CHUNKS_BY_BOUND  /* by the loop itself, with another bound */
+} dperf_chunking;
+
 typedef struct {
     uint32_t begin; /* with the pragmas that belong to it */
     uint32_t keyword;
@@ -42,10 +49,13 @@ typedef struct {
     uint32_t end;
     uint32_t parent; /* the rewritten loop around it, or DPERF_NONE */
     dperf_reason refusal;
+    dperf_chunking chunking;
     bool is_innermost;
-    bool has_inside;     /* a further copy has hooks in its body */
-    bool has_one_copy;   /* without hooks inside, for both whole calls and chunks */
-    bool is_indivisible; /* it has no copy for chunks */
+    bool has_unknown_calls;
+    bool has_inside;      /* loops in its body, or in what that calls, may be sampled in its place */
+    bool has_hooked_copy; /* with the hooks of the loops in its body */
+    bool has_plain_copy;  /* without those */
+    bool is_indivisible;  /* it has no copy for chunks */
     bool is_openmp;
     bool is_parallel;
     bool is_of_team; /* under `omp for`, whose threads are already running */

@@ -1,6 +1,7 @@
 #include "instrumenter/driver/instrument.h"
 
 #include "common/base/files.h"
+#include "common/protocol/hooks.h"
 #include "instrumenter/c/dialect.h"
 #include "instrumenter/c/identities.h"
 #include "instrumenter/c/rewrite.h"
@@ -208,6 +209,7 @@ static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *te
         return false;
     }
     dperf_error reason = {"its working files cannot be written"};
+    const bool has_hooks = strstr(text->items, DPERF_LOOP_SECTION) || strstr(text->items, DPERF_CONDITION_SECTION);
     const char *const source[] = {"-x", dperf_job_is_cxx(job) ? "c++-cpp-output" : "cpp-output",
                                   dperf_job_file(job, "rewritten"), NULL};
     dperf_strings ours = {0};
@@ -216,7 +218,7 @@ static bool compile_in_place(const dperf_compile_job *job, const dperf_bytes *te
     dperf_bytes sections = {0};
     const bool done = dperf_job_include_section(job, DPERF_SUMMARY_SECTION, summary, &sections) &&
                       dperf_job_include_section(job, DPERF_CODE_SECTION, &code, &sections) &&
-                      dperf_compile_in_place(job, &ours, sections.items, object, &reason);
+                      dperf_compile_in_place(job, has_hooks ? &ours : NULL, sections.items, object, &reason);
     if (!done) {
         dperf_file_summary_encode(&(dperf_file_summary){.source = job->line->words.items[job->source],
                                                         .problem = "",

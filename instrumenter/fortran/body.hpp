@@ -59,6 +59,8 @@ struct Loop {
     bool is_inclusive = false;
     gcond *exit = nullptr;
     bool is_innermost = true;
+    bool has_hooked_copy = false; // with the hooks of the loops in its body
+    bool has_plain_copy = true;
     std::vector<tree> keys; // integers that bear on its work, and can be read before it
     dperf_source_loop facts = {};
     size_t number = 0; // in the file's summary

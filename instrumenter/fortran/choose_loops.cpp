@@ -7,6 +7,8 @@ namespace
 {
 
 constexpr uint32_t DEEPEST_REWRITTEN = 4;
+// A hook before a nest this deep costs nothing beside the nest, so the loop around it needs no copy without hooks.
+constexpr uint32_t LEVELS_HIDING_A_HOOK = 3;
 constexpr size_t LONGEST_BODY = 20000;
 // The compiler's time grows faster than a procedure does. With more loops than this, its nests get only outer hooks.
 constexpr size_t MOST_LOOPS_WITH_COPIES = 100;
@@ -327,6 +329,24 @@ dperf_place place_of_loop(const Body &body, const Loop &loop)
                                     static_cast<uint32_t>(whole.line)};
 }
 
+// Each copy of a loop's body costs the compiler as much as the original.
+void choose_copies(Body &body)
+{
+    std::map<uint64_t, std::vector<uint32_t>> levels_inside; // of each rewritten loop directly in another
+    for (auto at = body.loops.rbegin(); at != body.loops.rend(); ++at) {
+        Loop &loop = at->second;
+        const std::vector<uint32_t> &inside = levels_inside[loop.facts.id];
+        const uint32_t levels =
+            inside.empty() ? uint32_t{!loop.is_innermost} : *std::max_element(inside.begin(), inside.end());
+        const bool may_be_reordered = flag_loop_interchange && inside.size() == 1;
+        loop.has_hooked_copy = !inside.empty();
+        loop.has_plain_copy = levels < LEVELS_HIDING_A_HOOK || may_be_reordered;
+        if (loop.is_rewritten()) {
+            levels_inside[loop.facts.parent].push_back(levels + 1);
+        }
+    }
+}
+
 } // namespace
 
 void choose_loops(Body &body, dperf_file_summary &summary)
@@ -363,6 +383,9 @@ void choose_loops(Body &body, dperf_file_summary &summary)
             {is_short(body, loop), DPERF_REASON_TOO_SHORT},
             {loop.form == Loop::OPEN, DPERF_REASON_NOT_COUNTED},
             {own != DPERF_REASON_NONE, own},
+            {loop.is_innermost && loop.form != Loop::KERNEL && around.size() > 1 && uses_index(body, *parent) &&
+                 uses_index(body, *around[around.size() - 2]),
+             DPERF_REASON_INNER},
             {is_pure || is_generated, DPERF_REASON_CONTEXT}};
         const auto objection =
             std::find_if(std::begin(objections), std::end(objections), [](auto each) { return each.first; });
@@ -391,6 +414,7 @@ void choose_loops(Body &body, dperf_file_summary &summary)
             DPERF_PUSH(summary.loops, facts);
         }
     }
+    choose_copies(body);
 }
 
 } // namespace dperf

@@ -263,7 +263,7 @@ class LoopWriter : Writer
     template <typename Hooker> void write_loop(gimple_seq own, Hooker hook_inside)
     {
         const bool is_tested = loop.form == Loop::TESTED;
-        const bool has_one_copy = !loop.is_innermost && TREE_CODE(loop.bound) != INTEGER_CST;
+        const bool has_one_copy = !loop.has_plain_copy || (!loop.is_innermost && TREE_CODE(loop.bound) != INTEGER_CST);
         tree afterwards = gimple_cond_true_label(loop.exit);
         close(own);
         tree first = read(loop.index);
@@ -299,7 +299,9 @@ class LoopWriter : Writer
         }
         label(chunk);
         write_chunk_start(first, limit, ending);
-        if (loop.facts.traits & DPERF_LOOP_HAS_INSIDE) {
+        if (!loop.has_plain_copy) {
+            hook_inside(&own);
+        } else if (loop.has_hooked_copy) {
             gimple_seq without_hooks = copy_gimple_seq_and_replace_locals(own);
             jump_if(NE_EXPR, way, number(DPERF_WAY_INSIDE, integer_type_node), plain);
             hook_inside(&own);

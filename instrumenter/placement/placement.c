@@ -334,11 +334,18 @@ bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *r
     const bool has_debug = wants_debug(job);
     dperf_assembly plain = {0};
     dperf_assembly ours = {0};
-    const bool done = write_text(job, source, "plain.s", true, reason) && read_text(job, "plain.s", &plain, reason) &&
-                      dperf_compile_rewritten(job, rewritten, reason) && read_text(job, "ours.s", &ours, reason) &&
-                      ((measure(job, &plain) && place_loops(job, &plain, &ours) &&
-                        assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, appendix, object)) ||
-                       dperf_fail(reason, "the assembler refused the padding"));
+    bool done = write_text(job, source, "plain.s", true, reason) && read_text(job, "plain.s", &plain, reason);
+    if (done && !rewritten && !has_debug) {
+        done = assemble(job, &plain, DPERF_WITHOUT_DEBUG, appendix, object) ||
+               dperf_fail(reason, "the assembler refused the summary");
+    } else if (done) {
+        done =
+            write_text(job, rewritten ? (const char *const *)rewritten->items : source, "ours.s", !has_debug, reason) &&
+            read_text(job, "ours.s", &ours, reason) &&
+            ((measure(job, &plain) && place_loops(job, &plain, &ours) &&
+              assemble(job, &ours, has_debug ? DPERF_WITH_DEBUG : DPERF_WITHOUT_DEBUG, appendix, object)) ||
+             dperf_fail(reason, "the assembler refused the padding"));
+    }
     dperf_assembly_free(&plain);
     dperf_assembly_free(&ours);
     return done;

@@ -20,7 +20,8 @@ const char *dperf_hindering_flag(const dperf_compile_job *job);
 bool dperf_compile_rewritten(const dperf_compile_job *job, const dperf_strings *rewritten, dperf_error *error);
 
 /* Compiles so what the words `rewritten` name, with more assembly in `appendix`. Fails where that cannot be done, as
- * for another processor or -flto, with a reason that can follow "as". */
+ * for another processor or -flto, with a reason that can follow "as". `rewritten` is NULL for a source without hooks.
+ */
 bool dperf_compile_in_place(const dperf_compile_job *job, const dperf_strings *rewritten, const char *appendix,
                             const char *object, dperf_error *reason);
 

@@ -30,7 +30,7 @@ for build in 'gcc -O1' 'gcc -O2' 'gcc -O2 -g' 'clang-19 -O2' 'clang-19 -O2 -gdwa
     "$compiler" "${flags[@]}" -o plain "${sources[@]}"
     DPERF_CC=$compiler dperf-cc "${flags[@]}" -c "${sources[@]}"
     "$compiler" -o instrumented verdicts_library.o product.o
-    (($(places instrumented | wc -l) >= 3)) || fail "the copies were not found with $build"
+    (($(places instrumented | wc -l) >= 2)) || fail "the copies were not found with $build"
     expect_equal "places with $build" "$(places instrumented | sort -u)" "$(places plain | sort -u)"
     expect_equal "output with $build" "$(./instrumented 50)" "$(./plain 50)"
     "$compiler" "${flags[@]}" -c -o plain.o "${sources[1]}"
