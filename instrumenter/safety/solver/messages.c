@@ -1,5 +1,6 @@
 /* Carries staleness from each buffer that is sent to every buffer that may receive it. Calls match by their family,
  * by their order, and by type, tag, reduction and count wherever those are constants. */
+#include "instrumenter/safety/solver/meetings.h"
 #include "instrumenter/safety/solver/ordinals.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t type;
     uint64_t label; /* tag or reduction */
     uint64_t bytes;
+    uint64_t next; /* as dperf_next_collectives gives it; two must share a bit */
 } envelope;
 
 typedef struct {
@@ -105,27 +107,6 @@ static datatype datatype_of(const dperf_graph *graph, const dperf_summary_value 
     return (datatype){ANY_TYPE, 0};
 }
 
-/* The operand for the first of `letters` that the model has, or 0. */
-static uint32_t operand_for(const dperf_graph *graph, const dperf_library_call *call, const char *letters)
-{
-    const char *const arguments = graph->program->globals.items[call->global].model->arguments;
-    for (; *letters; letters++) {
-        const char *const found = strchr(arguments, *letters);
-        const uint32_t operand = found ? call->first_operand + (uint32_t)(found - arguments) : 0;
-        if (found && operand < dperf_value_at(graph, call->site)->operand_count) {
-            return operand;
-        }
-    }
-    return 0;
-}
-
-static const dperf_summary_value *constant_for(const dperf_graph *graph, const dperf_library_call *call,
-                                               const char *letters)
-{
-    const uint32_t operand = operand_for(graph, call, letters);
-    return operand ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand)) : NULL;
-}
-
 static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal, bool sends)
 {
     const uint32_t fresh = (uint32_t)state->channels.count;
@@ -134,7 +115,9 @@ static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal,
     if (index == fresh) {
         const channel made = {key, ordinal, sends, dperf_new_node(state->graph, DPERF_NO_SITE),
                               dperf_new_node(state->graph, DPERF_NO_SITE)};
-        state->graph->nodes.items[made.all].is_timeless = state->graph->nodes.items[made.unpacked].is_timeless = true;
+        dperf_graph_node *const nodes = state->graph->nodes.items;
+        nodes[made.all].is_timeless = nodes[made.unpacked].is_timeless = key.family == dperf_hash_string("window");
+        nodes[made.all].is_arrival = nodes[made.unpacked].is_arrival = !sends;
         DPERF_PUSH(state->channels, made);
     }
     return state->channels.items[index];
@@ -149,6 +132,7 @@ static void connect_buffer(dperf_graph *graph, const dperf_library_call *call, u
     const uint32_t carried = packed ? way->all : way->unpacked;
     graph->nodes.items[content].holds_no_address = true;
     graph->nodes.items[content].is_timeless = strstr(name, "_init") || strstr(name, "MPI_Win_");
+    graph->nodes.items[content].lasts = !way->sends && strstr(name, "MPI_I");
     if (way->sends) {
         dperf_read_memory(graph, buffer, size, packed ? DPERF_DATA_ANY : DPERF_DATA_UNPACKED, content);
         dperf_add_edge(graph, content, carried);
@@ -171,19 +155,12 @@ static bool may_be_in_place(const dperf_graph *graph, dperf_graph_site site, uin
     return may || graph->nodes.items[dperf_graph_node_at(graph, site)].targets.count == 0;
 }
 
-/* Open MPI's reductions are symbols in C and numbers in Fortran, so in a program that has both only the numbers count.
- */
-static uint64_t label_of(const dperf_graph *graph, const dperf_summary_value *label)
-{
-    const bool is_known = label && label->number >= 0 && !(label->op == DPERF_OP_SYMBOL && graph->program->has_fortran);
-    return is_known ? (uint64_t)label->number + 1 : 0;
-}
-
 /* A call that gathers bytes gathers what its own rank puts in, so one for integers does not meet one for floats. */
 static type_kind kind_gathered(const dperf_graph *graph, const dperf_library_call *call)
 {
     const char *const family = graph->program->globals.items[call->global].model->family;
-    const uint32_t sent = strstr(family, "gather") || strstr(family, "alltoall") ? operand_for(graph, call, "S") : 0;
+    const uint32_t sent =
+        strstr(family, "gather") || strstr(family, "alltoall") ? dperf_operand_for(graph, call, "S") : 0;
     uint32_t classes = 0;
     const dperf_indexes *const targets =
         sent ? &graph->nodes.items[dperf_operand_node(graph, call->site, sent)].targets : NULL;
@@ -202,19 +179,20 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
 {
     dperf_graph *const graph = state->graph;
     const dperf_model *const model = graph->program->globals.items[call->global].model;
-    const uint32_t operand = operand_for(graph, call, letters);
+    const uint32_t operand = dperf_operand_for(graph, call, letters);
     if (!operand) {
         return;
     }
     const bool is_point = !dperf_family_is_collective(model->family);
     const bool same_both_ways = !strchr(model->arguments, 'T');
-    const datatype type = datatype_of(graph, constant_for(graph, call, side || same_both_ways ? "t" : "T"));
-    const dperf_summary_value *const count = constant_for(graph, call, side || same_both_ways ? "n" : "N");
-    const dperf_summary_value *const label = constant_for(graph, call, !is_point ? "O" : sends ? "g" : "G");
+    const datatype type = datatype_of(graph, dperf_constant_for(graph, call, side || same_both_ways ? "t" : "T"));
+    const dperf_summary_value *const count = dperf_constant_for(graph, call, side || same_both_ways ? "n" : "N");
+    const char *const label = !is_point ? "O" : sends ? "g" : "G";
     const int64_t bytes = count && count->op == DPERF_OP_CONSTANT && count->number > 0 ? count->number * type.size : 0;
     const envelope key = {dperf_hash_string(model->family),
                           type.size == 1 && kind_gathered(graph, call) ? kind_gathered(graph, call) : type.kind,
-                          label_of(graph, label), same_both_ways && !is_point ? (uint64_t)bytes : 0};
+                          dperf_label_for(graph, call, label), same_both_ways && !is_point ? (uint64_t)bytes : 0,
+                          is_point ? UINT64_MAX : dperf_next_collectives(graph, call)};
     const channel way = channel_for(state, key, state->ordinals[call - graph->library_calls.items], sends);
     uint32_t buffer = dperf_operand_node(graph, call->site, operand);
     if (model->arguments[operand - call->first_operand] == 'A') {
@@ -222,7 +200,7 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
         dperf_read_memory(graph, buffer, sizeof(void *), DPERF_DATA_INTEGER, allocated);
         buffer = allocated;
     }
-    if (strcmp(model->family, "window") == 0 && !operand_for(graph, call, "nN")) {
+    if (strcmp(model->family, "window") == 0 && !dperf_operand_for(graph, call, "nN")) {
         dperf_add_use(graph, buffer, (dperf_use){DPERF_USE_PASS, .node = state->windows});
     }
     if (type.size == 0) {
@@ -241,8 +219,9 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
     if (sends && state->unknown_call && strcmp(model->family, "window") == 0) {
         dperf_add_sink(graph, way.all, DPERF_REASON_UNSEEN_CODE, state->unknown_call->site);
     }
-    if (sends && ((graph->unseen_effects & DPERF_UNSEEN_MPI) ||
-                  (state->has_own_reductions && !label && strchr(model->arguments, 'O')))) {
+    if (sends &&
+        ((graph->unseen_effects & DPERF_UNSEEN_MPI) ||
+         (state->has_own_reductions && !dperf_constant_for(graph, call, label) && strchr(model->arguments, 'O')))) {
         dperf_add_sink(graph, way.all, DPERF_REASON_UNSEEN_CODE,
                        state->has_own_reductions ? call->site : graph->unseen_call);
     }
@@ -252,7 +231,7 @@ static void connect_side(exchange *state, const dperf_library_call *call, const 
 static void connect_attribute(const exchange *state, const dperf_library_call *call)
 {
     dperf_graph *const graph = state->graph;
-    const uint32_t operand = operand_for(graph, call, "K");
+    const uint32_t operand = dperf_operand_for(graph, call, "K");
     if (!operand) {
         return;
     }
@@ -283,7 +262,7 @@ void dperf_connect_messages(dperf_graph *graph)
         state.has_own_reductions |= strstr(name, "MPI_Op_create") != NULL;
         /* Accumulated pairs derive their integers from the window's floats. */
         if (graph->program->globals.items[call->global].model->kind == DPERF_MODEL_MPI_UNKNOWN ||
-            (strstr(name, "ccumulate") && datatype_of(graph, constant_for(graph, call, "t")).size == 0)) {
+            (strstr(name, "ccumulate") && datatype_of(graph, dperf_constant_for(graph, call, "t")).size == 0)) {
             state.unknown_call = call;
         }
         if (strstr(name, "MPI_Get_address") && dperf_value_at(graph, call->site)->operand_count > 1) {
@@ -299,7 +278,7 @@ void dperf_connect_messages(dperf_graph *graph)
         connect_attribute(&state, call);
         connect_side(&state, call, "SBA", true, true);
         connect_side(&state, call, "DBA", false, false);
-        const uint32_t sent = operand_for(graph, call, "S");
+        const uint32_t sent = dperf_operand_for(graph, call, "S");
         if (sent && dperf_family_is_collective(family) &&
             may_be_in_place(graph, dperf_operand_site(graph, call->site, sent), 3)) {
             connect_side(&state, call, "D", true, false);
@@ -310,7 +289,7 @@ void dperf_connect_messages(dperf_graph *graph)
             const envelope *const a = &from->envelope;
             const envelope *const b = &to->envelope;
             if (from->sends && !to->sends && a->family == b->family && agree(a->type, b->type) &&
-                agree(a->label, b->label) && agree(a->bytes, b->bytes) &&
+                agree(a->label, b->label) && agree(a->bytes, b->bytes) && (a->next & b->next) &&
                 dperf_ordinals_may_meet(from->ordinal, to->ordinal)) {
                 dperf_add_edge(graph, from->all, to->all);
                 dperf_add_edge(graph, from->unpacked, to->unpacked);

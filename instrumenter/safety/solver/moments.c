@@ -177,7 +177,8 @@ dperf_moment_span *dperf_find_moments(const dperf_graph *graph)
             state.spans[i] =
                 dperf_spans_joined(state.spans[dperf_graph_node_at(graph, site)], state.elsewhere[site.instance]);
         }
-        state.spans[i].last = graph->nodes.items[i].is_timeless ? UINT32_MAX : state.spans[i].last;
+        const bool is_open = graph->nodes.items[i].is_timeless || graph->nodes.items[i].lasts;
+        state.spans[i].last = is_open ? UINT32_MAX : state.spans[i].last;
     }
     dperf_free_lists(state.callees, count);
     free(state.elsewhere);

@@ -1,5 +1,7 @@
 #include "instrumenter/safety/solver/ordinals.h"
 
+#include "instrumenter/safety/solver/meetings.h"
+
 #include <string.h>
 
 typedef struct {
@@ -11,17 +13,20 @@ typedef struct {
     const dperf_graph *graph;
     dperf_ordinal *ordinals;
     const bool *is_counted; /* for each library call */
+    const uint32_t *marks;  /* likewise, or NULL */
     instance_counts *instances;
     dperf_map calls;   /* node -> library call that is counted or asked about */
     dperf_map callees; /* node -> the instance that it enters, or DPERF_NONE for several */
     bool changed;
 } counter;
 
-static const dperf_ordinal ANY_COUNT = {0, DPERF_MANY, true, false};
+static const dperf_ordinal ANY_COUNT = {0, DPERF_MANY, true, false, 0};
 
 static void widen(counter *state, dperf_ordinal *range, dperf_ordinal other)
 {
-    if (other.is_reached && (!range->is_reached || other.least < range->least || other.most > range->most)) {
+    if (other.is_reached &&
+        (!range->is_reached || other.least < range->least || other.most > range->most || other.mark < range->mark)) {
+        range->mark = range->is_reached && range->mark < other.mark ? range->mark : other.mark;
         range->least = range->is_reached && range->least < other.least ? range->least : other.least;
         range->most = range->is_reached && range->most > other.most ? range->most : other.most;
         range->is_reached = state->changed = true;
@@ -30,22 +35,7 @@ static void widen(counter *state, dperf_ordinal *range, dperf_ordinal other)
 
 static bool is_on_world(const dperf_graph *graph, const dperf_library_call *call)
 {
-    enum {
-        OPEN_MPI_FORTRAN_WORLD = 0,
-        MPICH_WORLD = 0x44000000
-    };
-    const char *const name = graph->program->globals.items[call->global].symbol->name;
-    /* The communicator is the last argument, but for the request of a nonblocking call. */
-    const uint32_t operand = dperf_value_at(graph, call->site)->operand_count - (strstr(name, "MPI_I") ? 2 : 1);
-    const dperf_summary_value *const comm =
-        operand < dperf_value_at(graph, call->site)->operand_count
-            ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, operand))
-            : NULL;
-    if (!comm || comm->op != DPERF_OP_SYMBOL) {
-        return comm && (comm->number == MPICH_WORLD || comm->number == OPEN_MPI_FORTRAN_WORLD);
-    }
-    const char *const symbol = graph->program->globals.items[comm->number].symbol->name;
-    return strcmp(symbol, "ompi_mpi_comm_world") == 0 || strcmp(symbol, "MPI_COMM_WORLD") == 0;
+    return dperf_communicator_of(graph, call).kind == DPERF_COMMUNICATOR_WORLD;
 }
 
 static void follow_callers(counter *state, uint32_t index)
@@ -78,6 +68,7 @@ static dperf_ordinal after_value(counter *state, uint32_t node, dperf_ordinal co
         widen(state, &state->ordinals[*call], count);
         count.least = (uint8_t)(count.least + (state->ordinals[*call].is_on_world && count.least < DPERF_MANY));
         count.most = (uint8_t)(count.most + (state->is_counted[*call] && count.most < DPERF_MANY));
+        count.mark = state->marks && state->marks[*call] > count.mark ? state->marks[*call] : count.mark;
     } else if (callee && *callee == DPERF_NONE) {
         count.most = DPERF_MANY;
     } else if (callee) {
@@ -110,10 +101,12 @@ static const char *family_of(const dperf_graph *graph, size_t call)
     return graph->program->globals.items[graph->library_calls.items[call].global].model->family;
 }
 
-static void count_calls(const dperf_graph *graph, const bool *is_counted, const bool *is_asked, dperf_ordinal *ordinals)
+static void count_calls(const dperf_graph *graph, const bool *is_counted, const uint32_t *marks, const bool *is_asked,
+                        dperf_ordinal *ordinals)
 {
-    counter state = {graph, ordinals, is_counted, dperf_alloc(graph->instances.count, sizeof *state.instances),
-                     .changed = true};
+    counter state = {
+        graph,          ordinals, is_counted, marks, dperf_alloc(graph->instances.count, sizeof *state.instances),
+        .changed = true};
     for (uint32_t i = 0; i < graph->library_calls.count; i++) {
         if (is_counted[i] || is_asked[i]) {
             dperf_map_put(&state.calls, dperf_graph_node_at(graph, graph->library_calls.items[i].site), i);
@@ -154,7 +147,7 @@ static void count_family(const dperf_graph *graph, const char *family, dperf_ord
             ordinals[i].is_on_world = is_on_world(graph, &graph->library_calls.items[i]);
         }
     }
-    count_calls(graph, is_member, is_member, ordinals);
+    count_calls(graph, is_member, NULL, is_member, ordinals);
     free(is_member);
 }
 
@@ -164,16 +157,19 @@ dperf_ordinal *dperf_barrier_ordinals(const dperf_graph *graph, const bool *is_a
     bool *const is_counted = dperf_alloc(graph->library_calls.count, sizeof *is_counted);
     for (size_t i = 0; i < graph->library_calls.count; i++) {
         const dperf_library_call *const call = &graph->library_calls.items[i];
-        const char *const name = graph->program->globals.items[call->global].symbol->name;
-        const bool is_barrier = strstr(name, "MPI_Barrier");
-        is_counted[i] =
-            is_barrier || (strstr(name, "MPI_Allreduce") && dperf_value_at(graph, call->site)->operand_count == 7);
-        /* An empty reduction need not wait. */
-        const dperf_summary_value *const count =
-            is_counted[i] && !is_barrier ? dperf_constant_at(graph, dperf_operand_site(graph, call->site, 3)) : NULL;
-        ordinals[i].is_on_world = (is_barrier || (count && count->number > 0)) && is_on_world(graph, call);
+        is_counted[i] = dperf_may_wait_for_all(graph, call);
+        ordinals[i].is_on_world = dperf_waits_for_all(graph, call) && is_on_world(graph, call);
     }
-    count_calls(graph, is_counted, is_asked, ordinals);
+    count_calls(graph, is_counted, NULL, is_asked, ordinals);
+    free(is_counted);
+    return ordinals;
+}
+
+dperf_ordinal *dperf_marks_passed(const dperf_graph *graph, const uint32_t *marks, const bool *is_asked)
+{
+    dperf_ordinal *const ordinals = dperf_alloc(graph->library_calls.count, sizeof *ordinals);
+    bool *const is_counted = dperf_alloc(graph->library_calls.count, sizeof *is_counted);
+    count_calls(graph, is_counted, marks, is_asked, ordinals);
     free(is_counted);
     return ordinals;
 }

@@ -11,6 +11,7 @@ typedef struct {
     uint8_t most;
     bool is_reached;
     bool is_on_world; /* for sure */
+    uint32_t mark;    /* for dperf_marks_passed */
 } dperf_ordinal;
 
 enum {
@@ -23,6 +24,10 @@ dperf_ordinal *dperf_collective_ordinals(const dperf_graph *graph);
 /* The same for the calls that `is_asked` marks, but counting the calls in which all ranks wait for each other. What a
  * rank does after more of those than another has made comes after what that other does. */
 dperf_ordinal *dperf_barrier_ordinals(const dperf_graph *graph, const bool *is_asked);
+
+/* `marks` has a number for each call that is asked about. Each such call gets the highest of those that every path to
+ * it passes. */
+dperf_ordinal *dperf_marks_passed(const dperf_graph *graph, const uint32_t *marks, const bool *is_asked);
 
 static inline bool dperf_ordinals_may_meet(dperf_ordinal a, dperf_ordinal b)
 {
