@@ -95,11 +95,11 @@ static int read_cost(const dperf_arguments *arguments, const char *text, dperf_e
 static void take_hints(dperf_hints *hints, dperf_estimate_settings *settings)
 {
     DPERF_EACH (hint, *hints) {
-        if (hint->kind == DPERF_HINT_ITERATIONS) {
-            DPERF_PUSH(settings->answers.iterations,
-                       (dperf_answer){dperf_copy_string(hint->file), hint->line, (double)hint->value, false});
+        if (hint->iterations.count == 1) {
+            DPERF_PUSH(settings->answers.iterations, (dperf_answer){dperf_copy_string(hint->file), hint->line,
+                                                                    (double)hint->iterations.items[0], false});
         } else if (hint->kind == DPERF_HINT_ASSUME) {
-            dperf_strings_addf(&settings->for_lower, "%s:%u:%d", hint->file, hint->line, hint->value != 0);
+            dperf_strings_addf(&settings->for_lower, "%s:%u:%d", hint->file, hint->line, hint->value);
         } else {
             continue;
         }
@@ -140,6 +140,12 @@ int dperf_estimate_settings_read(const dperf_arguments *arguments, dperf_estimat
     int status = DPERF_EXIT_OK;
     DPERF_EACH (option, arguments->options) {
         status = status == DPERF_EXIT_OK ? read_option(arguments, option, &hints, settings) : status;
+    }
+    DPERF_EACH (hint, hints) {
+        if (status == DPERF_EXIT_OK && hint->iterations.count > 1) {
+            status = dperf_usage_error(
+                arguments, "%s: an estimate takes one count for a loop; give the mean of its uses", hint->origin);
+        }
     }
     take_hints(&hints, settings);
     settings->given_iterations = settings->answers.iterations.count;

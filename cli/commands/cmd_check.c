@@ -3,10 +3,12 @@
 #include "cli/record_options.h"
 #include "cli/scenario_options.h"
 #include "common/base/files.h"
+#include "common/protocol/plan.h"
 #include "common/trace/store/digest.h"
 #include "predictor/predict.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 static const dperf_option options[] = {{"json", 0, NULL, "print JSON"}, {0}};
@@ -45,12 +47,13 @@ static int predict(const dperf_scenario *scenario, const char *path, outcome *re
 }
 
 static int run_in_mode(dperf_record_request request, const dperf_scenario *scenario, const char *scratch,
-                       const char *mode, outcome *result)
+                       const char *mode, bool counts_iterations, outcome *result)
 {
     char *const path = dperf_format("%s/%s.dperf", scratch, mode);
     const double start = now();
     request.output = path;
     request.mode = mode;
+    request.counts_iterations = counts_iterations;
     int status = dperf_record_or_report(&request);
     result->recording_seconds = now() - start;
     status = status == DPERF_EXIT_OK ? predict(scenario, path, result) : status;
@@ -72,6 +75,17 @@ static char *describe(const dperf_difference *difference)
                         difference->position, difference->rank, difference->calls[0], difference->calls[1], doubt);
 }
 
+static dperf_strings measured_hints(const outcome *full)
+{
+    dperf_strings hints = {0};
+    DPERF_EACH (warning, full->warnings) {
+        if (strncmp(*warning, DPERF_MEASURED_HINT, strlen(DPERF_MEASURED_HINT)) == 0) {
+            dperf_strings_add(&hints, *warning + strlen(DPERF_MEASURED_HINT));
+        }
+    }
+    return hints;
+}
+
 static int report(const dperf_arguments *arguments, const outcome *full, const outcome *threshold)
 {
     dperf_difference difference;
@@ -79,13 +93,15 @@ static int report(const dperf_arguments *arguments, const outcome *full, const o
     char *const where = same ? NULL : describe(&difference);
     const double error = full->seconds > 0 ? threshold->seconds / full->seconds - 1 : 0;
     const double speedup = full->recording_seconds / threshold->recording_seconds;
+    dperf_strings measured = measured_hints(full);
     if (dperf_option_value(arguments, "json")) {
         json_t *const result = dperf_json_result();
-        json_object_update_new(result, json_pack("{s:b, s:s?, s:f, s:f, s:f, s:f, s:f, s:o}", "same_messages", same,
-                                                 "difference", where, "error", error, "speedup", speedup,
+        json_object_update_new(result, json_pack("{s:b, s:s?, s:f, s:f, s:f, s:f, s:f, s:o, s:o}", "same_messages",
+                                                 same, "difference", where, "error", error, "speedup", speedup,
                                                  "full_seconds", full->seconds, "threshold_seconds", threshold->seconds,
                                                  "estimated_fraction", threshold->estimated_fraction, "warnings",
-                                                 dperf_json_texts(&threshold->warnings)));
+                                                 dperf_json_texts(&threshold->warnings), "measured_hints",
+                                                 dperf_json_texts(&measured)));
         dperf_json_print(result);
     } else {
         printf("MPI calls: %s%s\n", same ? "the same in both runs" : "DIFFERENT: ", same ? "" : where);
@@ -93,6 +109,11 @@ static int report(const dperf_arguments *arguments, const outcome *full, const o
                threshold->seconds, full->seconds);
         printf("Speed-up:  %.1f (%.3g s against %.3g s, with %.1f%% of the compute estimated)\n", speedup,
                threshold->recording_seconds, full->recording_seconds, 100 * threshold->estimated_fraction);
+        for (size_t i = 0; !same && i < measured.count; i++) {
+            printf("The full run bears out: --hint '");
+            dperf_print_text(stdout, measured.items[i]);
+            puts("'");
+        }
         DPERF_EACH (warning, threshold->warnings) {
             printf("Warning: ");
             dperf_print_text(stdout, *warning);
@@ -102,8 +123,19 @@ static int report(const dperf_arguments *arguments, const outcome *full, const o
     if (!same) {
         dperf_note("the threshold run does not stand for the full run; check any hints, or record with --mode exact");
     }
+    dperf_strings_free(&measured);
     free(where);
     return same ? DPERF_EXIT_OK : DPERF_EXIT_FAILURE;
+}
+
+static bool has_counts(const dperf_record_request *request)
+{
+    DPERF_EACH (hint, request->hints) {
+        if (hint->kind == DPERF_HINT_ITERATIONS) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static int check(const dperf_arguments *arguments, const dperf_record_request *request, const dperf_scenario *scenario)
@@ -115,8 +147,9 @@ static int check(const dperf_arguments *arguments, const dperf_record_request *r
     }
     /* The short run goes first, since it finds most mistakes. */
     outcome runs[2] = {0};
-    int status = run_in_mode(*request, scenario, scratch, "threshold", &runs[1]);
-    status = status == DPERF_EXIT_OK ? run_in_mode(*request, scenario, scratch, "exact", &runs[0]) : status;
+    int status = run_in_mode(*request, scenario, scratch, "threshold", false, &runs[1]);
+    status = status == DPERF_EXIT_OK ? run_in_mode(*request, scenario, scratch, "exact", has_counts(request), &runs[0])
+                                     : status;
     status = status == DPERF_EXIT_OK ? report(arguments, &runs[0], &runs[1])
                                      : DPERF_EXIT_FAILURE + (status == DPERF_EXIT_USAGE);
     for (size_t i = 0; i < DPERF_COUNT(runs); i++) {

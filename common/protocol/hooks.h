@@ -8,7 +8,7 @@
 #define DPERF_COMMON_PROTOCOL_HOOKS_H
 
 #define DPERF_LOOP_SECTION "dperf_loops_1"
-#define DPERF_CONDITION_SECTION "dperf_conditions_1"
+#define DPERF_CONDITION_SECTION "dperf_conditions_2"
 
 /* A loop calls `enter` when it is about to make at least `least_trips` iterations, with a hash of what else bounds its
  * work. It then runs in the way that `enter` returned, and calls `next` for the next way until that is DPERF_WAY_PLAIN.
@@ -18,7 +18,8 @@
  * their first thread calls `enter` and `next` for them, between barriers, and leaves the answers in `way`.
  *
  * A condition is forced while `*armed` is set: to `value`, or to its opposite once `count` has reached `limit`. `count`
- * is of the iterations of the loop that the condition ends. */
+ * is of the iterations of the loop that the condition ends, which calls `start`, if that is set, before it clears the
+ * count. */
 #define DPERF_HOOK_RECORDS                                                                                             \
     struct dperf_loop {                                                                                                \
         unsigned long id, least_trips, from, to;                                                                       \
@@ -34,6 +35,8 @@
         unsigned long id, count, limit;                                                                                \
         const volatile int *armed;                                                                                     \
         int value;                                                                                                     \
+        void (*start)(struct dperf_condition * condition);                                                             \
+        void *state;                                                                                                   \
     } __attribute__((aligned(64)));
 
 DPERF_HOOK_RECORDS

@@ -4,7 +4,8 @@
  *   epsilon
  *   count, and the real path of each analysed executable and library
  *   count, and for each loop its id, flags, file, line and why it is not shortened
- *   count, and for each forced condition its id, value, iterations (or 0), and whether a hint forces it */
+ *   count, and for each forced condition its id, its value, whether a hint forces it, a count and the iterations of
+ * each use of its loop, and that loop's place if they are only to be counted, or else "" */
 #ifndef DPERF_COMMON_PROTOCOL_PLAN_H
 #define DPERF_COMMON_PROTOCOL_PLAN_H
 
@@ -20,6 +21,8 @@ enum {
  */
 #define DPERF_CODE_FILE "code"
 #define DPERF_COSTS_FILE "costs"
+/* Starts a warning of a run that counts iterations. The hint that would have been true follows. */
+#define DPERF_MEASURED_HINT "measured: "
 /* Exists once any rank has skipped work. */
 #define DPERF_SKIPPED_FILE "skipped"
 

@@ -112,8 +112,8 @@ static void write_condition(const writer *state, size_t index, style how)
     }
 }
 
-/* Prints a statement on the iteration count of each condition that ends a loop. Returns whether there is any. */
-static bool write_counters(const writer *state, size_t loop, const char *operation)
+/* Starts or raises the count of each condition that ends a loop. Returns whether there is any. */
+static bool write_counters(const writer *state, size_t loop, bool starts)
 {
     const dperf_survey *const survey = state->survey;
     const dperf_loop_site *const site = &survey->loops.items[loop];
@@ -122,7 +122,8 @@ static bool write_counters(const writer *state, size_t loop, const char *operati
                                site->begin);
          i < survey->conditions.count && survey->conditions.items[i].begin < site->end; i++) {
         if (survey->conditions.items[i].exits_loop == loop) {
-            PRINT("%sdperf_conditions[%zu].count%s; ", any ? "" : "{ ", i, operation);
+            PRINT(starts ? "%sdperf_start(&dperf_conditions[%zu]); " : "%sdperf_conditions[%zu].count++; ",
+                  any ? "" : "{ ", i);
             any = true;
         }
     }
@@ -133,7 +134,7 @@ static bool write_counters(const writer *state, size_t loop, const char *operati
 static void write_as_written(const writer *state, size_t index, style how)
 {
     const dperf_loop_site *const site = &state->survey->loops.items[index];
-    const bool counts = how != MARKED && write_counters(state, index, " = 0");
+    const bool counts = how != MARKED && write_counters(state, index, true);
     if (counts) {
         continue_at(state, site->begin);
     }
@@ -143,7 +144,7 @@ static void write_as_written(const writer *state, size_t index, style how)
     if (is_marked) {
         PRINT("{ if (" DPERF_MARK_ITERATION "(%zu)) { " DPERF_MARK_BODY "(); ", index);
     } else if (counts) {
-        write_counters(state, index, "++");
+        write_counters(state, index, false);
     }
     write_range(state, site->body_begin, site->body_end, how);
     PRINT("%s", is_marked ? " } }" : counts ? " }" : "");
@@ -491,7 +492,7 @@ static void write_records(const writer *state, const dperf_file_summary *summary
     }
     PRINT("%s", count ? "};\n" : "");
     for (size_t i = 0; i < summary->conditions.count; i++) {
-        PRINT("%s{%" PRIu64 "UL, 0, 0, 0, 0}",
+        PRINT("%s{%" PRIu64 "UL, 0, 0, 0, 0, 0, 0}",
               i ? ",\n"
                 : "static struct dperf_condition dperf_conditions[] __attribute__((used, "
                   "section(\"" DPERF_CONDITION_SECTION "\"))) = {\n",
@@ -501,7 +502,9 @@ static void write_records(const writer *state, const dperf_file_summary *summary
         PRINT("};\nstatic __inline__ __attribute__((unused)) int dperf_decide(const struct dperf_condition "
               "*dperf_hook, int dperf_truth)\n"
               "{ return dperf_hook->armed && *dperf_hook->armed ? dperf_hook->value != (dperf_hook->count >= "
-              "dperf_hook->limit) : dperf_truth; }\n");
+              "dperf_hook->limit) : dperf_truth; }\n"
+              "static __inline__ __attribute__((unused)) void dperf_start(struct dperf_condition *dperf_hook)\n"
+              "{ if (dperf_hook->start) dperf_hook->start(dperf_hook); dperf_hook->count = 0; }\n");
     }
 }
 

@@ -430,6 +430,9 @@ class Hooker
                 Writer writer(gimple_location(statement));
                 tree count = memory_at(records.at(counter->second), offsetof(dperf_condition, count), WORD);
                 const bool starts = gimple_code(statement) == GIMPLE_LABEL;
+                if (starts) {
+                    announce_start(writer, records.at(counter->second));
+                }
                 writer.set(count, starts ? number(!body.conditions.at(counter->second).is_at_head)
                                          : writer.compute(PLUS_EXPR, writer.read(count), number(1)));
                 gsi_insert_before_without_update(&at, writer.finish(), GSI_SAME_STMT);
@@ -465,6 +468,16 @@ class Hooker
     }
 
   private:
+    static void announce_start(Writer &writer, tree record)
+    {
+        tree type = build_pointer_type(build_function_type_list(void_type_node, ptr_type_node, NULL_TREE));
+        tree start = writer.read(memory_at(record, offsetof(dperf_condition, start), type));
+        tree done = new_label();
+        writer.jump_if(EQ_EXPR, start, build_int_cst(type, 0), done);
+        writer.call(start, NULL_TREE, {record});
+        writer.label(done);
+    }
+
     void note_condition(const gimple *statement, const Condition &condition)
     {
         records[statement] =

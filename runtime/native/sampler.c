@@ -21,6 +21,8 @@ static struct {
     double own_ns_taken;
     const volatile int *checks_are_armed;
     dperf_plan plan;
+    dperf_loop_uses *uses;
+    bool is_first_rank;
     DPERF_ARRAY(dperf_loop_cost) loops; /* beside the plan's */
 } sampler;
 
@@ -56,7 +58,7 @@ static int attach_file(struct dl_phdr_info *loaded, size_t size, void *unused)
     char *const path = realpath(*loaded->dlpi_name ? loaded->dlpi_name : "/proc/self/exe", NULL);
     dperf_elf elf;
     if (path && dperf_plan_covers(&sampler.plan, path) && dperf_elf_open(&elf, path)) {
-        dperf_plan_attach(&sampler.plan, &elf, loaded->dlpi_addr, sampler.checks_are_armed, attach_loop);
+        dperf_plan_attach(&sampler.plan, &elf, loaded->dlpi_addr, sampler.uses, sampler.checks_are_armed, attach_loop);
         dperf_elf_close(&elf);
     }
     free(path);
@@ -83,6 +85,8 @@ void dperf_sampler_start(const char *run_folder, uint32_t rank, uint32_t ranks, 
     state->skipped_path = dperf_format("%s/" DPERF_SKIPPED_FILE, run_folder);
     /* Until something is skipped the program's checks are its own, and catch its real failures. */
     sampler.checks_are_armed = ranks_on_node == ranks && is_shared ? &board->has_skipped : NULL;
+    sampler.uses = dperf_alloc(sampler.plan.forcings.count, sizeof *sampler.uses);
+    sampler.is_first_rank = rank == 0;
     dperf_model_start(run_folder, &sampler.plan);
     dperf_sampling_begin();
     dl_iterate_phdr(attach_file, NULL);
@@ -122,5 +126,6 @@ void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
         DPERF_PUSH(table->estimates, (dperf_estimate){block_of[estimate->block], estimate->ns_per_unit});
     }
     dperf_model_finish(table, warnings);
+    dperf_tell_iterations(sampler.uses, sampler.is_first_rank ? sampler.plan.forcings.count : 0, warnings);
     free(block_of);
 }

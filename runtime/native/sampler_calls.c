@@ -568,6 +568,11 @@ void dperf_attach_loop(struct dperf_loop *record, dperf_loop_cost *loop)
     }
 }
 
+double dperf_skipped_seconds(void)
+{
+    return calls.skipped_ns * 1e-9;
+}
+
 void dperf_sampling_interrupt(void)
 {
     if (dperf_sampling_state.ledger.stretch % STRETCHES_BETWEEN_ASKING == 0) {

@@ -22,4 +22,7 @@ void dperf_attach_loop(struct dperf_loop *record, dperf_loop_cost *loop);
 /* Called at each MPI call. A loop that is running then holds MPI calls, and its time is not its own. */
 void dperf_sampling_interrupt(void);
 
+/* What the work that was left out so far would have taken. */
+double dperf_skipped_seconds(void);
+
 #endif

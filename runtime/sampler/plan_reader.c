@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-static const volatile int always = 1;
-
 static bool decode(dperf_input input, dperf_plan *plan)
 {
     plan->epsilon = dperf_get_double(&input);
@@ -26,8 +24,11 @@ static bool decode(dperf_input input, dperf_plan *plan)
     for (uint32_t left = dperf_get_count(&input); left > 0; left--) {
         dperf_map_put(&plan->by_id, dperf_get_unsigned(&input), (uint32_t)plan->forcings.count);
         dperf_forcing forced = {.value = dperf_get_unsigned(&input)};
-        forced.iterations = dperf_get_unsigned(&input);
         forced.by_hint = dperf_get_unsigned(&input);
+        for (uint32_t uses = dperf_get_count(&input); uses > 0; uses--) {
+            DPERF_PUSH(forced.iterations, dperf_get_unsigned(&input));
+        }
+        forced.counted_place = dperf_copy_string(dperf_get_string(&input));
         DPERF_PUSH(plan->forcings, forced);
     }
     return !input.failed;
@@ -63,7 +64,7 @@ static void *records_in(const dperf_elf *elf, const char *name, uintptr_t base, 
     return section ? (void *)(base + section->sh_addr) : NULL; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-void dperf_plan_attach(const dperf_plan *plan, const dperf_elf *elf, uintptr_t base,
+void dperf_plan_attach(const dperf_plan *plan, const dperf_elf *elf, uintptr_t base, dperf_loop_uses *uses,
                        const volatile int *checks_are_armed, void (*attach)(struct dperf_loop *record, uint32_t index))
 {
     size_t count = 0;
@@ -78,11 +79,8 @@ void dperf_plan_attach(const dperf_plan *plan, const dperf_elf *elf, uintptr_t b
         records_in(elf, DPERF_CONDITION_SECTION, base, sizeof *conditions, &count);
     for (size_t i = 0; i < count; i++) {
         const uint32_t *const index = dperf_map_find(&plan->by_id, conditions[i].id);
-        const dperf_forcing *const forced = index ? &plan->forcings.items[*index] : NULL;
-        if (forced) {
-            conditions[i].value = forced->value != 0;
-            conditions[i].limit = forced->iterations ? forced->iterations : ~0UL;
-            conditions[i].armed = forced->by_hint || !checks_are_armed ? &always : checks_are_armed;
+        if (index) {
+            dperf_force(&conditions[i], &plan->forcings.items[*index], &uses[*index], checks_are_armed);
         }
     }
 }

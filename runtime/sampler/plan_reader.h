@@ -4,19 +4,13 @@
 
 #include "common/base/elf_file.h"
 #include "common/base/hash.h"
-#include "common/protocol/hooks.h"
 #include "common/trace/events/blocks.h"
+#include "runtime/sampler/forcing.h"
 
 typedef struct {
     dperf_block block; /* with nothing measured */
     uint32_t flags;
 } dperf_planned_loop;
-
-typedef struct {
-    unsigned long value;
-    unsigned long iterations;
-    bool by_hint;
-} dperf_forcing;
 
 typedef struct {
     double epsilon;
@@ -33,8 +27,9 @@ bool dperf_plan_read(const char *run_folder, dperf_plan *plan);
 bool dperf_plan_covers(const dperf_plan *plan, const char *path);
 
 /* For a file that is loaded at `base`: hands each loop's record to `attach`, with its index in the plan, and forces the
- * conditions. Self-checks are forced while `*checks_are_armed` is set, and always if that is NULL. */
-void dperf_plan_attach(const dperf_plan *plan, const dperf_elf *elf, uintptr_t base,
+ * conditions. Self-checks are forced while `*checks_are_armed` is set, and always if that is NULL. `uses` is the rank's
+ * own, and beside the plan's forcings. */
+void dperf_plan_attach(const dperf_plan *plan, const dperf_elf *elf, uintptr_t base, dperf_loop_uses *uses,
                        const volatile int *checks_are_armed, void (*attach)(struct dperf_loop *record, uint32_t index));
 
 #endif

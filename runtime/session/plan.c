@@ -7,6 +7,7 @@
 #include "instrumenter/safety/solver/saved_verdicts.h"
 #include "runtime/session/lowering.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,10 +15,7 @@ bool dperf_analyse(const char *program, const dperf_hints *hints, bool wants_adv
                    dperf_error *error)
 {
     *analysis = (dperf_analysis){0};
-    DPERF_EACH (hint, *hints) {
-        DPERF_PUSH(analysis->hints, {hint->kind, dperf_copy_string(hint->file), hint->line, hint->value,
-                                     dperf_copy_string(hint->origin)});
-    }
+    dperf_hints_copy(&analysis->hints, hints);
     char *const path = access(program, F_OK) == 0 ? dperf_copy_string(program) : dperf_find_program(program);
     char *const hidden = path ? dperf_unwrap_libtool(path) : NULL;
     const bool decided =
@@ -93,6 +91,51 @@ static size_t put_loops(dperf_bytes *plan, const dperf_verdicts *verdicts)
     return shortened;
 }
 
+static char *place_of_loop(const dperf_verdicts *verdicts, uint64_t id)
+{
+    DPERF_EACH (verdict, verdicts->loops) {
+        if (verdict->loop->id == id) {
+            return dperf_format("%s:%" PRIu32, dperf_base_name(verdict->loop->place.file), verdict->loop->place.line);
+        }
+    }
+    return NULL;
+}
+
+/* With `only_counts`, those that end a loop by a hint, to be left to the program. */
+static void put_conditions(dperf_bytes *plan, const dperf_verdicts *verdicts, bool only_counts)
+{
+    size_t count = 0;
+    DPERF_EACH (forced, verdicts->forced) {
+        count += !only_counts || forced->iterations.count > 0;
+    }
+    dperf_put_unsigned(plan, count);
+    DPERF_EACH (forced, verdicts->forced) {
+        if (only_counts && forced->iterations.count == 0) {
+            continue;
+        }
+        dperf_put_unsigned(plan, forced->condition->id);
+        dperf_put_unsigned(plan, forced->value);
+        dperf_put_unsigned(plan, forced->by_hint);
+        dperf_put_unsigned(plan, forced->iterations.count);
+        DPERF_EACH (iterations, forced->iterations) {
+            dperf_put_unsigned(plan, *iterations);
+        }
+        char *const place = only_counts ? place_of_loop(verdicts, forced->condition->exits_loop) : NULL;
+        dperf_put_string(plan, place);
+        free(place);
+    }
+}
+
+/* Frees the plan. */
+static bool save_plan(dperf_bytes *plan, const char *run_folder, dperf_error *error)
+{
+    char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
+    const bool written = dperf_write_file(path, plan->items, plan->count, error);
+    free(path);
+    free(plan->items);
+    return written;
+}
+
 static bool write_plan(const dperf_record_request *request, const dperf_analysis *analysis, const char *run_folder,
                        dperf_run_info *run, dperf_error *error)
 {
@@ -103,13 +146,7 @@ static bool write_plan(const dperf_record_request *request, const dperf_analysis
         request->note("no loop can be shortened, so the program runs in full; 'dperf loops %s' tells why",
                       analysis->program.files.items[0].path);
     }
-    dperf_put_unsigned(&plan, analysis->verdicts.forced.count);
-    DPERF_EACH (forced, analysis->verdicts.forced) {
-        dperf_put_unsigned(&plan, forced->condition->id);
-        dperf_put_unsigned(&plan, forced->value);
-        dperf_put_unsigned(&plan, forced->iterations);
-        dperf_put_unsigned(&plan, forced->by_hint);
-    }
+    put_conditions(&plan, &analysis->verdicts, false);
     DPERF_EACH (hint, analysis->verdicts.hints) {
         dperf_strings_add(&run->hints, *hint);
     }
@@ -121,11 +158,7 @@ static bool write_plan(const dperf_record_request *request, const dperf_analysis
                            "%s. A short loop can then be 30%% off, unless both builds have -falign-loops=64",
                            analysis->verdicts.unplaced.items[0]);
     }
-    char *const path = dperf_format("%s/" DPERF_PLAN_FILE, run_folder);
-    const bool written = dperf_write_file(path, plan.items, plan.count, error);
-    free(path);
-    free(plan.items);
-    return written;
+    return save_plan(&plan, run_folder, error);
 }
 
 static bool write_allocations(const dperf_verdicts *verdicts, const char *run_folder, dperf_error *error)
@@ -157,6 +190,27 @@ bool dperf_plan_run(const dperf_record_request *request, const char *program, co
     *may_differ = analysis.verdicts.forced.count > 0;
     DPERF_EACH (verdict, analysis.verdicts.loops) {
         *may_differ |= verdict->shortened;
+    }
+    dperf_analysis_free(&analysis);
+    return planned;
+}
+
+bool dperf_plan_counting(const dperf_record_request *request, const char *program, const char *run_folder,
+                         dperf_error *error)
+{
+    dperf_analysis analysis;
+    bool planned = dperf_analyse(program, &request->hints, false, &analysis, error);
+    bool has_counts = false;
+    DPERF_EACH (forced, analysis.verdicts.forced) {
+        has_counts |= forced->iterations.count > 0;
+    }
+    if (planned && has_counts) {
+        dperf_bytes plan = {0};
+        dperf_put_double(&plan, 1); /* any epsilon serves, as no loop is sampled */
+        put_files(&plan, &analysis.program);
+        dperf_put_unsigned(&plan, 0);
+        put_conditions(&plan, &analysis.verdicts, true);
+        planned = save_plan(&plan, run_folder, error);
     }
     dperf_analysis_free(&analysis);
     return planned;

@@ -25,4 +25,8 @@ bool dperf_plan_run(const dperf_record_request *request, const char *program, co
 /* After the run, if it skipped any work and its output was shown. */
 void dperf_plan_tell_of_skipping(const dperf_record_request *request, const char *run_folder);
 
+/* For an exact run: has it count the iterations of the loops that hints give counts for. */
+bool dperf_plan_counting(const dperf_record_request *request, const char *program, const char *run_folder,
+                         dperf_error *error);
+
 #endif

@@ -50,6 +50,7 @@ typedef struct {
 
     /* Gets what the user should know although the recording goes on. */
     void (*note)(const char *format, ...) DPERF_PRINTF(1);
+    bool counts_iterations; /* an exact run tells in warnings which `iterations` hints would be true */
 } dperf_record_request;
 
 #endif

@@ -72,6 +72,9 @@ static int record_in(const char *run_folder, const dperf_record_request *request
         !dperf_plan_run(request, settings->target.binary, run_folder, run, &settings->is_shortened, error)) {
         return EXIT_FAILURE;
     }
+    if (request->counts_iterations && !dperf_plan_counting(request, settings->target.binary, run_folder, error)) {
+        return EXIT_FAILURE;
+    }
     dperf_strings_addf(&settings->launch.settings, DPERF_ENV_RUN "=%s", run_folder);
     settings->launch.run_folder = run_folder;
     dperf_isolation isolation = {0};

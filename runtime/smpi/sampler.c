@@ -59,6 +59,7 @@ static struct {
 
 static DPERF_RANK_LOCAL DPERF_ARRAY(whole_call) whole_calls;
 static DPERF_RANK_LOCAL DPERF_ARRAY(struct dperf_loop *) tiny_loops;
+static DPERF_RANK_LOCAL dperf_loop_uses *uses;
 
 bool dperf_sampler_is_timing(void)
 {
@@ -246,10 +247,12 @@ void dperf_sampler_prepare(const char *run_folder)
 
 void dperf_sampler_attach(void)
 {
+    uses = dperf_alloc(common.plan.forcings.count, sizeof *uses);
     for (uint32_t i = 0; common.loops && i < dperf_image_count(); i++) {
         const dperf_image *const image = dperf_image_at(i);
         if (dperf_plan_covers(&common.plan, image->path)) {
-            dperf_plan_attach(&common.plan, &image->elf, dperf_image_base(i), &common.results_are_stale, attach_loop);
+            dperf_plan_attach(&common.plan, &image->elf, dperf_image_base(i), uses, &common.results_are_stale,
+                              attach_loop);
         }
     }
     if (dperf_current_rank == 0) {
@@ -284,5 +287,6 @@ void dperf_sampler_finish(dperf_block_table *table, dperf_strings *warnings)
             dperf_ledger_weigh(block, fmin(found->bytes_per_ns, dperf_part_info.memory_bandwidth * 1e-9));
         }
     }
+    dperf_tell_iterations(uses, dperf_current_rank == 0 ? common.plan.forcings.count : 0, warnings);
     dperf_ledger_close(table);
 }

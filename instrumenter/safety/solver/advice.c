@@ -1,5 +1,6 @@
 /* Hints to offer. Each is tried on the graph, so what is offered does free the loops that it is offered for. */
 #include "instrumenter/safety/solver/cuts.h"
+#include "instrumenter/safety/solver/meetings.h"
 
 #include "common/base/heap.h"
 #include "common/base/paths.h"
@@ -21,7 +22,7 @@ static const double LEAST_SHARE = 0.01;
 
 typedef struct {
     dperf_hint_kind kind;
-    uint32_t index; /* of the loop for `shorten`, and otherwise of the condition; DPERF_NONE for no offer */
+    uint32_t index; /* of the loop for `shorten`, a node for `steady`, or the condition; DPERF_NONE for no offer */
     uint32_t value;
 } offer;
 
@@ -30,6 +31,7 @@ typedef struct {
     DPERF_ARRAY(offer) offers;
     dperf_condition_state *given_conditions; /* as they were before any offer */
     dperf_loop_state *given_loops;
+    size_t given_steady;
     size_t searched;
 } adviser;
 
@@ -80,6 +82,53 @@ static uint32_t usual_value(const dperf_solver *state, const dperf_source_condit
         return dperf_is_in_loop(control, yes, facts->loop);
     }
     return leads_to(control, yes, no, facts->loop) ? 0 : leads_to(control, no, yes, facts->loop) ? 1 : UNDECIDED;
+}
+
+/* Only MPI_Wtime counts the time that was skipped. */
+static bool starts_at_wtime(const dperf_solver *state)
+{
+    const dperf_graph *const graph = &state->graph;
+    DPERF_EACH (call, graph->library_calls) {
+        if (state->from_clock && call->mix == state->from_clock[graph->clock]) {
+            return strstr(dperf_name_called(graph, call), "MPI_Wtime");
+        }
+    }
+    return false;
+}
+
+/* For each node, how many sinks the clock reaches by way of it, on the shortest paths there. */
+static uint32_t *count_sinks_behind(const dperf_solver *state)
+{
+    const dperf_graph *const graph = &state->graph;
+    uint32_t start = graph->clock;
+    uint32_t *const before = dperf_search(graph, &state->forward, &(dperf_indexes){&start, 1, 1}, state->blocked);
+    uint32_t *const counts = dperf_alloc(graph->nodes.count, sizeof *counts);
+    DPERF_EACH (sink, graph->sinks) {
+        for (uint32_t node = sink->node; before[node] != DPERF_NONE && node != start; node = before[node]) {
+            counts[node]++;
+        }
+    }
+    free(before);
+    return counts;
+}
+
+/* At the last line that most of the clock's paths go through, which is where a time becomes a count. */
+static offer offer_for_clock(const dperf_solver *state)
+{
+    offer found = {DPERF_HINT_STEADY, DPERF_NONE, 0};
+    uint32_t *const counts = count_sinks_behind(state);
+    uint32_t most = 1;
+    for (uint32_t node = state->graph.clock; state->from_clock[node] != node; node = state->from_clock[node]) {
+        const dperf_graph_site site = state->graph.nodes.items[node].site;
+        const dperf_summary_value *const value =
+            site.instance == DPERF_NONE ? NULL : dperf_value_at(&state->graph, site);
+        if (value && value->place.file && value->op == DPERF_OP_COMPUTE && 2 * counts[node] > most) {
+            found.index = node;
+        }
+        most = counts[node] > most ? counts[node] : most;
+    }
+    free(counts);
+    return found;
 }
 
 /* At the last condition on the loop's path, or else at the loop whose branch it ends in: the innermost, or `outermost`.
@@ -135,22 +184,25 @@ static dperf_place place_of(const dperf_solver *state, offer made)
     if (made.kind == DPERF_HINT_SHORTEN) {
         return state->verdicts->loops.items[made.index].loop->place;
     }
+    if (made.kind == DPERF_HINT_STEADY) {
+        return dperf_value_at(&state->graph, state->graph.nodes.items[made.index].site)->place;
+    }
     const dperf_source_condition *const condition = state->conditions.items[made.index].forcing.condition;
     return made.kind == DPERF_HINT_ASSUME ? condition->place : dperf_loop_with_id(state, condition->exits_loop)->place;
 }
 
 static char *text_of(const dperf_solver *state, offer made)
 {
+    static const char *const verbs[] = {[DPERF_HINT_SHORTEN] = "shorten",
+                                        [DPERF_HINT_ASSUME] = "assume",
+                                        [DPERF_HINT_ITERATIONS] = "iterations",
+                                        [DPERF_HINT_STEADY] = "steady"};
     static const char *const values[] = {" false", " true", " true|false"};
     const dperf_place place = place_of(state, made);
-    return dperf_format("%s %s:%" PRIu32 "%s",
-                        made.kind == DPERF_HINT_SHORTEN  ? "shorten"
-                        : made.kind == DPERF_HINT_ASSUME ? "assume"
-                                                         : "iterations",
-                        dperf_base_name(place.file), place.line,
-                        made.kind == DPERF_HINT_SHORTEN  ? ""
-                        : made.kind == DPERF_HINT_ASSUME ? values[made.value]
-                                                         : " N");
+    return dperf_format("%s %s:%" PRIu32 "%s", verbs[made.kind], dperf_base_name(place.file), place.line,
+                        made.kind == DPERF_HINT_ASSUME       ? values[made.value]
+                        : made.kind == DPERF_HINT_ITERATIONS ? " N"
+                                                             : "");
 }
 
 char *dperf_suggest_hint(const dperf_solver *state, size_t loop)
@@ -174,7 +226,7 @@ static void try_offers(adviser *trial, size_t left_out)
     for (size_t i = 0; i < trial->offers.count; i++) {
         const offer made = trial->offers.items[i];
         const dperf_place place = place_of(state, made);
-        hints[i] = (dperf_hint){made.kind, dperf_copy_string(place.file), place.line, made.value % UNDECIDED, NULL};
+        hints[i] = (dperf_hint){made.kind, dperf_copy_string(place.file), place.line, made.value == 1, NULL, {0}};
         if (i != left_out) {
             hints[i].origin = hints[i].file;
             dperf_apply_hint(state, &hints[i], &(dperf_error){""});
@@ -191,6 +243,7 @@ static void try_offers(adviser *trial, size_t left_out)
     }
     memcpy(state->conditions.items, trial->given_conditions, state->conditions.count * sizeof *trial->given_conditions);
     memcpy(state->loops, trial->given_loops, state->verdicts->loops.count * sizeof *trial->given_loops);
+    state->steady.count = trial->given_steady;
 }
 
 /* A guess at the time of a loop. `steps` is set if a loop around it communicates, as one over time steps does. */
@@ -250,7 +303,10 @@ static void free_loop(adviser *trial, size_t loop)
         DPERF_EACH (earlier, trial->offers) {
             waives |= earlier->kind == DPERF_HINT_SHORTEN;
         }
-        const offer made = offer_for(trial->state, loop, waives);
+        offer made = offer_for(trial->state, loop, waives);
+        if (made.index == DPERF_NONE && starts_at_wtime(trial->state)) {
+            made = offer_for_clock(trial->state);
+        }
         if (made.index == DPERF_NONE || trial->offers.count == MOST_HINTS || trial->searched > MOST_NODES_IN_TRIALS) {
             const bool has_tried = trial->offers.count > before;
             trial->offers.count = before;
@@ -277,7 +333,8 @@ void dperf_advise(dperf_solver *state)
 {
     const size_t count = state->verdicts->loops.count;
     DPERF_RESERVE(state->conditions, 1);
-    adviser trial = {state, .given_conditions = dperf_alloc(state->conditions.count, sizeof *trial.given_conditions),
+    adviser trial = {state, .given_steady = state->steady.count,
+                     .given_conditions = dperf_alloc(state->conditions.count, sizeof *trial.given_conditions),
                      .given_loops = dperf_alloc(count, sizeof *trial.given_loops)};
     memcpy(trial.given_conditions, state->conditions.items, state->conditions.count * sizeof *trial.given_conditions);
     memcpy(trial.given_loops, state->loops, count * sizeof *trial.given_loops);

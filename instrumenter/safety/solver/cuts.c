@@ -25,12 +25,29 @@ static bool hint_conditions(dperf_solver *state, const dperf_hint *hint)
         const bool applies =
             counts ? loop && dperf_hint_applies(hint, loop->place) : dperf_hint_applies(hint, condition->place);
         if (applies && (condition->forcible & (1U << value))) {
-            each->forcing = (dperf_forced_condition){condition, value, counts ? hint->value : 0, true};
+            each->forcing = (dperf_forced_condition){condition, value, true, {0}};
             each->hint = hint;
             each->is_cut = found = true;
         }
     }
     return found;
+}
+
+static bool stands_at(const dperf_summary_value *value, const dperf_hint *hint)
+{
+    return value->place.line == hint->line && value->place.file && dperf_hint_applies(hint, value->place);
+}
+
+static bool has_code_at(const dperf_program *program, const dperf_hint *hint)
+{
+    DPERF_EACH (global, program->globals) {
+        DPERF_EACH (value, global->symbol->code.values) {
+            if (stands_at(value, hint)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool dperf_apply_hint(dperf_solver *state, const dperf_hint *hint, dperf_error *error)
@@ -42,6 +59,13 @@ bool dperf_apply_hint(dperf_solver *state, const dperf_hint *hint, dperf_error *
         }
         missing = "no condition there has a hook; if the place is right, put the hint in the source as '#pragma dperf' "
                   "and build again";
+    }
+    if (hint->kind == DPERF_HINT_STEADY) {
+        if (has_code_at(state->graph.program, hint)) {
+            DPERF_PUSH(state->steady, hint);
+            return true;
+        }
+        missing = "nothing is computed there";
     }
     bool found = false;
     for (size_t i = 0; hint->kind <= DPERF_HINT_SHORTEN && i < state->verdicts->loops.count; i++) {
@@ -302,6 +326,9 @@ void dperf_trace_sinks(dperf_solver *state)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const dperf_graph_site site = graph->nodes.items[i].site;
         state->blocked[i] = site.instance != DPERF_NONE && dead[dperf_graph_node_at(graph, site)];
+        DPERF_EACH (hint, state->steady) {
+            state->blocked[i] |= site.instance != DPERF_NONE && stands_at(dperf_value_at(graph, site), *hint);
+        }
     }
     DPERF_EACH (each, state->conditions) {
         DPERF_EACH (node, each->nodes) {

@@ -23,6 +23,7 @@ typedef struct {
     dperf_verdicts *verdicts;
     dperf_loop_state *loops; /* beside verdicts->loops */
     DPERF_ARRAY(dperf_condition_state) conditions;
+    DPERF_ARRAY(const dperf_hint *) steady;
     dperf_map loop_by_id;
     dperf_map loop_by_place;
     dperf_map condition_by_id;

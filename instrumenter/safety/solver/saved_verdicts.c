@@ -134,7 +134,11 @@ static void pass_verdicts(archive *file, dperf_verdicts *verdicts)
     PASS_COUNT(verdicts->forced)
     DPERF_EACH (forced, verdicts->forced) {
         forced->condition = pass_site(file, forced->condition, false);
-        PASS(forced->value), PASS(forced->iterations), PASS(forced->by_hint);
+        PASS(forced->value), PASS(forced->by_hint);
+        PASS_COUNT(forced->iterations)
+        DPERF_EACH (count, forced->iterations) {
+            PASS(*count);
+        }
     }
     PASS_COUNT(verdicts->allocating_lines)
     DPERF_EACH (line, verdicts->allocating_lines) {

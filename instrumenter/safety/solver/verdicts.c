@@ -195,7 +195,11 @@ static void list_forced(dperf_solver *state)
     uint32_t *const stale = dperf_find_stale(state, false);
     DPERF_EACH (each, state->conditions) {
         if (each->is_cut && dperf_any_is_reached(&each->nodes, stale)) {
-            DPERF_PUSH(state->verdicts->forced, each->forcing);
+            dperf_forced_condition forced = each->forcing;
+            for (size_t i = 0; each->hint && i < each->hint->iterations.count; i++) {
+                DPERF_PUSH(forced.iterations, each->hint->iterations.items[i]);
+            }
+            DPERF_PUSH(state->verdicts->forced, forced);
             if (each->hint) {
                 note_hint(state->verdicts, each->hint);
             }
@@ -206,6 +210,9 @@ static void list_forced(dperf_solver *state)
         if (state->verdicts->loops.items[i].reason == DPERF_REASON_HINT_SHORTEN || state->loops[i].waives) {
             note_hint(state->verdicts, state->loops[i].hint);
         }
+    }
+    DPERF_EACH (hint, state->steady) {
+        note_hint(state->verdicts, *hint);
     }
 }
 
@@ -282,7 +289,7 @@ bool dperf_decide(const dperf_program *program, dperf_hints *hints, bool wants_a
                   dperf_error *error)
 {
     *verdicts = (dperf_verdicts){0};
-    dperf_solver state = {.verdicts = verdicts};
+    dperf_solver state = {.graph.program = program, .verdicts = verdicts};
     list_loops(&state, program);
     bool valid = true;
     DPERF_EACH (summary, program->summaries) {
@@ -304,6 +311,7 @@ bool dperf_decide(const dperf_program *program, dperf_hints *hints, bool wants_a
         free(each->nodes.items);
     }
     free(state.loops);
+    free(state.steady.items);
     free(state.conditions.items);
     dperf_map_free(&state.loop_by_id);
     dperf_map_free(&state.loop_by_place);
@@ -317,6 +325,9 @@ void dperf_verdicts_free(dperf_verdicts *verdicts)
         forget_verdict(verdict);
     }
     free(verdicts->loops.items);
+    DPERF_EACH (forced, verdicts->forced) {
+        free(forced->iterations.items);
+    }
     free(verdicts->forced.items);
     free(verdicts->saved);
     free(verdicts->allocating_lines.items);

@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     const dperf_source_condition *condition;
     bool value;
-    uint64_t iterations; /* if not 0, the value turns when its loop has made this many */
-    bool by_hint;        /* rather than as a check that the full run passes */
+    bool by_hint;                      /* rather than as a check that the full run passes */
+    dperf_iteration_counts iterations; /* if there are any, the value turns when its loop has made as many */
 } dperf_forced_condition;
 
 /* A line whose calls may allocate an inert array: one whose content steers nothing, whatever it is. */

@@ -10,7 +10,7 @@ enum {
     LARGEST_FILE = 1 << 20
 };
 
-static const char *const verbs[] = {"whole", "shorten", "assume", "iterations"};
+static const char *const verbs[] = {"whole", "shorten", "assume", "iterations", "steady"};
 static const char BLANK[] = " \t\r\v\f";
 
 static void trim_end(char *text)
@@ -40,11 +40,25 @@ static bool parse_number(const char *text, uint64_t *number)
     return digits > 0 && digits < 19 && !text[digits];
 }
 
+static bool parse_counts(char *text, dperf_iteration_counts *counts)
+{
+    bool is_valid = true;
+    bool has_any = false;
+    while (text && is_valid) {
+        uint64_t count = 0;
+        is_valid = parse_number(strsep(&text, "/"), &count);
+        has_any |= count > 0;
+        DPERF_PUSH(*counts, count);
+    }
+    return is_valid && has_any;
+}
+
 static bool parse_value(dperf_hint *hint, char *rest, dperf_error *error)
 {
     if (hint->kind == DPERF_HINT_ITERATIONS) {
-        return (parse_number(cut_last(rest, BLANK), &hint->value) && hint->value > 0) ||
-               dperf_fail(error, "write 'iterations FILE:LINE N', with N a whole number above 0");
+        return parse_counts(cut_last(rest, BLANK), &hint->iterations) ||
+               dperf_fail(error, "write 'iterations FILE:LINE N', with N a whole number above 0, or one for each use "
+                                 "of the loop as in 12/9/50");
     }
     if (hint->kind == DPERF_HINT_ASSUME) {
         const char *const word = cut_last(rest, BLANK);
@@ -68,7 +82,7 @@ static bool parse_line(dperf_hints *hints, char *text, const char *origin, dperf
     const size_t length = strcspn(text, BLANK);
     char *const rest = text + length + strspn(text + length, BLANK);
     text[length] = '\0';
-    uint64_t number;
+    uint64_t number = 0;
     if (length == 0 || strcasecmp(text, "dperf-hints") == 0) {
         return length == 0 || (parse_number(rest, &number) && number == VERSION) ||
                dperf_fail(error, "this release reads hints of version %d, not '%.40s'", VERSION, rest);
@@ -78,13 +92,16 @@ static bool parse_line(dperf_hints *hints, char *text, const char *origin, dperf
         hint.kind++;
     }
     if (hint.kind == DPERF_COUNT(verbs)) {
-        return dperf_fail(error, "'%.40s' is no hint; the hints are whole, shorten, assume and iterations", text);
+        return dperf_fail(error, "'%.40s' is no hint; the hints are whole, shorten, assume, iterations and steady",
+                          text);
     }
-    if (!parse_value(&hint, rest, error)) {
+    const bool is_valid =
+        parse_value(&hint, rest, error) &&
+        ((parse_number(cut_last(rest, ":"), &number) && number > 0 && number <= UINT32_MAX && *rest) ||
+         dperf_fail(error, "'%s' takes a place, as in '%s solver.c:120'", text, text));
+    if (!is_valid) {
+        free(hint.iterations.items);
         return false;
-    }
-    if (!parse_number(cut_last(rest, ":"), &number) || number == 0 || number > UINT32_MAX || !*rest) {
-        return dperf_fail(error, "'%s' takes a place, as in '%s solver.c:120'", text, text);
     }
     hint.file = dperf_copy_string(strncmp(rest, "./", 2) == 0 ? rest + 2 : rest);
     hint.line = (uint32_t)number;
@@ -115,11 +132,24 @@ bool dperf_hints_read(dperf_hints *hints, const char *path, dperf_error *error)
     return parsed;
 }
 
+void dperf_hints_copy(dperf_hints *hints, const dperf_hints *others)
+{
+    DPERF_EACH (other, *others) {
+        dperf_hint hint = {other->kind,  dperf_copy_string(other->file),   other->line,
+                           other->value, dperf_copy_string(other->origin), {0}};
+        DPERF_EACH (count, other->iterations) {
+            DPERF_PUSH(hint.iterations, *count);
+        }
+        DPERF_PUSH(*hints, hint);
+    }
+}
+
 void dperf_hints_free(dperf_hints *hints)
 {
     DPERF_EACH (hint, *hints) {
         free(hint->file);
         free(hint->origin);
+        free(hint->iterations.items);
     }
     free(hints->items);
     *hints = (dperf_hints){0};
@@ -139,8 +169,9 @@ char *dperf_hint_text(const dperf_hint *hint)
     dperf_bytes_printf(&text, "%s %s:%" PRIu32, verbs[hint->kind], hint->file, hint->line);
     if (hint->kind == DPERF_HINT_ASSUME) {
         dperf_bytes_printf(&text, hint->value ? " true" : " false");
-    } else if (hint->kind == DPERF_HINT_ITERATIONS) {
-        dperf_bytes_printf(&text, " %" PRIu64, hint->value);
+    }
+    for (size_t i = 0; i < hint->iterations.count; i++) {
+        dperf_bytes_printf(&text, "%c%" PRIu64, i ? '/' : ' ', hint->iterations.items[i]);
     }
     return text.items;
 }

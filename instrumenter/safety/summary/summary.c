@@ -7,7 +7,7 @@
 
 #define MAGIC "dperf summary"
 enum {
-    VERSION = 3
+    VERSION = 4
 };
 
 typedef struct {
