@@ -24,14 +24,13 @@ static const dperf_summary_value *argument(const dperf_code *code, const dperf_s
                 .items[dperf_summary_operand(code, call, position + 1 < call->operand_count ? position + 1 : 0)];
 }
 
-static outcome outcome_of_model(const dperf_controls *controls, const dperf_model *model,
-                                const dperf_summary_value *status)
+static outcome outcome_of_model(const dperf_model *model, const dperf_summary_value *status, bool is_caught)
 {
     switch (model->kind) {
     case DPERF_MODEL_ABORT:
         return FAILS;
     case DPERF_MODEL_THROW:
-        return controls->program->catches_exceptions ? STOPS : FAILS;
+        return is_caught ? STOPS : FAILS;
     case DPERF_MODEL_EXIT:
         return status->op == DPERF_OP_CONSTANT && (status->number & 0xff) != 0 ? FAILS : STOPS;
     default:
@@ -39,12 +38,18 @@ static outcome outcome_of_model(const dperf_controls *controls, const dperf_mode
     }
 }
 
-static outcome outcome_of_call(dperf_controls *controls, const dperf_code *code, const dperf_summary_value *call)
+static bool may_be_caught(const dperf_controls *controls, const dperf_control *control)
 {
+    return controls->program->globals.items[control - controls->of_global].may_be_caught;
+}
+
+static outcome outcome_of_call(dperf_controls *controls, const dperf_control *caller, const dperf_summary_value *call)
+{
+    const dperf_code *const code = caller->code;
     const uint32_t callee = dperf_direct_callee(code, call);
     const dperf_global *const global = callee == DPERF_NONE ? NULL : &controls->program->globals.items[callee];
     if (global && global->model) {
-        return outcome_of_model(controls, global->model, argument(code, call, 0));
+        return outcome_of_model(global->model, argument(code, call, 0), may_be_caught(controls, caller));
     }
     const dperf_control *const control = global && dperf_has_code(global) ? dperf_control_of(controls, callee) : NULL;
     if (!control || control->in_progress) {
@@ -95,7 +100,7 @@ static void scan_block(dperf_controls *controls, dperf_control *control, uint32_
     while (facts->end < block->first_value + block->value_count && last < STOPS) {
         control->block_of[facts->end] = index;
         const dperf_summary_value *const value = &code->values.items[facts->end++];
-        last = value->op == DPERF_OP_CALL ? outcome_of_call(controls, code, value) : GOES_ON;
+        last = value->op == DPERF_OP_CALL ? outcome_of_call(controls, control, value) : GOES_ON;
         may_stop |= last == MAY_STOP || last == STOPS;
         found->ends_well[index] |= value->op == DPERF_OP_RETURN || value->op == DPERF_OP_RESUME;
     }
@@ -104,7 +109,7 @@ static void scan_block(dperf_controls *controls, dperf_control *control, uint32_
     for (uint32_t i = 0; i < block->successor_count && last < STOPS; i++) {
         DPERF_PUSH(found->edges[index], code->pool.items[block->first_successor + i]);
     }
-    if (block->handler != DPERF_NONE && controls->program->catches_exceptions && !facts->fails) {
+    if (block->handler != DPERF_NONE && may_be_caught(controls, control) && !facts->fails) {
         DPERF_PUSH(found->edges[index], block->handler);
     }
 }
@@ -137,7 +142,7 @@ static void note_outcomes(dperf_controls *controls, dperf_control *control, uint
         const dperf_summary_value *const value = &code->values.items[i];
         control->returns |= value->op == DPERF_OP_RETURN;
         if (value->op == DPERF_OP_CALL) {
-            control->may_succeed |= outcome_of_call(controls, code, value) != GOES_ON;
+            control->may_succeed |= outcome_of_call(controls, control, value) != GOES_ON;
             control->may_share_file |= dperf_call_may_share_file(controls, code, value);
         }
     }

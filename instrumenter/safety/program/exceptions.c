@@ -137,19 +137,104 @@ static bool catches(const dperf_program *program, const dperf_code *code, const 
     return found;
 }
 
-bool dperf_may_survive_exceptions(const dperf_program *program)
+static bool may_survive(const dperf_program *program, uint32_t global)
 {
+    const dperf_summary_symbol *const function = program->globals.items[global].symbol;
+    const dperf_code *const code = &function->code;
     bool survives = false;
-    for (uint32_t i = 0; i < program->globals.count && !survives; i++) {
-        const dperf_summary_symbol *const function = program->globals.items[i].symbol;
-        const dperf_code *const code = &function->code;
-        for (uint32_t block = 0; block < code->blocks.count && !survives; block++) {
-            if (catches(program, code, &code->blocks.items[block]) && !is_of_library(function->name)) {
-                handler_walk state = {program, code, i == program->main, MOST_BLOCKS, {0}};
-                survives = !always_fails(&state, &(choice){NULL, block, DPERF_NONE});
-                dperf_map_free(&state.callees);
-            }
+    for (uint32_t block = 0; block < code->blocks.count && !survives; block++) {
+        if (catches(program, code, &code->blocks.items[block]) && !is_of_library(function->name)) {
+            handler_walk state = {program, code, global == program->main, MOST_BLOCKS, {0}};
+            survives = !always_fails(&state, &(choice){NULL, block, DPERF_NONE});
+            dperf_map_free(&state.callees);
         }
     }
     return survives;
+}
+
+typedef struct {
+    dperf_program *program;
+    dperf_indexes marked;
+    bool has_marked_targets;
+} marking;
+
+static void mark(marking *state, uint32_t global)
+{
+    if (!state->program->globals.items[global].may_be_caught) {
+        state->program->globals.items[global].may_be_caught = true;
+        DPERF_PUSH(state->marked, global);
+    }
+}
+
+static void mark_addresses(marking *state, const dperf_code *code, const dperf_summary_value *value)
+{
+    for (uint32_t i = value->op == DPERF_OP_CALL; i < value->operand_count; i++) {
+        const dperf_summary_value *const operand = &code->values.items[dperf_summary_operand(code, value, i)];
+        if (operand->op == DPERF_OP_SYMBOL) {
+            mark(state, (uint32_t)operand->number);
+        }
+    }
+}
+
+/* All that a pointer or unseen code can lead to. */
+static void mark_targets(marking *state)
+{
+    state->has_marked_targets = true;
+    for (uint32_t i = 0; i < state->program->globals.count; i++) {
+        const dperf_global *const global = &state->program->globals.items[i];
+        if (global->used_by_unseen_code && i != state->program->main) {
+            mark(state, i);
+        }
+        DPERF_EACH (pointer, global->symbol->pointers) {
+            mark(state, pointer->symbol);
+        }
+        DPERF_EACH (value, global->symbol->code.values) {
+            mark_addresses(state, &global->symbol->code, value);
+        }
+    }
+}
+
+static void mark_callees(marking *state, const dperf_code *code, const dperf_basic_block *block)
+{
+    for (uint32_t i = 0; i < block->value_count; i++) {
+        const dperf_summary_value *const value = &code->values.items[block->first_value + i];
+        const dperf_global *const callee = callee_of(state->program, code, value);
+        if (callee && dperf_has_code(callee)) {
+            mark(state, dperf_direct_callee(code, value));
+        } else if (value->op == DPERF_OP_CALL && !state->has_marked_targets &&
+                   (!callee || !callee->model || callee->model->kind == DPERF_MODEL_SORT)) {
+            mark_targets(state);
+        }
+    }
+}
+
+void dperf_find_catches(dperf_program *program)
+{
+    dperf_indexes catchers = {0};
+    marking state = {.program = program};
+    for (uint32_t i = 0; i < program->globals.count; i++) {
+        if (may_survive(program, i)) {
+            DPERF_PUSH(catchers, i);
+        }
+    }
+    DPERF_EACH (catcher, catchers) {
+        const dperf_code *const code = &program->globals.items[*catcher].symbol->code;
+        DPERF_EACH (block, code->blocks) {
+            if (block->handler != DPERF_NONE) {
+                mark_callees(&state, code, block);
+            }
+        }
+    }
+    for (size_t i = 0; i < state.marked.count; i++) {
+        const dperf_code *const code = &program->globals.items[state.marked.items[i]].symbol->code;
+        DPERF_EACH (block, code->blocks) {
+            mark_callees(&state, code, block);
+        }
+    }
+    DPERF_EACH (catcher, catchers) {
+        program->globals.items[*catcher].may_be_caught = true;
+    }
+    program->catches_exceptions = catchers.count > 0;
+    free(catchers.items);
+    free(state.marked.items);
 }

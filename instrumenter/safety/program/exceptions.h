@@ -1,9 +1,10 @@
-/* Whether a program can end well after an exception. If not, a throw is a failure like abort. */
+/* Where a program can end well after an exception. Elsewhere a throw is a failure like abort. */
 #ifndef DPERF_INSTRUMENTER_SAFETY_PROGRAM_EXCEPTIONS_H
 #define DPERF_INSTRUMENTER_SAFETY_PROGRAM_EXCEPTIONS_H
 
 #include "instrumenter/safety/program/program.h"
 
-bool dperf_may_survive_exceptions(const dperf_program *program);
+/* Sets `catches_exceptions`, and each function's `may_be_caught`. */
+void dperf_find_catches(dperf_program *program);
 
 #endif

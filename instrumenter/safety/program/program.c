@@ -151,7 +151,6 @@ static void classify_globals(dperf_program *program)
             program->main = (uint32_t)(global - program->globals.items);
         }
     }
-    program->catches_exceptions = dperf_may_survive_exceptions(program);
 }
 
 bool dperf_program_load(dperf_program *program, const char *path, dperf_error *error)
@@ -177,6 +176,7 @@ bool dperf_program_load(dperf_program *program, const char *path, dperf_error *e
     settle_odd_members(program);
     classify_globals(program);
     dperf_mark_unseen_code(program);
+    dperf_find_catches(program);
     return true;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     const dperf_model *model;           /* stands for it when set */
     uint32_t unseen_effects;            /* of a function with neither code nor model */
     bool used_by_unseen_code;
+    bool may_be_caught; /* what it throws, by a handler after which the program may end well */
 } dperf_global;
 
 typedef struct {
