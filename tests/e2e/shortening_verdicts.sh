@@ -56,6 +56,13 @@ dperf-c++ -O1 -DSTATUS_AFTER_THROW=0 -o surviving "$sources/verdicts.cpp"
 dperf loops --json surviving >surviving.json
 expect_json surviving.json 'any(.loops[]; .reason_code == "exit")'
 
+dperf-c++ -O1 -o handlers "$sources/handlers.cpp"
+expect_verdicts handlers handlers.cpp
+expect_same_calls ./handlers 10000000
+
+dperf-cc -O2 -o scratch "$sources/scratch.c"
+expect_verdicts scratch scratch.c
+
 # Each of many loads may give any of many objects. The analysis gives up on that, and then shortens nothing.
 {
     echo '#include <stdlib.h>

@@ -33,6 +33,10 @@ static void malformed_hints_are_refused(void)
                                       "iterations a.c:4 1.5",
                                       "iterations a.c:4 1,000",
                                       "iterations a.c:4 1 000",
+                                      "iterations a.c:4 5/",
+                                      "iterations a.c:4 5//6",
+                                      "iterations a.c:4 0/0",
+                                      "steady a.c:4 1",
                                       "skip a.c:4"};
     dperf_hints hints = {0};
     for (size_t i = 0; i < DPERF_COUNT(bad); i++) {

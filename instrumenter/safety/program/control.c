@@ -141,7 +141,8 @@ static void note_outcomes(dperf_controls *controls, dperf_control *control, uint
     for (uint32_t i = code->blocks.items[block].first_value; i < control->blocks[block].end; i++) {
         const dperf_summary_value *const value = &code->values.items[i];
         control->returns |= value->op == DPERF_OP_RETURN;
-        if (value->op == DPERF_OP_CALL) {
+        /* A call of itself can do nothing that the rest of it does not. */
+        if (value->op == DPERF_OP_CALL && dperf_direct_callee(code, value) != control - controls->of_global) {
             control->may_succeed |= outcome_of_call(controls, control, value) != GOES_ON;
             control->may_share_file |= dperf_call_may_share_file(controls, code, value);
         }

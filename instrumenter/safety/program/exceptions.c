@@ -213,7 +213,8 @@ void dperf_find_catches(dperf_program *program)
     dperf_indexes catchers = {0};
     marking state = {.program = program};
     for (uint32_t i = 0; i < program->globals.count; i++) {
-        if (may_survive(program, i)) {
+        program->globals.items[i].catches = may_survive(program, i);
+        if (program->globals.items[i].catches) {
             DPERF_PUSH(catchers, i);
         }
     }

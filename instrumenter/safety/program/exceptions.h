@@ -4,7 +4,7 @@
 
 #include "instrumenter/safety/program/program.h"
 
-/* Sets `catches_exceptions`, and each function's `may_be_caught`. */
+/* Sets `catches_exceptions`, and each function's `catches` and `may_be_caught`. */
 void dperf_find_catches(dperf_program *program);
 
 #endif

@@ -21,7 +21,8 @@ typedef struct {
     const dperf_model *model;           /* stands for it when set */
     uint32_t unseen_effects;            /* of a function with neither code nor model */
     bool used_by_unseen_code;
-    bool may_be_caught; /* what it throws, by a handler after which the program may end well */
+    bool catches;       /* exceptions, after which the program may end well */
+    bool may_be_caught; /* what it throws, by such a function */
 } dperf_global;
 
 typedef struct {

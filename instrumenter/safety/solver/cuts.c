@@ -367,11 +367,11 @@ void dperf_trace_sinks(dperf_solver *state)
     }
     free(state->toward_sink);
     free(state->from_clock);
-    state->toward_sink = dperf_search_back(graph, &state->backward, state->moments, &state->leads, &starts,
-                                           state->blocked, state->until);
+    state->toward_sink =
+        dperf_search_back(graph, &state->backward, state->moments, &starts, state->blocked, state->until);
     const bool reaches_clock = state->toward_sink[graph->clock] != DPERF_NONE;
-    state->from_clock = reaches_clock ? dperf_search_back(graph, &state->backward, state->moments, &state->leads,
-                                                          &for_clock, state->blocked, state->until)
+    state->from_clock = reaches_clock ? dperf_search_back(graph, &state->backward, state->moments, &for_clock,
+                                                          state->blocked, state->until)
                                       : NULL;
     free(for_clock.items);
     free(sources.items);

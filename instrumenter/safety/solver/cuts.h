@@ -30,7 +30,6 @@ typedef struct {
     dperf_adjacency forward;
     dperf_adjacency backward;
     dperf_moment_span *moments;
-    dperf_leads leads;
     bool *blocked;       /* for each node */
     uint32_t *stale;     /* as dperf_find_stale gives it for all loops, before any cut */
     dperf_indexes minor; /* branches that may go either way */

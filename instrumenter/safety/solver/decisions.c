@@ -1,5 +1,6 @@
 /* Staleness that spreads by control: what a stale decision runs or chooses is stale, and some decisions must not be. */
 #include "instrumenter/safety/solver/graph.h"
+#include "instrumenter/safety/solver/scratch.h"
 
 #include <math.h>
 
@@ -34,13 +35,11 @@ static bool contains(const dperf_indexes *list, uint32_t item)
     return false;
 }
 
-/* Edges to `node` from the branches of its own function that control `site`, but for those in `except`. */
-static void add_controllers(dperf_graph *graph, dperf_graph_site site, const dperf_indexes *except, uint32_t node)
+/* Edges to `node` from the branches of its own function that control `site`. */
+static void add_controllers(dperf_graph *graph, dperf_graph_site site, uint32_t node)
 {
     DPERF_EACH (controller, facts_at(graph, site)->controllers) {
-        if (!except || !contains(except, *controller)) {
-            dperf_add_edge(graph, dperf_graph_node_at(graph, branch_of(graph, site.instance, *controller)), node);
-        }
+        dperf_add_edge(graph, dperf_graph_node_at(graph, branch_of(graph, site.instance, *controller)), node);
     }
 }
 
@@ -56,7 +55,7 @@ uint32_t dperf_runs(dperf_graph *graph, dperf_graph_site site)
     if (node == fresh) {
         dperf_new_node(graph, DPERF_NO_SITE);
         dperf_add_edge(graph, called, node);
-        add_controllers(graph, site, NULL, node);
+        add_controllers(graph, site, node);
     }
     return node;
 }
@@ -93,10 +92,16 @@ static bool names_own_local(const dperf_graph *graph, const dperf_effect *effect
     return op == DPERF_OP_LOCAL;
 }
 
+static bool skips_iteration(const dperf_graph *graph, dperf_graph_site branch)
+{
+    return dperf_value_at(graph, branch)->op == DPERF_OP_BRANCH &&
+           dperf_value_at(graph, dperf_operand_site(graph, branch, 0))->op == DPERF_OP_ITERATION;
+}
+
 /* An object that is born under a decision cannot be seen outside it but through a pointer that is stale itself. So a
  * write is stale only by the decisions between the object's birth and it. This holds while both lie on one chain of
  * calls; where a function has several callers, all their decisions count. */
-static void connect_effect(dperf_graph *graph, const dperf_effect *effect)
+static void connect_effect(dperf_graph *graph, dperf_scratch *scratch, const dperf_effect *effect)
 {
     const uint32_t block = graph->instances.items[effect->site.instance].control->block_of[effect->site.value];
     if (!dperf_is_first(graph, 'e', effect->site.instance, block, (uint64_t)effect->node << 32 | effect->object)) {
@@ -113,11 +118,19 @@ static void connect_effect(dperf_graph *graph, const dperf_effect *effect)
             dperf_add_edge(graph, dperf_runs(graph, site), decided);
             return;
         } else {
-            add_controllers(graph, site, NULL, decided);
+            add_controllers(graph, site, decided);
             site = sole_caller(graph, site.instance);
         }
     }
-    add_controllers(graph, site, &facts_at(graph, birth)->controllers, decided);
+    const dperf_graph_object *const object = &graph->objects.items[effect->object];
+    const bool is_own_local = !object->is_heap && object->origin.instance == site.instance;
+    DPERF_EACH (controller, facts_at(graph, site)->controllers) {
+        const dperf_graph_site branch = branch_of(graph, site.instance, *controller);
+        if (!contains(&facts_at(graph, birth)->controllers, *controller) &&
+            !(is_own_local && skips_iteration(graph, branch) && dperf_is_dead_after(scratch, effect, *controller))) {
+            dperf_add_edge(graph, dperf_graph_node_at(graph, branch), decided);
+        }
+    }
     /* In recursion the object may belong to a call further up, unless the write names it directly. */
     if (graph->instances.items[site.instance].is_recursive && !names_own_local(graph, effect)) {
         dperf_add_edge(graph, graph->instances.items[site.instance].called, decided);
@@ -185,9 +198,11 @@ static float free_weight(const dperf_graph *graph, dperf_graph_site site, float 
 
 void dperf_connect_decisions(dperf_graph *graph)
 {
+    dperf_scratch *const scratch = dperf_scratch_new(graph);
     DPERF_EACH (effect, graph->effects) {
-        connect_effect(graph, effect);
+        connect_effect(graph, scratch, effect);
     }
+    dperf_scratch_free(scratch);
     float *const around = dperf_alloc(graph->instances.count, sizeof *around);
     for (uint32_t instance = 0; instance < graph->instances.count; instance++) {
         const dperf_control *const control = graph->instances.items[instance].control;

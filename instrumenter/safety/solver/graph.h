@@ -105,7 +105,7 @@ typedef struct {
     uint32_t first_use;
     bool holds_no_address;
     bool is_timeless; /* what reaches it may be made at any time, on any rank */
-    bool is_arrival;  /* it comes in a message, which may have been sent from further on in the program */
+    bool is_sent;     /* the rank that receives it may be at an earlier place in the program */
     bool lasts;       /* it may take effect long after its site */
 } dperf_graph_node;
 

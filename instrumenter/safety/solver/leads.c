@@ -111,35 +111,27 @@ static void find_used(finder *state, uint32_t variable)
     free(marks);
 }
 
-static int by_use(const void *left, const void *right)
-{
-    const dperf_lead *const a = left;
-    const dperf_lead *const b = right;
-    return (a->used > b->used) - (a->used < b->used);
-}
-
-static dperf_leads list_leads(const finder *state)
+static void start_spans(const finder *state, dperf_moment_span *moments)
 {
     const dperf_graph *const graph = state->graph;
-    dperf_leads leads = {0};
-    DPERF_PUSH(leads, (dperf_lead){0, graph->unseen_effects & DPERF_UNSEEN_MPI ? UINT32_MAX : 0});
-    for (size_t i = 0; i < graph->library_calls.count; i++) {
-        if (sends(graph, &graph->library_calls.items[i])) {
-            DPERF_PUSH(leads, (dperf_lead){state->used[i], span_at(state, graph->library_calls.items[i].site).last});
+    /* Unseen code may be what a barrier meets. */
+    const bool are_known = !(graph->unseen_effects & DPERF_UNSEEN_MPI);
+    dperf_map used = {0};
+    for (size_t i = 0; are_known && i < graph->library_calls.count; i++) {
+        const uint32_t call = dperf_graph_node_at(graph, graph->library_calls.items[i].site);
+        /* A call through a pointer may be several. */
+        dperf_map_put(&used, call, dperf_map_find(&used, call) ? 0 : state->used[i]);
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        if (graph->nodes.items[i].is_sent) {
+            const uint32_t *const first = dperf_map_find(&used, dperf_graph_node_at(graph, graph->nodes.items[i].site));
+            moments[i].first = first ? *first : 0;
         }
     }
-    qsort(leads.items, leads.count, sizeof *leads.items, by_use);
-    size_t kept = 1;
-    DPERF_EACH (lead, leads) {
-        if (lead->sent > leads.items[kept - 1].sent) {
-            leads.items[kept++] = *lead;
-        }
-    }
-    leads.count = kept;
-    return leads;
+    dperf_map_free(&used);
 }
 
-dperf_leads dperf_find_leads(const dperf_graph *graph, const dperf_moment_span *moments)
+void dperf_apply_leads(const dperf_graph *graph, dperf_moment_span *moments)
 {
     const size_t count = graph->library_calls.count;
     finder state = {graph,
@@ -163,20 +155,10 @@ dperf_leads dperf_find_leads(const dperf_graph *graph, const dperf_moment_span *
             find_used(&state, on.index);
         }
     }
-    const dperf_leads leads = list_leads(&state);
+    start_spans(&state, moments);
     dperf_map_free(&variables);
     free(state.is_asked);
     free(state.communicators);
     free(state.reached);
     free(state.used);
-    return leads;
-}
-
-uint32_t dperf_latest_send(const dperf_leads *leads, uint32_t used)
-{
-    size_t count = leads->count;
-    while (leads->items[count - 1].used > used) {
-        count--;
-    }
-    return leads->items[count - 1].sent;
 }

@@ -117,7 +117,6 @@ static channel channel_for(exchange *state, envelope key, dperf_ordinal ordinal,
                               dperf_new_node(state->graph, DPERF_NO_SITE)};
         dperf_graph_node *const nodes = state->graph->nodes.items;
         nodes[made.all].is_timeless = nodes[made.unpacked].is_timeless = key.family == dperf_hash_string("window");
-        nodes[made.all].is_arrival = nodes[made.unpacked].is_arrival = !sends;
         DPERF_PUSH(state->channels, made);
     }
     return state->channels.items[index];
@@ -132,6 +131,7 @@ static void connect_buffer(dperf_graph *graph, const dperf_library_call *call, u
     const uint32_t carried = packed ? way->all : way->unpacked;
     graph->nodes.items[content].holds_no_address = true;
     graph->nodes.items[content].is_timeless = strstr(name, "_init") || strstr(name, "MPI_Win_");
+    graph->nodes.items[content].is_sent = way->sends;
     graph->nodes.items[content].lasts = !way->sends && strstr(name, "MPI_I");
     if (way->sends) {
         dperf_read_memory(graph, buffer, size, packed ? DPERF_DATA_ANY : DPERF_DATA_UNPACKED, content);

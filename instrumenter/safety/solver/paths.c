@@ -56,7 +56,7 @@ uint32_t *dperf_search(const dperf_graph *graph, const dperf_adjacency *adjacenc
 
 /* Latest first, and among equals nearest first. A path to another rank starts afresh, so a node can be met again. */
 uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *backward, const dperf_moment_span *moments,
-                            const dperf_leads *leads, const dperf_indexes *starts, const bool *blocked, uint32_t *until)
+                            const dperf_indexes *starts, const bool *blocked, uint32_t *until)
 {
     uint32_t *const before =
         memset(dperf_alloc(graph->nodes.count, sizeof *before), 0xff, graph->nodes.count * sizeof *before);
@@ -85,8 +85,9 @@ uint32_t *dperf_search_back(const dperf_graph *graph, const dperf_adjacency *bac
             for (uint32_t edge = backward->first[node]; !blocked[node] && edge < backward->first[node + 1]; edge++) {
                 const uint32_t next = backward->other_end[edge];
                 const dperf_graph_node *const source = &graph->nodes.items[next];
-                const uint32_t needed = source->is_arrival ? dperf_latest_send(leads, until[node]) : until[node];
-                const uint32_t last = source->is_timeless || moments[next].last < needed ? moments[next].last : needed;
+                const uint32_t last = source->is_timeless || source->is_sent || moments[next].last < until[node]
+                                          ? moments[next].last
+                                          : until[node];
                 if (moments[next].first > until[node] || (before[next] != DPERF_NONE && last <= until[next])) {
                     continue;
                 }

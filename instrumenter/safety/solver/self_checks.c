@@ -348,6 +348,13 @@ static void resume_after(search *state, facts *known, dperf_graph_site call)
     }
 }
 
+static bool dies_with(const dperf_graph *graph, uint32_t key, uint32_t instance)
+{
+    const dperf_graph_site origin = key & MEMORY ? graph->objects.items[dperf_object_at(graph, key & ~MEMORY)].origin
+                                                 : graph->nodes.items[key].site;
+    return origin.instance == instance;
+}
+
 static void return_from(search *state, const facts *known, dperf_graph_site site)
 {
     const dperf_instance *const instance = &state->graph->instances.items[site.instance];
@@ -357,13 +364,14 @@ static void return_from(search *state, const facts *known, dperf_graph_site site
     DPERF_EACH (call, instance->callers) {
         facts after = *known;
         for (uint32_t i = after.count; !instance->is_recursive && i-- > 0;) {
-            if (after.keys[i] >= instance->first_node && after.keys[i] < instance->called) {
+            if (dies_with(state->graph, after.keys[i], site.instance)) {
                 forget_at(&after, i);
             }
         }
         learn(&after, dperf_graph_node_at(state->graph, *call), result);
         after.kept = result && after.count < MOST_FACTS / 2 ? after.count : after.kept;
-        state->may_end_well |= instance->is_recursive && result;
+        /* Where nothing is known any more, the run goes on as it would have with the other value. */
+        state->may_end_well |= (instance->is_recursive && result) || after.count == 0;
         resume_after(state, &after, *call);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "instrumenter/safety/solver/cuts.h"
 #include "instrumenter/safety/solver/inert_arrays.h"
+#include "instrumenter/safety/solver/leads.h"
 #include "instrumenter/safety/solver/steadiness.h"
 
 #include <string.h>
@@ -260,7 +261,7 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     state->blocked = dperf_alloc(state->graph.nodes.count, sizeof *state->blocked);
     state->backward = dperf_adjacency_new(&state->graph, true);
     state->moments = dperf_find_moments(&state->graph);
-    state->leads = dperf_find_leads(&state->graph, state->moments);
+    dperf_apply_leads(&state->graph, state->moments);
     state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
     find_markers(state);
     dperf_cut_conditions(state);
@@ -280,7 +281,6 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     dperf_adjacency_free(&state->forward);
     dperf_adjacency_free(&state->backward);
     free(state->moments);
-    free(state->leads.items);
     free(state->until);
     dperf_graph_free(&state->graph);
 }

@@ -14,6 +14,11 @@ static const char *const kernels[] = {
     "\nfor (int i = 0; i < 100; i++) for (int j = 0; j < N / 100; j++) a[i * (N / 100) + j] += 1;",
     "\nfor (int t = 0; t < N; t += 250) for (int i = t; i < (t + 250 < N ? t + 250 : N); i++) a[i] += 1;",
     "\nfor (int i = 0, j = N - 1; i < N; i++, j--) a[j] = bump(a[j]);",
+    "int n = atoi(\"20000\");\nfor (int i = n - 1; i >= 0; i--) a[i] += 1;",
+    "int n = atoi(\"10\"), m = N / 1000;\nfor (int c = 0; c < m; c++) for (int k = 0; k < n; k++) for (int j = 0; j <= "
+    "n - 1; j++) for (int i = 0; i < n; i++) a[((c * n + k) * n + j) * n + i] += 1;",
+    "int at;\nfor (int i = 0; i < N; i++) { mirror(i, &at); a[at] += 1; }",
+    "int at = N - 1;\nfor (int i = 0; i < N; i++) { a[at] += 1; mirror(i + 1, &at); }",
     "struct { double *data; int size; } s = {a, N}, *p = &s;\nfor (int i = 0; i < p->size; i++) p->data[i] += 1;"};
 
 /* Each is what goes before a function `long route@(long v)`, a $, and its body, which returns something that follows v.
@@ -193,7 +198,8 @@ int main(int argc, char **argv)
     }
     printf("#define N 20000\n#define WORLD MPI_COMM_WORLD\nstatic int rank;\nstatic double spare[N], other[N];\n"
            "static void *allocate(size_t size) { void *p = calloc(size, 1); if (!p) abort(); return p; }\n"
-           "static double bump(double x) { return x + 1; }\n");
+           "static double bump(double x) { return x + 1; }\n"
+           "static void mirror(int i, int *at) { *at = N - 1 - i; }\n");
     printf("#line 1000\nstatic void steering_kernel(double *a) { %s }\n", kernels[below(COUNT(kernels))]);
     printf("#line 2000\nstatic void printed_kernel(double *a) { %s }\n", kernels[below(COUNT(kernels))]);
     print_chain("steering", 1, COUNT(routes));
