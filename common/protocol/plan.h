@@ -34,7 +34,8 @@ enum {
     DPERF_PLAN_THREADED = 1 << 4,
     DPERF_PLAN_OF_TEAM = 1 << 5,
     DPERF_PLAN_INDIVISIBLE = 1 << 6, /* a call runs whole or is skipped */
-    DPERF_PLAN_VARIES = 1 << 7       /* what sets its work may change between calls, and is not in its keys */
+    DPERF_PLAN_VARIES = 1 << 7,      /* what sets its work may change between calls, and is not in its keys */
+    DPERF_PLAN_MINDS_NANS = 1 << 8   /* it calls functions such as pow, which are quick to give up on a NaN */
 };
 
 #endif

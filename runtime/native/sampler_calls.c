@@ -86,6 +86,7 @@ static struct {
     uint32_t depth;
     bool is_skipping;
     bool has_skipped;
+    bool has_met_nans;  /* on stale values, from where they may have spread to any loop */
     double skipped_ns;  /* all so far, as first priced */
     double clock_ns;    /* that a reading takes */
     double weighing_ns; /* all so far */
@@ -180,13 +181,22 @@ static int run_piece(frame *top, uint64_t since)
     return (int)way;
 }
 
+/* No later timing is as true as those that were made before there were NaNs. */
+static bool keeps_its_price(const dperf_loop_cost *loop, const dperf_kind_cost *kind)
+{
+    return calls.has_met_nans && (loop->flags & DPERF_PLAN_MINDS_NANS) && kind && kind->is_known;
+}
+
 static dperf_piece_cost end_piece(frame *top, uint64_t now)
 {
     dperf_loop_cost *const loop = top->record->state;
     const double real_ns =
         fmax(1, (double)(now - top->start_ns) - calls.clock_ns - (dperf_sampling_state.own_ns - top->own_ns));
     if (may_be_stale(top)) {
-        dperf_note_float_flags(&loop->met_nans, &loop->met_denormals);
+        bool met_nans = false;
+        dperf_note_float_flags(&met_nans, &loop->met_denormals);
+        calls.has_met_nans |= met_nans;
+        loop->met_nans |= met_nans && !keeps_its_price(loop, top->kind);
     }
     unmute(top);
     if (top->is_weighed) {
@@ -238,7 +248,9 @@ static void end_call(const frame *top, dperf_piece_cost cost, bool is_typical)
 {
     dperf_sampling *const state = &dperf_sampling_state;
     dperf_loop_cost *const loop = top->record->state;
-    dperf_note_call(&state->ledger, loop, top->kind, top->trips, cost.ns, is_typical);
+    dperf_note_call(&state->ledger, loop, top->kind, top->trips, cost.ns,
+                    is_typical && !keeps_its_price(loop, top->kind));
+    top->kind->sampling_ns = cost.real_ns;
     top->kind->timed_at = is_typical ? state->windows.now + cost.ns : top->kind->timed_at;
     /* Loops inside have been charged already. */
     const double own_share = 1 - fmin(1, cost.inner_ns / cost.ns);
@@ -424,8 +436,8 @@ static bool may_skip(dperf_loop_cost *loop, const dperf_kind_cost *kind, uint64_
     }
     /* A call long enough to pay for its own sampling is always sampled. */
     return !(loop->flags & DPERF_PLAN_VARIES) && dperf_kind_covers(kind, trips) &&
-           ((loop->flags & DPERF_PLAN_INDIVISIBLE) ||
-            kind->rate * (double)trips * windows->share < DPERF_LEAST_SAMPLING_NS) &&
+           ((loop->flags & DPERF_PLAN_INDIVISIBLE) || keeps_its_price(loop, kind) ||
+            kind->rate * (double)trips * windows->share < fmax(DPERF_LEAST_SAMPLING_NS, kind->sampling_ns / 3)) &&
            (windows->now - kind->timed_at < MOST_MISSED_GAPS * windows->gap ||
             (double)kind->skipped_iterations < (double)trips / windows->share);
 }

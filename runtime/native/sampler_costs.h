@@ -18,11 +18,12 @@ typedef struct {
 } dperf_moments;
 
 typedef struct {
-    double rate;     /* ns for an iteration, as last seen; 0 before the first call */
-    bool is_known;   /* well enough to skip calls */
-    bool drifts;     /* it stands for calls whose bounds never repeat */
-    uint64_t trips;  /* of the last call that was timed */
-    double timed_at; /* on the windows' clock */
+    double rate;        /* ns for an iteration, as last seen; 0 before the first call */
+    bool is_known;      /* well enough to skip calls */
+    bool drifts;        /* it stands for calls whose bounds never repeat */
+    uint64_t trips;     /* of the last call that was timed */
+    double timed_at;    /* on the windows' clock */
+    double sampling_ns; /* that the last call which ran, whole or in chunks, really took */
 
     /* The calls timed since the last one that was skipped. */
     double fresh_ns;

@@ -48,7 +48,8 @@ static uint32_t flags_of(const dperf_verdict *verdict, bool holds_shortened)
 {
     const uint32_t traits = verdict->loop->traits;
     return (verdict->shortened ? DPERF_PLAN_SHORTEN : 0U) | (verdict->irregular ? DPERF_PLAN_IRREGULAR : 0U) |
-           (verdict->varies ? DPERF_PLAN_VARIES : 0U) | (traits & DPERF_LOOP_HAS_INSIDE ? DPERF_PLAN_HAS_INSIDE : 0U) |
+           (verdict->varies ? DPERF_PLAN_VARIES : 0U) | (verdict->calls_mathematics ? DPERF_PLAN_MINDS_NANS : 0U) |
+           (traits & DPERF_LOOP_HAS_INSIDE ? DPERF_PLAN_HAS_INSIDE : 0U) |
            ((traits & DPERF_LOOP_HAS_INSIDE) && holds_shortened ? DPERF_PLAN_SHORTEN_INSIDE : 0U) |
            (traits & DPERF_LOOP_THREADED ? DPERF_PLAN_THREADED : 0U) |
            (traits & DPERF_LOOP_OF_TEAM ? DPERF_PLAN_OF_TEAM : 0U) |

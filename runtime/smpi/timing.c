@@ -34,6 +34,8 @@ static struct {
     double weighed_ns;
     dperf_way way;
     pass pass;
+    bool minds_nans;
+    bool has_met_nans; /* in any loop so far */
     bool is_repeated;
     uint64_t began_ns;
     dperf_thread_reading start; /* of the piece */
@@ -105,6 +107,7 @@ dperf_way dperf_timing_begin(struct dperf_loop *record, const dperf_priced_call 
     timing.began_ns = dperf_wall_ns();
     timing.is_repeated = false;
     timing.own_touches_ns = 0;
+    timing.minds_nans = flags & DPERF_PLAN_MINDS_NANS;
     timing.settings.trips = call->trips;
     timing.settings.is_irregular = flags & DPERF_PLAN_IRREGULAR;
     timing.settings.is_threaded = flags & DPERF_PLAN_THREADED;
@@ -143,7 +146,12 @@ dperf_way dperf_timing_next(struct dperf_loop *record)
     }
     const dperf_thread_reading end = dperf_read_at_end();
     double ns = fmax(1, dperf_own_ns(&timing.start, &end));
-    dperf_note_float_flags(&timing.findings->met_nans, &timing.findings->met_denormals);
+    bool met_nans = false;
+    dperf_note_float_flags(&met_nans, &timing.findings->met_denormals);
+    timing.has_met_nans |= met_nans;
+    /* No later timing is as true as those that were made before there were NaNs. */
+    const bool keeps_its_price = timing.has_met_nans && timing.minds_nans && timing.call->expected_ns > 0;
+    timing.findings->met_nans |= met_nans && !keeps_its_price;
     const uint64_t faults = end.faults - timing.start.faults;
     timing.faults += faults;
     double error = 0;
@@ -169,7 +177,7 @@ dperf_way dperf_timing_next(struct dperf_loop *record)
     }
     ns = fmax(ns - fmin((double)shared_pages, (double)timing.faults) * dperf_page_touch_ns(),
               fmin(ns, timing.call->expected_ns));
-    dperf_note_timing(timing.call, fmax(1, ns) + timing.own_touches_ns,
+    dperf_note_timing(timing.call, keeps_its_price ? timing.call->expected_ns : fmax(1, ns) + timing.own_touches_ns,
                       hypot(error, timing.findings->met_denormals ? DENORMAL_ERROR : 0),
                       (double)(dperf_wall_ns() - timing.began_ns));
     return timing.way == DPERF_WAY_CHUNK && is_worth_weighing(ns) ? begin_weighing(record, ns) : DPERF_WAY_PLAIN;

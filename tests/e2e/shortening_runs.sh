@@ -86,6 +86,18 @@ expect_equal "ordinary values" "$(warnings_for 1)" ""
 expect_equal "infinity" "$(warnings_for inf)" NaNs
 expect_equal "a tiny value" "$(warnings_for 1e-310)" denormal
 
+dperf-cc -O1 -o spoilt "$sources/spoilt_values.c" -lm
+check -n 1 -- ./spoilt
+expect_json check.json '.estimated_fraction > 0.5 and .error > -0.7'
+
+# A branch that a hint lets stale data decide does not make each call of its loop a case of its own.
+printf '%s\n' '#include <mpi.h>' 'double a[99999], exp(double);' 'int main(void) { MPI_Init(0, 0); for (int t = 0; t < 999; t++) {' \
+    'for (int i = 0; i < 99999; i++) a[i] += 1;' 'for (int i = 0; i < 99999; i++) if (a[i] > 9) a[i] = exp(exp(exp(-a[i])));' \
+    'MPI_Barrier(MPI_COMM_WORLD); } return MPI_Finalize(); }' >branching.c
+dperf-cc -O1 -o branching branching.c -lm
+dperf loops --json --hint 'shorten branching.c:3' branching >loops.json
+expect_json loops.json '[.loops[] | select(.line > 3) | .shortened and (.varies | not)] == [true, true]'
+
 # The samples, whose checks of their results must pass either way.
 for run in 'matmul 900' 'jacobi 600 600' 'nbody 2000 20' 'cg 100'; do
     read -ra command <<<"./$run"

@@ -351,7 +351,9 @@ void dperf_trace_sinks(dperf_solver *state)
         if (is_dead) {
             continue;
         }
-        if (dperf_map_find(&waived, code_key(graph, sink)) && dperf_may_be_waived(graph, sink, &sources)) {
+        state->is_waived[i] =
+            dperf_map_find(&waived, code_key(graph, sink)) && dperf_may_be_waived(graph, sink, &sources);
+        if (state->is_waived[i]) {
             DPERF_EACH (source, sources) {
                 DPERF_PUSH(starts, *source);
                 dperf_map_intern(&state->sink_at, *source, i);

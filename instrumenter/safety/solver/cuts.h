@@ -39,6 +39,7 @@ typedef struct {
     uint32_t *from_clock; /* the same for the clock's own paths */
     uint32_t *until;
     dperf_map sink_at;
+    bool *is_waived; /* for each sink */
 } dperf_solver;
 
 static inline uint64_t dperf_place_key(dperf_place place)

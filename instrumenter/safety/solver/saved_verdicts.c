@@ -122,7 +122,7 @@ static void pass_verdicts(archive *file, dperf_verdicts *verdicts)
     DPERF_EACH (verdict, verdicts->loops) {
         verdict->loop = pass_site(file, verdict->loop, true);
         PASS(verdict->shortened), PASS(verdict->irregular), PASS(verdict->follows_advice), PASS(verdict->varies);
-        PASS(verdict->reason);
+        PASS(verdict->calls_mathematics), PASS(verdict->reason);
         verdict->explanation = pass_text(file, verdict->explanation);
         verdict->hint = pass_text(file, verdict->hint);
         PASS_COUNT(verdict->chain)

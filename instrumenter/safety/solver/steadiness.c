@@ -9,7 +9,7 @@ static bool sets_work(dperf_reason reason)
 }
 
 dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adjacency *backward,
-                                      const dperf_moment_span *moments)
+                                      const dperf_moment_span *moments, const bool *is_waived)
 {
     const size_t count = graph->instances.count;
     const dperf_steadiness state = {graph,
@@ -27,7 +27,7 @@ dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adja
     }
     for (uint32_t i = 0; i < graph->sinks.count; i++) {
         const dperf_sink *const sink = &graph->sinks.items[i];
-        if (sets_work(sink->reason) && sink->site.instance != DPERF_NONE) {
+        if (sets_work(sink->reason) && sink->site.instance != DPERF_NONE && !is_waived[i]) {
             DPERF_PUSH(state.sinks[sink->site.instance], i);
         }
     }

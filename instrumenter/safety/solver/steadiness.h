@@ -16,8 +16,9 @@ typedef struct {
     uint32_t query;
 } dperf_steadiness;
 
+/* `is_waived` marks the sinks that a hint lets stale data decide. No run on such data could tell what those cost. */
 dperf_steadiness dperf_steadiness_new(const dperf_graph *graph, const dperf_adjacency *backward,
-                                      const dperf_moment_span *moments);
+                                      const dperf_moment_span *moments, const bool *is_waived);
 void dperf_steadiness_free(dperf_steadiness *state);
 
 /* `markers` are the nodes of the loop's iterations, one for each instance. */

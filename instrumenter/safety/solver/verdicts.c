@@ -168,13 +168,27 @@ static void judge_loops(dperf_solver *state)
 
 static void find_varying_work(dperf_solver *state)
 {
-    dperf_steadiness steadiness = dperf_steadiness_new(&state->graph, &state->backward, state->moments);
+    dperf_steadiness steadiness =
+        dperf_steadiness_new(&state->graph, &state->backward, state->moments, state->is_waived);
     for (size_t i = 0; i < state->verdicts->loops.count; i++) {
         dperf_verdict *const verdict = &state->verdicts->loops.items[i];
         verdict->varies = verdict->reason == DPERF_REASON_NONE && (verdict->loop->traits & DPERF_LOOP_HIDES_WORK) &&
                           dperf_work_may_vary(&steadiness, &state->loops[i].markers, verdict->loop->traits);
     }
     dperf_steadiness_free(&steadiness);
+}
+
+static void find_mathematics(dperf_solver *state)
+{
+    DPERF_EACH (call, state->graph.library_calls) {
+        if (dperf_is_slow_mathematics(state->graph.program->globals.items[call->global].model)) {
+            const dperf_indexes around = dperf_loops_around(state, call->site);
+            DPERF_EACH (loop, around) {
+                state->verdicts->loops.items[*loop].calls_mathematics = true;
+            }
+            free(around.items);
+        }
+    }
 }
 
 static void note_hint(dperf_verdicts *verdicts, const dperf_hint *hint)
@@ -263,10 +277,12 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     state->moments = dperf_find_moments(&state->graph);
     dperf_apply_leads(&state->graph, state->moments);
     state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
+    state->is_waived = dperf_alloc(state->graph.sinks.count, sizeof *state->is_waived);
     find_markers(state);
     dperf_cut_conditions(state);
     judge_loops(state);
     find_varying_work(state);
+    find_mathematics(state);
     list_forced(state);
     list_inert_arrays(state);
     if (wants_advice) {
@@ -282,6 +298,7 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     dperf_adjacency_free(&state->backward);
     free(state->moments);
     free(state->until);
+    free(state->is_waived);
     dperf_graph_free(&state->graph);
 }
 

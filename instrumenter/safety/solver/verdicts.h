@@ -13,9 +13,10 @@ typedef struct {
 typedef struct {
     const dperf_source_loop *loop;
     bool shortened;
-    bool irregular;      /* branches decide how much work its iterations do */
-    bool follows_advice; /* it would be shortened under the hints of the advice */
-    bool varies;         /* what sets its work may change between its calls, unseen by its keys */
+    bool irregular;         /* branches decide how much work its iterations do */
+    bool follows_advice;    /* it would be shortened under the hints of the advice */
+    bool varies;            /* what sets its work may change between its calls, unseen by its keys */
+    bool calls_mathematics; /* such as pow, which takes another time for a NaN */
     dperf_reason reason;
     DPERF_ARRAY(dperf_link) chain; /* from the loop to the place that it would steer */
     char *explanation;

@@ -79,6 +79,12 @@ bool dperf_model_replaces_code(const dperf_model *model, const char *name)
     return model && strncmp(name, "_Z", 2) == 0;
 }
 
+bool dperf_is_slow_mathematics(const dperf_model *model)
+{
+    return model->kind == DPERF_MODEL_PURE && model->result == 'v' && model->arguments[0] == 'v' &&
+           model->weight == MATH;
+}
+
 bool dperf_family_is_collective(const char *family)
 {
     return strcmp(family, "point") != 0 && strcmp(family, "window") != 0;

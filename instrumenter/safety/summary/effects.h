@@ -81,6 +81,9 @@ const dperf_model *dperf_model_for(const char *name);
 /* Whether the model stands for a function even where its code is at hand. */
 bool dperf_model_replaces_code(const dperf_model *model, const char *name);
 
+/* Such as exp and pow, but not sqrt. */
+bool dperf_is_slow_mathematics(const dperf_model *model);
+
 bool dperf_family_is_collective(const char *family);
 
 char dperf_model_letter(const dperf_model *model, uint32_t argument);
