@@ -26,6 +26,8 @@ static const option options[] = {
     VALUE("-o", OUTPUT), ALONE("-o?*", OUTPUT), VALUE("--output", OUTPUT), ALONE("--output=*", OUTPUT),
     VALUE("-[lLTuze]", LINK), ALONE("-[lL]?*", LINK), ALONE("-Wl,*", LINK), VALUE("-Xlinker", LINK), VALUE("-rpath", LINK),
     ALONE("-shared", LINK), ALONE("-static*", LINK), ALONE("-rdynamic", LINK), ALONE("-r", LINK), ALONE("-s", LINK),
+    ALONE("-pie", LINK), ALONE("-no-pie", LINK), ALONE("-fuse-ld=*", LINK), ALONE("-*rtlib=*", LINK), ALONE("-*unwindlib=*", LINK),
+    ALONE("-nostdlib", LINK), ALONE("-nostartfiles", LINK), ALONE("-nodefaultlibs", LINK), ALONE("--ld-path=*", LINK),
     VALUE("-x", LINK), ALONE("-xc", LINK), ALONE("-xc++*", LINK), ALONE("-xcpp-output", LINK), ALONE("-xnone", LINK),
     ALONE("-xf[79]*", LINK),
 

@@ -82,7 +82,7 @@ void dperf_add_words(dperf_strings *command, const char *const *words)
 
 bool dperf_run_quietly(const dperf_strings *command, const char *scratch, dperf_error *error)
 {
-    char *const log = dperf_format("%s/messages", scratch);
+    char *const log = dperf_format("%s/" DPERF_MESSAGES_FILE, scratch);
     const pid_t child = dperf_spawn(command->items, "/dev/null", log, error);
     const bool succeeded = child >= 0 && dperf_wait(child) == 0;
     dperf_bytes messages = {0};

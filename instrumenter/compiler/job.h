@@ -9,6 +9,9 @@ enum {
     DPERF_LARGEST_TEXT = 1 << 30
 };
 
+/* In the scratch folder: what the last command that ran quietly has printed. */
+#define DPERF_MESSAGES_FILE "messages"
+
 typedef struct {
     const dperf_strings *compiler; /* the command underneath */
     const dperf_command_line *line;

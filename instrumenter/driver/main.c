@@ -1,5 +1,5 @@
-/* dperf-cc, dperf-c++ and dperf-fc. The user's command runs first, so that messages, dependency files and the exit
- * status are the compiler's own. Only then is its output made again from the rewritten sources. */
+/* dperf-cc, dperf-c++ and dperf-fc. The user's sources are compiled as they are first, so that messages, dependency
+ * files and the exit status are the compiler's own. Only then is the output made from the rewritten sources. */
 #include "common/base/files.h"
 #include "common/base/interruption.h"
 #include "common/base/paths.h"
@@ -108,10 +108,21 @@ static bool remake_objects(dperf_compile_job job, bool were_made)
     return done;
 }
 
-static bool remake_program(dperf_compile_job job)
+static void repeat_messages(const char *scratch)
+{
+    char *const path = dperf_format("%s/" DPERF_MESSAGES_FILE, scratch);
+    dperf_bytes text = {0};
+    if (dperf_read_file(path, DPERF_LARGEST_TEXT, &text, &(dperf_error){""})) {
+        fwrite(text.items, 1, text.count, stderr);
+    }
+    free(text.items);
+    free(path);
+}
+
+static bool remake_program(dperf_compile_job job, bool was_made)
 {
     const char *const program = job.line->output ? job.line->output : "a.out";
-    if (!is_regular_file(program)) {
+    if (was_made && !is_regular_file(program)) {
         return true;
     }
     dperf_note_temporary(program);
@@ -129,42 +140,70 @@ static bool remake_program(dperf_compile_job job)
     dperf_error ignored;
     dperf_strings_add(&link, "-w");
     done = done && dperf_run_quietly(&link, job.scratch, &ignored);
+    if (done && !was_made) {
+        repeat_messages(job.scratch);
+    }
     dperf_strings_free(&link);
     dperf_forget_temporary(program);
     return done;
 }
 
-static int build(dperf_compile_job job, const dperf_strings *command)
+/* Gives its status. Meanwhile it rewrites one source, or all. */
+static int run_plain(dperf_compile_job job, const dperf_strings *command, bool prepares_all)
 {
     dperf_error error;
-    while (!is_source(job.line, job.source)) {
-        job.source++;
-    }
-    dperf_strings to_text = dperf_plain_text_command(&job);
-    const bool runs_as_given = to_text.count == 0;
-    if (!runs_as_given && has_our_pragmas(job.line)) {
-        dperf_strings_add(&to_text, "-Wno-unknown-pragmas");
-    }
-    const pid_t plain = dperf_spawn(runs_as_given ? command->items : to_text.items, NULL, NULL, &error);
-    dperf_strings_free(&to_text);
+    const pid_t plain = dperf_spawn(command->items, NULL, NULL, &error);
     if (plain < 0) {
         return complain(error.message);
     }
-    for (job.source = 0; job.source < job.line->words.count; job.source++) {
+    for (const size_t end = prepares_all ? job.line->words.count : job.source + 1; job.source < end; job.source++) {
         if (is_source(job.line, job.source)) {
             dperf_prepare(&job);
         }
     }
-    const int status = dperf_wait(plain);
-    if (status != 0 || (job.line->compiles_only ? remake_objects(job, runs_as_given) : remake_program(job))) {
+    return dperf_wait(plain);
+}
+
+/* As a compiler does, it goes on after a source with errors. */
+static int compile_to_text(dperf_compile_job job)
+{
+    const bool has_pragmas = has_our_pragmas(job.line);
+    int status = 0;
+    for (; job.source < job.line->words.count; job.source++) {
+        if (is_source(job.line, job.source)) {
+            dperf_strings command = dperf_plain_text_command(&job);
+            dperf_add_words(&command, (const char *[]){has_pragmas ? "-Wno-unknown-pragmas" : NULL, NULL});
+            const int own = run_plain(job, &command, false);
+            status = status ? status : own;
+            dperf_strings_free(&command);
+        }
+    }
+    return status;
+}
+
+static int build(dperf_compile_job job, const dperf_strings *command)
+{
+    while (!is_source(job.line, job.source)) {
+        job.source++;
+    }
+    const bool as_given = !dperf_has_plain_text_commands(&job);
+    int status = as_given ? run_plain(job, command, true) : compile_to_text(job);
+    if (status != 0 || (job.line->compiles_only ? remake_objects : remake_program)(job, as_given)) {
         return status;
     }
-    if (!dperf_run_quietly(command, job.scratch, &error)) {
-        return complain(error.message);
+    /* A link that has not been tried as it was given may have errors of its own to tell. */
+    dperf_error error;
+    if (!as_given && !job.line->compiles_only) {
+        const pid_t plain = dperf_spawn(command->items, NULL, NULL, &error);
+        status = plain < 0 ? complain(error.message) : dperf_wait(plain);
+    } else if (!dperf_run_quietly(command, job.scratch, &error)) {
+        status = complain(error.message);
     }
-    complain(
-        "warning: the rewritten code cannot be built, so this output is the compiler's own and is not instrumented");
-    return 0;
+    if (status == 0) {
+        complain("warning: the rewritten code cannot be built, so this output is the compiler's own and is not "
+                 "instrumented");
+    }
+    return status;
 }
 
 static int show(dperf_compile_job job)

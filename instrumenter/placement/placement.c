@@ -66,24 +66,44 @@ static bool needs_own_command(const dperf_compile_job *job)
     return needs;
 }
 
+bool dperf_has_plain_text_commands(const dperf_compile_job *job)
+{
+    const dperf_command_line *const line = job->line;
+    const bool makes_one_object = line->compiles_only && line->input_count == 1;
+    char *const output =
+        line->compiles_only ? dperf_job_object(job) : dperf_copy_string(line->output ? line->output : "a.out");
+    struct stat status;
+    const bool is_special = lstat(output, &status) == 0 && !S_ISREG(status.st_mode);
+    free(output);
+    /* With several sources, a compiler has its own ways to name and join its further outputs. */
+    bool has_side_outputs = false;
+    for (size_t i = 0; i < line->words.count; i++) {
+        const char *const word = line->words.items[i];
+        has_side_outputs |= line->roles.items[i] == DPERF_WORD_FIRST_ONLY && strcmp(word, "-c") != 0 &&
+                            strncmp(word, "-Werror", strlen("-Werror")) != 0;
+    }
+    const bool takes_all_inputs = !line->compiles_only || (line->input_count == line->source_count && !line->output);
+    return !is_special && !needs_own_command(job) && (makes_one_object || (takes_all_inputs && !has_side_outputs));
+}
+
 dperf_strings dperf_plain_text_command(const dperf_compile_job *job)
 {
     const dperf_command_line *const line = job->line;
     dperf_strings command = {0};
     char *const object = dperf_job_object(job);
-    struct stat status;
-    if (!line->compiles_only || line->input_count != 1 || needs_own_command(job) ||
-        (lstat(object, &status) == 0 && !S_ISREG(status.st_mode))) {
-        free(object);
-        return command;
-    }
     dperf_add_words(&command, (const char *const *)job->compiler->items);
     for (size_t i = 0; i < line->words.count; i++) {
-        if (line->roles.items[i] != DPERF_WORD_OUTPUT) {
-            dperf_strings_add(&command, strcmp(line->words.items[i], "-c") == 0 ? "-S" : line->words.items[i]);
+        const char *const word = line->words.items[i];
+        const dperf_word_role role = line->roles.items[i];
+        const bool names_language =
+            role == DPERF_WORD_LINK && i < job->source &&
+            (strncmp(word, "-x", 2) == 0 || (i > 0 && strcmp(line->words.items[i - 1], "-x") == 0));
+        if (i == job->source || names_language || role == DPERF_WORD_FLAG || role == DPERF_WORD_CLANG_FLAG ||
+            (role == DPERF_WORD_FIRST_ONLY && strcmp(word, "-c") != 0)) {
+            dperf_strings_add(&command, word);
         }
     }
-    dperf_add_words(&command, (const char *[]){"-g1", "-o", dperf_job_file(job, "plain.s"), NULL});
+    dperf_add_words(&command, (const char *[]){"-S", "-g1", "-o", dperf_job_file(job, "plain.s"), NULL});
     const bool lists_headers = dperf_job_has_flag(job, "-MD") || dperf_job_has_flag(job, "-MMD");
     if (lists_headers && !dperf_job_has_flag(job, "-MT") && !dperf_job_has_flag(job, "-MQ")) {
         dperf_add_words(&command, (const char *[]){"-MQ", object, NULL});

@@ -9,8 +9,9 @@
 #include "common/base/bytes.h"
 #include "instrumenter/compiler/job.h"
 
-/* The command that can run in place of the user's own, with the same messages and dependency file, and leave the plain
- * build's assembly for dperf_compile_in_place. Empty where theirs must run. */
+/* Whether the user's own command can give way to one for each source, with the same messages and dependency file, that
+ * leaves the plain build's assembly for dperf_compile_in_place. */
+bool dperf_has_plain_text_commands(const dperf_compile_job *job);
 dperf_strings dperf_plain_text_command(const dperf_compile_job *job);
 
 /* The first of the job's flags under which the compiler's assembly cannot stand for its object, or NULL. */

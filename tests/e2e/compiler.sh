@@ -29,10 +29,16 @@ expect_equal "debug line" "$(addr2line -se gcc.out "$address")" "loop_forms.c:$(
 printf 'int main(void)\n{\n    int unused;\n    return missing;\n}\n' >broken.c
 sed 's/missing/0/' broken.c >warned.c
 for arguments in "-Wall -c broken.c" "-Wall -c warned.c" "-E verdicts_library.c" "-S -o - -O2 verdicts_library.c" "-c absent.c" \
-    "-c -MMD -MP -MF /dev/stdout verdicts_library.c" "-c -fno-such-flag warned.c" "--version"; do
+    "-c -MMD -MP -MF /dev/stdout verdicts_library.c" "-c -fno-such-flag warned.c" "--version" \
+    "-Wall -o warned warned.c" "-Wall -o both broken.c warned.c" "-Wall -c broken.c warned.c" "-c -o both.o warned.c warned.c"; do
     read -ra words <<<"$arguments"
     expect_equal "$arguments" "$(dperf-cc "${words[@]}" 2>&1; echo $?)" "$(mpicc "${words[@]}" 2>&1; echo $?)"
 done
+echo 'char *tmpnam(char *); int main(void) { return !tmpnam(0); }' >risky.c
+dperf-cc -o risky risky.c 2>messages
+expect_text messages "tmpnam.* is dangerous"
+echo 'int absent(void); int main(void) { return absent(); }' >unlinked.c
+expect_failure 1 "undefined reference to .absent" dperf-cc -o unlinked unlinked.c
 
 # Flags that only gcc knows, LTO, a response file, odd names, and several sources on one line.
 mkdir "odd 'folder'"
