@@ -205,8 +205,19 @@ class ConditionChooser
             if (!isa<Expr>(statement) && !isa<clang::CaseStmt>(statement)) {
                 add_tests(child, choice == Choice::all || is_returned || !in_loop ? choice : Choice::none, false);
             }
+            if (isa<clang::CompoundStmt>(statement) && syntax.is_users(child->getBeginLoc())) {
+                note_steady(child);
+            }
             visit(child, choice, in_loop);
         }
+    }
+
+    // The only hint that can stand before any statement.
+    void note_steady(const Stmt *statement)
+    {
+        std::vector<std::string> hints = hints_before(statement);
+        llvm::erase_if(hints, [](llvm::StringRef hint) { return !hint.starts_with("steady"); });
+        note_hints(statement, hints, hooked.size());
     }
 
     Syntax &syntax;

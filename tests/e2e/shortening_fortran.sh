@@ -34,6 +34,12 @@ dperf record -n 1 --hint 'iterations converging.F:11 459' -o run.dperf -- ./conv
 dperf info --json run.dperf >info.json
 expect_json info.json '.calls.MPI_Allreduce.count == 459 and ([.blocks[] | select(.iterations_run < .iterations)] | length) == 3'
 
+printf '%s\n' 'use mpi' 'real(8) :: a(99999); call MPI_Init(ierr); do k = 1, 3; a = 2d0**(10 * k)' 'do while (a(9) > 1)' \
+    'a = a / 2; call MPI_Barrier(MPI_COMM_WORLD, ierr); end do; end do; call MPI_Finalize(ierr); end' >uses.f90
+dperf-fc -O2 -o uses uses.f90
+dperf check -n 1 --json --hint 'iterations uses.f90:3 10/20/30' -- ./uses >check.json 2>messages || fail "$(cat messages check.json)"
+expect_json check.json '.measured_hints == ["iterations uses.f90:3 10/20/30"]'
+
 dperf-fc -O2 -flto -c "$sources/verdicts.f90" 2>messages
 expect_text messages "verdicts.f90 is compiled as it is, .* -flto"
 

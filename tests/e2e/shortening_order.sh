@@ -32,6 +32,10 @@ expect_text failure.out "bears out: --hint 'iterations $solve 459/69/230'"
 hints=(--hint "$steady" --hint "iterations $solve 459/69/230")
 dperf check -n 2 --json "${hints[@]}" -- ./solves 0 >check.json 2>messages || fail "$(cat messages check.json)"
 expect_json check.json ".estimated_fraction > 0 and .measured_hints == [\"iterations $solve 459/69/230\"]"
+sed -e '/the solve \*/i #pragma dperf iterations 459/69/230' -e '/the rounds \*/i #pragma dperf steady' solves.c >pragmas.c
+dperf-cc -O1 -o pragmas pragmas.c
+dperf check -n 1 --json -- ./pragmas 0 >check.json 2>messages || fail "$(cat messages check.json)"
+expect_json check.json '.estimated_fraction > 0'
 expect_failure 1 "nothing is computed there" dperf loops --hint "steady solves.c:1" solves
 expect_failure 2 "one count" dperf estimate solves.c -n 2 --hint "iterations $solve 459/69/230"
 
