@@ -15,6 +15,7 @@ static const char *const kernels[] = {
     "\nfor (int t = 0; t < N; t += 250) for (int i = t; i < (t + 250 < N ? t + 250 : N); i++) a[i] += 1;",
     "\nfor (int i = 0, j = N - 1; i < N; i++, j--) a[j] = bump(a[j]);",
     "int n = atoi(\"20000\");\nfor (int i = n - 1; i >= 0; i--) a[i] += 1;",
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
     "int n = atoi(\"10\"), m = N / 1000;\nfor (int c = 0; c < m; c++) for (int k = 0; k < n; k++) for (int j = 0; j <= "
     "n - 1; j++) for (int i = 0; i < n; i++) a[((c * n + k) * n + j) * n + i] += 1;",
     "int at;\nfor (int i = 0; i < N; i++) { mirror(i, &at); a[at] += 1; }",

@@ -10,6 +10,7 @@ static const char *const kernels[] = {
     "do i = 1, n - 1, 2; a(i:i + 1) = a(i:i + 1) + 1; end do",
     "do shared = 1, n; call bump(a(shared)); end do",
     "do j = 0, 99; do i = 1, n / 100; a(j * (n / 100) + i) = a(j * (n / 100) + i) + 1; end do; end do",
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
     "do j = 0, rank + 1 - rank; do k = 0, rank + 19 - rank; do l = 0, 24; do i = 1, 20; a(((j * 20 + k) * 25 + l) * 20 "
     "+ i) = a(((j * 20 + k) * 25 + l) * 20 + i) + 1; end do; end do; end do; end do",
     "do i = 1, n; call put(k, n + 1 - i); a(k) = a(k) + 1; end do",

@@ -43,7 +43,7 @@ static void attempt(void (*work)(double *, int), double *values, int count)
     }
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
     MPI_Init(&argc, &argv);
     const int count = std::atoi(argv[1]);
