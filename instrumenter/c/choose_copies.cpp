@@ -12,26 +12,6 @@ namespace
 constexpr uint32_t LEVELS_HIDING_A_HOOK = 3;
 constexpr uint32_t DEEPEST_ORIGIN = 6;
 
-// The variables that some code names for more than their values, and more than to assign to them if `may_assign`.
-Variables exposed_in(const Stmt *code, bool may_assign)
-{
-    std::set<const Stmt *> harmless;
-    Variables exposed;
-    walk(code, [&](const Stmt *each) {
-        const auto *cast = dyn_cast<clang::ImplicitCastExpr>(each);
-        const auto *name = dyn_cast<clang::DeclRefExpr>(each);
-        if (cast && cast->getCastKind() == clang::CK_LValueToRValue) {
-            harmless.insert(cast->getSubExpr()->IgnoreParens());
-        } else if (may_assign && target_of(each)) {
-            harmless.insert(target_of(each)->IgnoreParens());
-        } else if (name && harmless.count(name) == 0) {
-            exposed.insert(dyn_cast<VarDecl>(name->getDecl()));
-        }
-        return true;
-    });
-    return exposed;
-}
-
 class CopyChooser
 {
   public:

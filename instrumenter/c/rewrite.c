@@ -41,7 +41,7 @@ static void copy(const writer *state, uint32_t begin, uint32_t end)
     dperf_bytes_add(state->out, state->flat->text.items + begin, end - begin);
 }
 
-/* The first site at or after `begin`, or `count`. Both kinds of site start with their position. */
+/* The first site at or after `begin`, or `count`. All kinds of site start with their position. */
 static size_t first_from(const void *sites, size_t count, size_t size, uint32_t begin)
 {
     size_t low = 0;
@@ -60,24 +60,41 @@ static size_t first_from(const void *sites, size_t count, size_t size, uint32_t 
 static void write_loop(const writer *state, size_t index, style how);
 static void write_condition(const writer *state, size_t index, style how);
 
-/* Writes a range with the sites in it, from the condition `least_condition` on. */
-static void write_from(const writer *state, uint32_t begin, uint32_t end, style how, size_t least_condition)
+static void write_private(const writer *state, size_t index);
+
+/* Of each kind of site that can start where the one around it does, the first that is still to be written. */
+typedef struct {
+    size_t condition;
+    size_t copying;
+} first_sites;
+
+/* Writes a range with the sites in it. */
+static void write_from(const writer *state, uint32_t begin, uint32_t end, style how, first_sites least)
 {
     const dperf_survey *const survey = state->survey;
     while (begin < end) {
         const size_t loop = first_from(survey->loops.items, survey->loops.count, sizeof *survey->loops.items, begin);
         size_t condition =
             first_from(survey->conditions.items, survey->conditions.count, sizeof *survey->conditions.items, begin);
-        condition = condition < least_condition ? least_condition : condition;
+        size_t copying =
+            first_from(survey->privates.items, survey->privates.count, sizeof *survey->privates.items, begin);
+        condition = condition < least.condition ? least.condition : condition;
+        copying = copying < least.copying ? least.copying : copying;
         const uint32_t loop_at = loop < survey->loops.count ? survey->loops.items[loop].begin : end;
         const uint32_t condition_at =
             condition < survey->conditions.count ? survey->conditions.items[condition].begin : end;
-        const uint32_t next = loop_at < condition_at ? loop_at : condition_at;
+        const uint32_t private_at =
+            how == MARKED && copying < survey->privates.count ? survey->privates.items[copying].begin : end;
+        uint32_t next = loop_at < condition_at ? loop_at : condition_at;
+        next = private_at < next ? private_at : next;
         copy(state, begin, next < end ? next : end);
         if (next >= end) {
             return;
         }
-        if (next == loop_at) {
+        if (next == private_at) {
+            write_private(state, copying);
+            begin = survey->privates.items[copying].end;
+        } else if (next == loop_at) {
             write_loop(state, loop, how);
             begin = survey->loops.items[loop].end;
         } else {
@@ -89,7 +106,24 @@ static void write_from(const writer *state, uint32_t begin, uint32_t end, style 
 
 static void write_range(const writer *state, uint32_t begin, uint32_t end, style how)
 {
-    write_from(state, begin, end, how, 0);
+    write_from(state, begin, end, how, (first_sites){0});
+}
+
+/* Saves the originals before the statement, and puts them back after it. */
+static void write_private(const writer *state, size_t index)
+{
+    const dperf_private_site *const site = &state->survey->privates.items[index];
+    PRINT("{");
+    DPERF_EACH (name, site->names) {
+        PRINT(" char dperf_%zu_%s[sizeof %s]; __builtin_memcpy(dperf_%zu_%s, (void *)&%s, sizeof %s);", index, *name,
+              *name, index, *name, *name, *name);
+    }
+    continue_at(state, site->begin);
+    write_from(state, site->begin, site->end, MARKED, (first_sites){.copying = index + 1});
+    DPERF_EACH (name, site->names) {
+        PRINT(" __builtin_memcpy((void *)&%s, dperf_%zu_%s, sizeof %s);", *name, index, *name, *name);
+    }
+    PRINT(" }");
 }
 
 static void write_condition(const writer *state, size_t index, style how)
@@ -103,7 +137,7 @@ static void write_condition(const writer *state, size_t index, style how)
     } else {
         PRINT(" ((");
     }
-    write_from(state, site->begin, site->end, how, index + 1);
+    write_from(state, site->begin, site->end, how, (first_sites){.condition = index + 1});
     if (how == MARKED || is_two_sided) {
         PRINT(how == MARKED ? "))" : ")))");
     } else {
@@ -211,7 +245,7 @@ static void write_entry(const writer *state, size_t index, const char *record)
 #define FOR_TEAM(call) "\n#pragma omp barrier\n#pragma omp master\n{ %s.way = " call
 #define TEAM_LISTENS "; }\n#pragma omp barrier\n"
 
-/* The threads may share the index, which only their loop makes private. */
+/* The threads may share the index, which only their loop makes copying. */
 static void write_own_indexes(const writer *state, const dperf_loop_site *site)
 {
     for (size_t i = 0; site->is_of_team && !site->header.declares_index && i < site->header.inductions.count; i++) {

@@ -12,6 +12,7 @@ struct Sites {
     std::map<uint32_t, dperf_loop_site> loops;
     std::map<std::pair<uint32_t, int64_t>, dperf_condition_site> conditions; // by begin and negated end
     std::map<uint32_t, std::vector<std::string>> hints;
+    std::map<std::pair<uint32_t, uint32_t>, std::set<std::string>> privates; // by begin and end
 };
 
 struct Pragma {
@@ -39,6 +40,7 @@ struct Callers {
 };
 
 void choose_loops(Syntax &syntax, const FunctionDecl *function, Callers callers, Sites &sites);
+void choose_privates(const Syntax &syntax, const FunctionDecl *function, Sites &sites);
 // After choose_loops.
 void choose_conditions(Syntax &syntax, const FunctionDecl *function, bool is_hot, Sites &sites);
 

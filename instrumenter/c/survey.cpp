@@ -132,6 +132,11 @@ void hand_over(const Sites &sites, dperf_survey &survey)
         condition.exits_loop = index_of[condition.exits_loop];
         DPERF_PUSH(survey.conditions, condition);
     }
+    for (const auto &[span, names] : sites.privates) {
+        dperf_private_site site = {span.first, span.second, {}};
+        llvm::for_each(names, [&](const std::string &name) { dperf_strings_add(&site.names, name.c_str()); });
+        DPERF_PUSH(survey.privates, site);
+    }
     for (const auto &[place, hints] : sites.hints) {
         for (const std::string &words : std::set<std::string>(hints.begin(), hints.end())) {
             DPERF_PUSH(survey.pragmas, dperf_pragma_site{place, dperf_copy_string(words.c_str())});
@@ -165,6 +170,7 @@ class Surveyor : public clang::ASTConsumer
         Sites sites;
         for (const FunctionDecl *function : finder.functions) {
             choose_loops(syntax, function, {hot.count(function) > 0, exposed.count(function) > 0}, sites);
+            choose_privates(syntax, function, sites);
             choose_conditions(syntax, function, hot.count(function) > 0, sites);
         }
         choose_copies(syntax, finder.functions, sites);

@@ -71,6 +71,13 @@ typedef struct {
     bool exits_when;
 } dperf_condition_site;
 
+/* A statement that changes private copies of some variables, which leaves the originals as they were. */
+typedef struct {
+    uint32_t begin; /* with its pragmas */
+    uint32_t end;
+    dperf_strings names;
+} dperf_private_site;
+
 /* A `#pragma dperf`, with the place that it speaks of. */
 typedef struct {
     uint32_t place;
@@ -87,6 +94,7 @@ typedef struct {
 typedef struct {
     DPERF_ARRAY(dperf_loop_site) loops;
     DPERF_ARRAY(dperf_condition_site) conditions;
+    DPERF_ARRAY(dperf_private_site) privates;
     DPERF_ARRAY(dperf_pragma_site) pragmas;
     DPERF_ARRAY(dperf_inlined_function) inlined;
     bool has_odd_members; /* as in a summary */

@@ -184,6 +184,36 @@ bool Syntax::is_short_loop(const Stmt *statement) const
            std::fabs(static_cast<double>(*last) - static_cast<double>(*first)) < DPERF_LEAST_INNERMOST_TRIPS;
 }
 
+// In C++ an assignment stands for its target, as in `int &alias = ++count`.
+static bool drops_address(const Stmt *parent, const Expr *assignment)
+{
+    const auto *cast = dyn_cast<clang::ImplicitCastExpr>(parent);
+    return !assignment->isGLValue() || (cast && cast->getCastKind() == clang::CK_LValueToRValue) ||
+           isa<clang::CompoundStmt, clang::IfStmt, clang::ForStmt, clang::WhileStmt, clang::SwitchCase>(parent);
+}
+
+Variables exposed_in(const Stmt *code, bool may_assign)
+{
+    std::set<const Stmt *> harmless;
+    Variables exposed;
+    walk(code, [&](const Stmt *each) {
+        const auto *cast = dyn_cast<clang::ImplicitCastExpr>(each);
+        const auto *name = dyn_cast<clang::DeclRefExpr>(each);
+        if (cast && cast->getCastKind() == clang::CK_LValueToRValue) {
+            harmless.insert(cast->getSubExpr()->IgnoreParens());
+        } else if (name && harmless.count(name) == 0) {
+            exposed.insert(dyn_cast<VarDecl>(name->getDecl()));
+        }
+        for (const Stmt *child : each->children()) {
+            if (may_assign && child && target_of(child) && drops_address(each, llvm::cast<Expr>(child))) {
+                harmless.insert(target_of(child)->IgnoreParens());
+            }
+        }
+        return true;
+    });
+    return exposed;
+}
+
 const dperf_model *model_of(const FunctionDecl *function)
 {
     return function->getIdentifier() && !isa<clang::CXXMethodDecl>(function)

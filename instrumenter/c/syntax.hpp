@@ -86,6 +86,8 @@ const VarDecl *variable_of(const Expr *expression);
 // What an assignment, an increment or a decrement changes, or null.
 const Expr *target_of(const Stmt *statement);
 bool mentions(const Stmt *statement, const Variables &variables);
+// The variables that some code names for more than their values, and more than to assign to them if `may_assign`.
+Variables exposed_in(const Stmt *code, bool may_assign);
 const dperf_model *model_of(const FunctionDecl *function);
 
 // Fills in the header if a statement is a call of BLAS or FFTW, or assigns the result of one, and can be skipped.

@@ -158,6 +158,11 @@ static dperf_word_role role_of_input(const char *path, const char *language, boo
                                                                   : DPERF_WORD_C_SOURCE;
 }
 
+static bool is_binary(const char *path)
+{
+    return fnmatch("*.[oa]", path, 0) == 0 || fnmatch("*.so", path, 0) == 0 || fnmatch("*.so.[0-9]*", path, 0) == 0;
+}
+
 static option option_for(const char *word)
 {
     for (size_t i = 0; i < DPERF_COUNT(options); i++) {
@@ -195,6 +200,7 @@ dperf_command_line dperf_command_line_parse(char *const *words, bool as_cxx)
             const dperf_word_role role = role_of_input(word, language, as_cxx);
             line.source_count += role != DPERF_WORD_LINK;
             line.input_count++;
+            line.binary_count += strcmp(language, "none") == 0 && is_binary(word);
             /* The standard input cannot be read twice. */
             line.makes_no_object |= strcmp(word, "-") == 0;
             DPERF_PUSH(line.roles, role);

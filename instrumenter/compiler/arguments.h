@@ -25,6 +25,7 @@ typedef struct {
     bool makes_no_object; /* -E, -S, -fsyntax-only and the like */
     size_t source_count;
     size_t input_count;
+    size_t binary_count; /* of the inputs that only the linker reads */
 } dperf_command_line;
 
 /* `as_cxx` is for a driver that takes .c files for C++. */

@@ -132,8 +132,57 @@ class ProcedurePrinter
         }
     }
 
+    static bool has_clause(tree clauses, omp_clause_code kind, tree variable)
+    {
+        for (; clauses; clauses = OMP_CLAUSE_CHAIN(clauses)) {
+            if (OMP_CLAUSE_CODE(clauses) == kind && OMP_CLAUSE_DECL(clauses) == variable) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    // A store to a private copy leaves the original as it was. For memory a read is enough to show that it still
+    // counts.
+    void keep_original(tree variable, size_t end)
+    {
+        tree original = TREE_CODE(TREE_TYPE(variable)) == REFERENCE_TYPE ? build_simple_mem_ref(variable) : variable;
+        const int64_t bytes = int_size_in_bytes(TREE_TYPE(original));
+        if (is_gimple_reg(original)) {
+            originals.emplace(end, std::pair(original, out.value(original)));
+        } else if (bytes > 0) {
+            out.call("void", "@llvm.memcpy.p0.p0.i64",
+                     {out.new_slot("[" + std::to_string(bytes) + " x i8]"),
+                      out.address(original),
+                      {"i64", std::to_string(bytes)},
+                      {"i1", "true"}});
+        }
+    }
+
+    void keep_originals(const gimple *directive)
+    {
+        const auto kind = gimple_code(directive);
+        tree all = kind == GIMPLE_OMP_FOR                                   ? gimple_omp_for_clauses(directive)
+                   : kind == GIMPLE_OMP_PARALLEL || kind == GIMPLE_OMP_TASK ? gimple_omp_taskreg_clauses(directive)
+                   : kind == GIMPLE_OMP_SINGLE                              ? gimple_omp_single_clauses(directive)
+                   : kind == GIMPLE_OMP_SECTIONS                            ? gimple_omp_sections_clauses(directive)
+                                                                            : NULL_TREE;
+        for (tree clause = all; clause; clause = OMP_CLAUSE_CHAIN(clause)) {
+            const bool is_copied =
+                OMP_CLAUSE_CODE(clause) == OMP_CLAUSE_PRIVATE || OMP_CLAUSE_CODE(clause) == OMP_CLAUSE_FIRSTPRIVATE;
+            tree variable = is_copied ? OMP_CLAUSE_DECL(clause) : NULL_TREE;
+            if (variable && !DECL_ARTIFICIAL(variable) && !is_global_var(variable) &&
+                !DECL_HAS_VALUE_EXPR_P(variable) && !has_clause(all, OMP_CLAUSE_LASTPRIVATE, variable)) {
+                keep_original(variable, body.ends.at(directive));
+            }
+        }
+    }
+
     void print_at(size_t at)
     {
+        for (auto [each, end] = originals.equal_range(at); each != end; ++each) {
+            out.assign(each->second.first, each->second.second);
+        }
         mark_bodies(at);
         if (returns_to.count(at)) {
             start(block(at, "return"));
@@ -149,6 +198,7 @@ class ProcedurePrinter
         gimple *const statement = body.statements[at];
         move_to(place_of(statement));
         if (statement) {
+            keep_originals(statement);
             print_statement(statement, at);
         } else {
             end_team_loop();
@@ -335,7 +385,8 @@ class ProcedurePrinter
     std::multimap<size_t, const Loop *> body_begins;
     std::multimap<size_t, const Loop *> body_ends;
     std::multimap<size_t, const Loop *> shadow_starts;
-    std::vector<const Loop *> shadowed; // beside the printer's shadows
+    std::vector<const Loop *> shadowed;                      // beside the printer's shadows
+    std::multimap<size_t, std::pair<tree, Value>> originals; // by where their private copies end
     std::vector<size_t> team_loops;
     std::set<size_t> returns_to;
     Value atomic;

@@ -66,24 +66,37 @@ static bool needs_own_command(const dperf_compile_job *job)
     return needs;
 }
 
+/* The compiler must see such an output: it refuses one that is an input, and writes through a link or to a device. */
+static bool has_odd_output(const dperf_compile_job *job)
+{
+    const dperf_command_line *const line = job->line;
+    char *const path =
+        line->compiles_only ? dperf_job_object(job) : dperf_copy_string(line->output ? line->output : "a.out");
+    struct stat output;
+    const bool exists = lstat(path, &output) == 0;
+    free(path);
+    bool is_odd = exists && !S_ISREG(output.st_mode);
+    for (size_t i = 0; exists && i < line->words.count; i++) {
+        struct stat input;
+        is_odd |= line->roles.items[i] != DPERF_WORD_OUTPUT && stat(line->words.items[i], &input) == 0 &&
+                  input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+    }
+    return is_odd;
+}
+
 bool dperf_has_plain_text_commands(const dperf_compile_job *job)
 {
     const dperf_command_line *const line = job->line;
-    const bool makes_one_object = line->compiles_only && line->input_count == 1;
-    char *const output =
-        line->compiles_only ? dperf_job_object(job) : dperf_copy_string(line->output ? line->output : "a.out");
-    struct stat status;
-    const bool is_special = lstat(output, &status) == 0 && !S_ISREG(status.st_mode);
-    free(output);
-    /* With several sources, a compiler has its own ways to name and join its further outputs. */
+    /* In a link, a compiler has its own ways to name and join its further outputs. */
     bool has_side_outputs = false;
     for (size_t i = 0; i < line->words.count; i++) {
         const char *const word = line->words.items[i];
         has_side_outputs |= line->roles.items[i] == DPERF_WORD_FIRST_ONLY && strcmp(word, "-c") != 0 &&
                             strncmp(word, "-Werror", strlen("-Werror")) != 0;
     }
-    const bool takes_all_inputs = !line->compiles_only || (line->input_count == line->source_count && !line->output);
-    return !is_special && !needs_own_command(job) && (makes_one_object || (takes_all_inputs && !has_side_outputs));
+    const bool is_plain_link = line->source_count + line->binary_count == line->input_count && !has_side_outputs;
+    return !has_odd_output(job) && !needs_own_command(job) &&
+           (line->compiles_only ? line->input_count == 1 : is_plain_link);
 }
 
 dperf_strings dperf_plain_text_command(const dperf_compile_job *job)

@@ -28,9 +28,11 @@ expect_equal "debug line" "$(addr2line -se gcc.out "$address")" "loop_forms.c:$(
 # Messages, status and side outputs are the compiler's own.
 printf 'int main(void)\n{\n    int unused;\n    return missing;\n}\n' >broken.c
 sed 's/missing/0/' broken.c >warned.c
+echo '#warning "of assembly"' >warned.S
 for arguments in "-Wall -c broken.c" "-Wall -c warned.c" "-E verdicts_library.c" "-S -o - -O2 verdicts_library.c" "-c absent.c" \
     "-c -MMD -MP -MF /dev/stdout verdicts_library.c" "-c -fno-such-flag warned.c" "--version" \
-    "-Wall -o warned warned.c" "-Wall -o both broken.c warned.c" "-Wall -c broken.c warned.c" "-c -o both.o warned.c warned.c"; do
+    "-Wall -o warned warned.c" "-Wall -o both broken.c warned.c" "-Wall -c broken.c warned.c" "-c -o both.o warned.c warned.c" \
+    "-o warned.c warned.c" "-c -o ./warned.c warned.c" "-Werror -o warned warned.c warned.S"; do
     read -ra words <<<"$arguments"
     expect_equal "$arguments" "$(dperf-cc "${words[@]}" 2>&1; echo $?)" "$(mpicc "${words[@]}" 2>&1; echo $?)"
 done
@@ -39,6 +41,12 @@ dperf-cc -o risky risky.c 2>messages
 expect_text messages "tmpnam.* is dangerous"
 echo 'int absent(void); int main(void) { return absent(); }' >unlinked.c
 expect_failure 1 "undefined reference to .absent" dperf-cc -o unlinked unlinked.c
+
+# In C++ the result of an assignment can give a loop's bound another name.
+printf '%s\n' '#include <cstdlib>' 'int main(int, char **words) { int n = atoi(words[1]), made = 0; int &alias = ++n;' \
+    'for (int i = 0; i < n; i++) { made++; alias--; } return made != 50; }' >alias.cpp
+dperf-c++ -O1 -o alias alias.cpp
+./alias 99 || fail "the loop kept its first bound"
 
 # Flags that only gcc knows, LTO, a response file, odd names, and several sources on one line.
 mkdir "odd 'folder'"

@@ -40,6 +40,14 @@ dperf-fc -O2 -o uses uses.f90
 dperf check -n 1 --json --hint 'iterations uses.f90:3 10/20/30' -- ./uses >check.json 2>messages || fail "$(cat messages check.json)"
 expect_json check.json '.measured_hints == ["iterations uses.f90:3 10/20/30"]'
 
+# A store to a private copy leaves the original stale.
+printf '%s\n' 'real(8) :: a(999); a = 1; last = 1; number = 1' 'do i = 1, 999; last = i; end do' 'do i = 1, 999; call put(number); end do' \
+    "!\$omp parallel private(last, number)" 'last = 1; call put(number)' "!\$omp end parallel" 'print *, a(last), a(number)' \
+    'contains; subroutine put(n); n = 2; end; end' >private.f90
+dperf-fc -O2 -fopenmp -o private private.f90
+dperf loops --json private >loops.json
+expect_json loops.json '[.loops[] | select(.line > 1) | .reason_code] == ["address", "address"]'
+
 dperf-fc -O2 -flto -c "$sources/verdicts.f90" 2>messages
 expect_text messages "verdicts.f90 is compiled as it is, .* -flto"
 

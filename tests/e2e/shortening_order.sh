@@ -10,7 +10,7 @@ place_of() {
 }
 
 step=$(place_of set_up.c "the step")
-for order in {1..8}; do
+for order in {1..10}; do
     dperf-cc -O1 -w -DORDER="$order" -o set_up set_up.c
     dperf loops --json set_up >loops.json
     expect_json loops.json "[.loops[] | select(.line == ${step#*:}) | .shortened] == [$order <= 3]"
@@ -38,6 +38,16 @@ dperf check -n 1 --json -- ./pragmas 0 >check.json 2>messages || fail "$(cat mes
 expect_json check.json '.estimated_fraction > 0'
 expect_failure 1 "nothing is computed there" dperf loops --hint "steady solves.c:1" solves
 expect_failure 2 "one count" dperf estimate solves.c -n 2 --hint "iterations $solve 459/69/230"
+
+# Skipping a use would put the list out of step.
+printf '%s\n' '#include <stdio.h>' 'double a[99]; void solve(double);' \
+    'int main(int n, char **w) { for (int i = 0; i < 99 * n; i++) solve(i); printf("%g", a[0]); }' >cells.c
+printf '%s\n' 'extern double a[99]; void solve(double limit) { while (a[0] < limit)' 'for (int i = 0; i < 99; i++) a[i] += 1; }' >cell.c
+dperf-cc -O1 -o cells cells.c cell.c
+for counts in 1 0/1; do
+    dperf loops --json --hint "iterations cell.c:1 $counts" cells >loops.json
+    expect_json loops.json "[.loops[] | select(.line > 1) | .shortened] == [true, \"$counts\" == \"1\"]"
+done
 
 # The last count holds for all further uses. MPI_Wtime includes what was skipped, which is most of the time.
 dperf record -n 1 --hint "$steady" --hint "iterations $solve 100/2000" -o run.dperf -- ./solves 0 >output 2>&1

@@ -59,9 +59,22 @@ expect_json surviving.json 'any(.loops[]; .reason_code == "exit")'
 dperf-c++ -O1 -o handlers "$sources/handlers.cpp"
 expect_verdicts handlers handlers.cpp
 expect_same_calls ./handlers 10000000
+# A handler may end well through a pointer, and a stream swallows what its buffer throws.
+for ending in 'void (*volatile end)() = [] { exit(0); }; try { test(); } catch (int) { end(); return 1; }' \
+    'struct : std::streambuf { int sync() { test(); return 0; } } buffer; std::ostream(&buffer).flush();'; do
+    printf '%s\n' '#include <cstdlib>' '#include <ostream>' 'double sum; void test() { if (sum > 9) throw 1; }' \
+        "int main(int n, char **) { for (int i = 0; i < n; i++) sum += i; $ending }" >ending.cpp
+    dperf-c++ -o ending ending.cpp
+    dperf loops --json ending >ending.json
+    expect_json ending.json '[.loops[].shortened] == [false]'
+done
 
 dperf-cc -O2 -o scratch "$sources/scratch.c"
 expect_verdicts scratch scratch.c
+for way in -UJUMPS -DJUMPS; do
+    dperf-cc -O2 -fopenmp "$way" -o kept "$sources/kept_values.c"
+    expect_verdicts kept kept_values.c
+done
 
 # Each of many loads may give any of many objects. The analysis gives up on that, and then shortens nothing.
 {

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define STREAM_BUFFER_TYPE "_ZTISt15basic_streambuf"
+
 enum {
     MOST_BLOCKS = 400 /* on all paths from one handler; a loop in it uses them up */
 };
@@ -13,6 +15,7 @@ typedef struct {
     const dperf_program *program;
     const dperf_code *code;
     bool is_main;
+    bool pointers_may_exit;
     uint32_t blocks_left;
     dperf_map callees; /* that were looked into */
 } handler_walk;
@@ -51,16 +54,32 @@ static const dperf_global *callee_of(const dperf_program *program, const dperf_c
     return callee == DPERF_NONE ? NULL : &program->globals.items[callee];
 }
 
+static bool is_good_exit(const dperf_code *code, const dperf_summary_value *call, const dperf_global *callee)
+{
+    return callee && callee->model && callee->model->kind == DPERF_MODEL_EXIT &&
+           !(call->operand_count > 1 && is_failing_status(&code->values.items[dperf_summary_operand(code, call, 1)]));
+}
+
+static bool may_exit(handler_walk *state, const dperf_global *function);
+
+static bool call_may_exit(handler_walk *state, const dperf_code *code, const dperf_summary_value *value)
+{
+    const dperf_global *const callee = callee_of(state->program, code, value);
+    if (callee || value->op != DPERF_OP_CALL) {
+        return is_good_exit(code, value, callee) || (callee && !callee->model && may_exit(state, callee));
+    }
+    return state->pointers_may_exit;
+}
+
 static bool may_exit(handler_walk *state, const dperf_global *function)
 {
     const uint32_t fresh = (uint32_t)state->callees.count;
-    if (function->model || dperf_map_intern(&state->callees, (uintptr_t)function, fresh) != fresh) {
-        return function->model && function->model->kind == DPERF_MODEL_EXIT;
+    if (dperf_map_intern(&state->callees, (uintptr_t)function, fresh) != fresh) {
+        return false;
     }
     const dperf_code *const code = &function->symbol->code;
     DPERF_EACH (value, code->values) {
-        const dperf_global *const callee = callee_of(state->program, code, value);
-        if (callee && may_exit(state, callee)) {
+        if (call_may_exit(state, code, value)) {
             return true;
         }
     }
@@ -109,7 +128,7 @@ static bool always_fails(handler_walk *state, const choice *path)
             return (status || state->is_main) && status < value->operand_count &&
                    is_failing_status(value_on_path(code, dperf_summary_operand(code, value, status), path));
         }
-        if (callee && may_exit(state, callee)) {
+        if (call_may_exit(state, code, value)) {
             return false;
         }
     }
@@ -137,14 +156,26 @@ static bool catches(const dperf_program *program, const dperf_code *code, const 
     return found;
 }
 
-static bool may_survive(const dperf_program *program, uint32_t global)
+/* Or to keep the exception for later, as a future does. */
+static bool keeps_exception(const dperf_program *program, const dperf_code *code)
+{
+    bool keeps = false;
+    DPERF_EACH (value, code->values) {
+        const dperf_global *const callee = callee_of(program, code, value);
+        keeps |= callee && strstr(callee->symbol->name, "current_exception");
+    }
+    return keeps;
+}
+
+static bool may_survive(const dperf_program *program, uint32_t global, bool pointers_may_exit)
 {
     const dperf_summary_symbol *const function = program->globals.items[global].symbol;
     const dperf_code *const code = &function->code;
     bool survives = false;
     for (uint32_t block = 0; block < code->blocks.count && !survives; block++) {
-        if (catches(program, code, &code->blocks.items[block]) && !is_of_library(function->name)) {
-            handler_walk state = {program, code, global == program->main, MOST_BLOCKS, {0}};
+        if (catches(program, code, &code->blocks.items[block]) &&
+            (!is_of_library(function->name) || keeps_exception(program, code))) {
+            handler_walk state = {program, code, global == program->main, pointers_may_exit, MOST_BLOCKS, {0}};
             survives = !always_fails(&state, &(choice){NULL, block, DPERF_NONE});
             dperf_map_free(&state.callees);
         }
@@ -152,10 +183,67 @@ static bool may_survive(const dperf_program *program, uint32_t global)
     return survives;
 }
 
+static void add_addresses(const dperf_code *code, const dperf_summary_value *value, dperf_indexes *targets)
+{
+    for (uint32_t i = value->op == DPERF_OP_CALL; i < value->operand_count; i++) {
+        const dperf_summary_value *const operand = &code->values.items[dperf_summary_operand(code, value, i)];
+        if (operand->op == DPERF_OP_SYMBOL) {
+            DPERF_PUSH(*targets, (uint32_t)operand->number);
+        }
+    }
+}
+
+/* All that a pointer or unseen code can lead to. */
+static dperf_indexes find_targets(const dperf_program *program)
+{
+    dperf_indexes targets = {0};
+    for (uint32_t i = 0; i < program->globals.count; i++) {
+        const dperf_global *const global = &program->globals.items[i];
+        if (global->used_by_unseen_code && i != program->main) {
+            DPERF_PUSH(targets, i);
+        }
+        DPERF_EACH (pointer, global->symbol->pointers) {
+            DPERF_PUSH(targets, pointer->symbol);
+        }
+        DPERF_EACH (value, global->symbol->code.values) {
+            add_addresses(&global->symbol->code, value, &targets);
+        }
+    }
+    return targets;
+}
+
+/* Only by the program's own call of exit: nearly every handler calls what(), whose code is unseen. */
+static bool any_may_exit(const dperf_program *program, const dperf_indexes *targets)
+{
+    dperf_map met = {0};
+    dperf_indexes pending = {0};
+    bool may = false;
+    DPERF_EACH (target, *targets) {
+        const dperf_model *const model = program->globals.items[*target].model;
+        may |= model && model->kind == DPERF_MODEL_EXIT;
+        DPERF_PUSH(pending, *target);
+    }
+    while (pending.count && !may) {
+        const uint32_t function = pending.items[--pending.count];
+        const dperf_code *const code = &program->globals.items[function].symbol->code;
+        const uint32_t fresh = (uint32_t)met.count;
+        for (size_t i = dperf_map_intern(&met, function, fresh) == fresh ? code->values.count : 0; i-- > 0;) {
+            const dperf_global *const callee = callee_of(program, code, &code->values.items[i]);
+            may |= is_good_exit(code, &code->values.items[i], callee);
+            if (callee) {
+                DPERF_PUSH(pending, (uint32_t)(callee - program->globals.items));
+            }
+        }
+    }
+    free(pending.items);
+    dperf_map_free(&met);
+    return may;
+}
+
 typedef struct {
     dperf_program *program;
+    dperf_indexes targets; /* that are not marked yet */
     dperf_indexes marked;
-    bool has_marked_targets;
 } marking;
 
 static void mark(marking *state, uint32_t global)
@@ -166,31 +254,10 @@ static void mark(marking *state, uint32_t global)
     }
 }
 
-static void mark_addresses(marking *state, const dperf_code *code, const dperf_summary_value *value)
-{
-    for (uint32_t i = value->op == DPERF_OP_CALL; i < value->operand_count; i++) {
-        const dperf_summary_value *const operand = &code->values.items[dperf_summary_operand(code, value, i)];
-        if (operand->op == DPERF_OP_SYMBOL) {
-            mark(state, (uint32_t)operand->number);
-        }
-    }
-}
-
-/* All that a pointer or unseen code can lead to. */
 static void mark_targets(marking *state)
 {
-    state->has_marked_targets = true;
-    for (uint32_t i = 0; i < state->program->globals.count; i++) {
-        const dperf_global *const global = &state->program->globals.items[i];
-        if (global->used_by_unseen_code && i != state->program->main) {
-            mark(state, i);
-        }
-        DPERF_EACH (pointer, global->symbol->pointers) {
-            mark(state, pointer->symbol);
-        }
-        DPERF_EACH (value, global->symbol->code.values) {
-            mark_addresses(state, &global->symbol->code, value);
-        }
+    while (state->targets.count) {
+        mark(state, state->targets.items[--state->targets.count]);
     }
 }
 
@@ -201,7 +268,7 @@ static void mark_callees(marking *state, const dperf_code *code, const dperf_bas
         const dperf_global *const callee = callee_of(state->program, code, value);
         if (callee && dperf_has_code(callee)) {
             mark(state, dperf_direct_callee(code, value));
-        } else if (value->op == DPERF_OP_CALL && !state->has_marked_targets &&
+        } else if (value->op == DPERF_OP_CALL &&
                    (!callee || !callee->model || callee->model->kind == DPERF_MODEL_SORT)) {
             mark_targets(state);
         }
@@ -211,11 +278,16 @@ static void mark_callees(marking *state, const dperf_code *code, const dperf_bas
 void dperf_find_catches(dperf_program *program)
 {
     dperf_indexes catchers = {0};
-    marking state = {.program = program};
+    marking state = {program, find_targets(program), {0}};
+    const bool pointers_may_exit = any_may_exit(program, &state.targets);
     for (uint32_t i = 0; i < program->globals.count; i++) {
-        program->globals.items[i].catches = may_survive(program, i);
+        program->globals.items[i].catches = may_survive(program, i, pointers_may_exit);
         if (program->globals.items[i].catches) {
             DPERF_PUSH(catchers, i);
+        }
+        /* A stream catches what a buffer of the program's own throws. */
+        if (strncmp(program->globals.items[i].symbol->name, STREAM_BUFFER_TYPE, strlen(STREAM_BUFFER_TYPE)) == 0) {
+            mark_targets(&state);
         }
     }
     DPERF_EACH (catcher, catchers) {
@@ -235,7 +307,8 @@ void dperf_find_catches(dperf_program *program)
     DPERF_EACH (catcher, catchers) {
         program->globals.items[*catcher].may_be_caught = true;
     }
-    program->catches_exceptions = catchers.count > 0;
+    program->catches_exceptions = catchers.count + state.marked.count > 0;
     free(catchers.items);
     free(state.marked.items);
+    free(state.targets.items);
 }

@@ -111,6 +111,8 @@ static void require_fresh_content(const call *at, uint32_t position, uint8_t dat
 {
     const uint32_t content = dperf_new_node(at->graph, at->site);
     at->graph->nodes.items[content].holds_no_address = true;
+    /* One that has memory of its own may keep the address there, as strtok does. */
+    at->graph->nodes.items[content].is_timeless = at->model->kind == DPERF_MODEL_EFFECT && at->model->result == 'x';
     must_be_fresh(at, position);
     dperf_read_memory(at->graph, argument(at, position), DPERF_REST, data_class, content);
     dperf_add_sink(at->graph, content, reason_for_arguments(at), at->site);

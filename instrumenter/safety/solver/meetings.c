@@ -82,7 +82,9 @@ dperf_communicator dperf_communicator_of(const dperf_graph *graph, const dperf_l
     /* It is the last argument, but for a request or a status. */
     const uint32_t after = strstr(name, "MPI_I") || strstr(name, "_init") || strstr(name, "Sendrecv");
     const uint32_t count = dperf_value_at(graph, call->site)->operand_count;
-    if (count < after + 2) {
+    /* A call through a pointer may be another. */
+    if (count < after + 2 || dperf_direct_callee(dperf_code_of(graph, call->site.instance),
+                                                 dperf_value_at(graph, call->site)) != call->global) {
         return unknown;
     }
     dperf_graph_site given = dperf_operand_site(graph, call->site, count - after - 1);
@@ -130,8 +132,13 @@ bool dperf_may_replace_communicator(const dperf_graph *graph, dperf_graph_site s
     }
     const dperf_global *const callee = callee_at(graph, site);
     const bool is_mpi = callee && callee->model && strstr(callee->symbol->name, "MPI_");
-    if (is_mpi && (callee->model->family || callee->model->kind == DPERF_MODEL_PURE ||
-                   callee->model->kind == DPERF_MODEL_ABORT || strstr(callee->symbol->name, "MPI_Barrier"))) {
+    if (is_mpi && callee->model->family) {
+        const dperf_library_call call = {site, (uint32_t)(callee - graph->program->globals.items), 1, DPERF_NONE};
+        const uint32_t buffer = dperf_operand_for(graph, &call, "DB");
+        return buffer && may_point_at(graph, dperf_operand_node(graph, site, buffer), DPERF_REST, variable);
+    }
+    if (is_mpi && (callee->model->kind == DPERF_MODEL_PURE || callee->model->kind == DPERF_MODEL_ABORT ||
+                   strstr(callee->symbol->name, "MPI_Barrier"))) {
         return false;
     }
     bool may = false;

@@ -128,8 +128,7 @@ static bool spread_calls(timekeeper *state)
     return changed;
 }
 
-/* Jumps back, and threads that take different ways through the code, undo the order of the text. */
-static bool runs_in_order(const dperf_program *program)
+bool dperf_runs_in_order(const dperf_program *program)
 {
     bool in_order = program->main != DPERF_NONE;
     DPERF_EACH (global, program->globals) {
@@ -166,7 +165,7 @@ dperf_moment_span *dperf_find_moments(const dperf_graph *graph)
         }
     }
     if (start != DPERF_NONE) {
-        visit(&state, start, runs_in_order(graph->program) ? 0 : 1);
+        visit(&state, start, dperf_runs_in_order(graph->program) ? 0 : 1);
     }
     while (spread_calls(&state)) {
     }

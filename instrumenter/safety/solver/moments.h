@@ -24,6 +24,9 @@ static inline dperf_moment_span dperf_spans_joined(dperf_moment_span a, dperf_mo
     return (dperf_moment_span){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
 }
 
+/* Jumps back, and threads that take different ways through the code, undo the order of the text. */
+bool dperf_runs_in_order(const dperf_program *program);
+
 /* A span for each node. The caller frees them. */
 dperf_moment_span *dperf_find_moments(const dperf_graph *graph);
 

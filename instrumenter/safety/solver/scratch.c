@@ -24,6 +24,7 @@ typedef struct {
 
 struct dperf_scratch {
     const dperf_graph *graph;
+    bool runs_in_order;
     dperf_adjacency forward;
     dperf_indexes *effects; /* of each object */
     dperf_map by_object;
@@ -231,7 +232,7 @@ static local follow(const dperf_scratch *scratch, uint32_t index)
             DPERF_PUSH(variable.cells, written);
         }
     }
-    if (variable.cells.count == 0 || !can_follow(graph, object)) {
+    if (variable.cells.count == 0 || !scratch->runs_in_order || !can_follow(graph, object)) {
         return variable;
     }
     follower state = {.graph = graph};
@@ -280,6 +281,7 @@ dperf_scratch *dperf_scratch_new(const dperf_graph *graph)
 {
     dperf_scratch *const scratch = dperf_alloc(1, sizeof *scratch);
     scratch->graph = graph;
+    scratch->runs_in_order = dperf_runs_in_order(graph->program);
     scratch->forward = dperf_adjacency_new(graph, false);
     scratch->effects = dperf_alloc(graph->objects.count, sizeof *scratch->effects);
     for (uint32_t i = 0; i < graph->effects.count; i++) {

@@ -80,6 +80,17 @@ static void find_markers(dperf_solver *state)
     }
 }
 
+/* A hint's counts for the uses of a loop stay in step only if none of them is skipped. */
+static void keep_uses_counted(dperf_solver *state)
+{
+    DPERF_EACH (each, state->conditions) {
+        for (size_t i = 0; each->hint && each->hint->iterations.count > 1 && i < each->nodes.count; i++) {
+            const dperf_graph_site site = state->graph.nodes.items[each->nodes.items[i]].site;
+            dperf_add_sink(&state->graph, dperf_runs(&state->graph, site), DPERF_REASON_TRIP_COUNT, site);
+        }
+    }
+}
+
 static void judge_loop(dperf_solver *state, size_t index)
 {
     dperf_verdict *const verdict = &state->verdicts->loops.items[index];
@@ -271,6 +282,8 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
         dperf_graph_free(&state->graph);
         return;
     }
+    find_markers(state);
+    keep_uses_counted(state);
     state->forward = dperf_adjacency_new(&state->graph, false);
     state->blocked = dperf_alloc(state->graph.nodes.count, sizeof *state->blocked);
     state->backward = dperf_adjacency_new(&state->graph, true);
@@ -278,7 +291,6 @@ static void solve(dperf_solver *state, const dperf_program *program, bool wants_
     dperf_apply_leads(&state->graph, state->moments);
     state->until = dperf_alloc(state->graph.nodes.count, sizeof *state->until);
     state->is_waived = dperf_alloc(state->graph.sinks.count, sizeof *state->is_waived);
-    find_markers(state);
     dperf_cut_conditions(state);
     judge_loops(state);
     find_varying_work(state);

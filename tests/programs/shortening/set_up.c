@@ -50,6 +50,11 @@ static double largest(double value, MPI_Op next)
     return results[0];
 }
 
+static int pass(MPI_Comm unused)
+{
+    return unused == MPI_COMM_NULL;
+}
+
 static double run(void)
 {
     double size = 0;
@@ -90,6 +95,25 @@ static double run(void)
     MPI_Comm_dup(MPI_COMM_SELF, &team);
     MPI_Barrier(team);
     team = both;
+    const double mean = steps();
+    if (rank == 1) {
+        send(mean);
+    }
+#elif ORDER == 8 /* the pointer leads to no barrier */
+    int (*volatile wait)(MPI_Comm) = rank < 0 ? MPI_Barrier : pass;
+    size = rank == 0 ? receive() : 0;
+    wait(MPI_COMM_WORLD);
+    const double mean = steps();
+    if (rank == 1) {
+        send(mean);
+    }
+#elif ORDER == 9 /* a message replaces the communicator */
+    const MPI_Comm both = team;
+    size = rank == 0 ? receive() : 0;
+    team = MPI_COMM_SELF;
+    MPI_Barrier(team);
+    MPI_Sendrecv(&both, sizeof both, MPI_BYTE, 0, 1, &team, sizeof team, MPI_BYTE, 0, 1, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
     const double mean = steps();
     if (rank == 1) {
         send(mean);
