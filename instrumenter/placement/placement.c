@@ -174,6 +174,11 @@ static bool write_text(const dperf_compile_job *job, const char *const *source, 
 {
     dperf_strings words = {0};
     dperf_add_words(&words, source);
+    /* One pass of gcc takes cubic time in the hooks of a function with hundreds of loops. This spares only such a one.
+     */
+    if (strcmp(name, "ours.s") == 0) {
+        dperf_add_words(&words, (const char *[]){"--param", "max-gcse-memory=4096", NULL});
+    }
     const char *const path = dperf_job_file(job, name);
     dperf_add_words(&words, (const char *[]){"-S", "-o", path, adds_lines ? "-g1" : NULL, NULL});
     const bool done = access(path, F_OK) == 0 || dperf_job_run_compiler(job, (const char *const *)words.items, error);
