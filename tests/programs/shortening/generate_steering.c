@@ -6,10 +6,8 @@
 
 /* Each adds to all N elements of `a`, on the line after its first. */
 static const char *const kernels[] = {
-    "int i;\nfor (i = 0; i < N; i++) a[i] += 1;",
-    "\nfor (int i = N - 1; i >= 0; i--) a[i] += 1;",
-    "\nfor (size_t i = N; i-- > 0;) a[i] += 1;",
-    "\nfor (int i = 0; i + 1 < N; i += 2) { a[i] += 1; a[i + 1] += 1; }",
+    "int i;\nfor (i = 0; i < N; i++) a[i] += 1;", "\nfor (int i = N - 1; i >= 0; i--) a[i] += 1;",
+    "\nfor (size_t i = N; i-- > 0;) a[i] += 1;", "\nfor (int i = 0; i + 1 < N; i += 2) { a[i] += 1; a[i + 1] += 1; }",
     "\nfor (double *p = a; p != a + N; ++p) *p += 1;",
     "\nfor (int i = 0; i < 100; i++) for (int j = 0; j < N / 100; j++) a[i * (N / 100) + j] += 1;",
     "\nfor (int t = 0; t < N; t += 250) for (int i = t; i < (t + 250 < N ? t + 250 : N); i++) a[i] += 1;",

@@ -3,21 +3,16 @@
 
 /* Each adds to all n elements of `a`, on its first line. */
 static const char *const kernels[] = {
-    "a = a + 1",
-    "a(n:1:-1) = a(n:1:-1) + 1",
-    "do i = 1, n; a(i) = a(i) + 1; end do",
-    "do i = n, 1, -1; a(i) = a(i) + 1; end do",
-    "do i = 1, n - 1, 2; a(i:i + 1) = a(i:i + 1) + 1; end do",
+    "a = a + 1", "a(n:1:-1) = a(n:1:-1) + 1", "do i = 1, n; a(i) = a(i) + 1; end do",
+    "do i = n, 1, -1; a(i) = a(i) + 1; end do", "do i = 1, n - 1, 2; a(i:i + 1) = a(i:i + 1) + 1; end do",
     "do shared = 1, n; call bump(a(shared)); end do",
     "do j = 0, 99; do i = 1, n / 100; a(j * (n / 100) + i) = a(j * (n / 100) + i) + 1; end do; end do",
     /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
     "do j = 0, rank + 1 - rank; do k = 0, rank + 19 - rank; do l = 0, 24; do i = 1, 20; a(((j * 20 + k) * 25 + l) * 20 "
     "+ i) = a(((j * 20 + k) * 25 + l) * 20 + i) + 1; end do; end do; end do; end do",
     "do i = 1, n; call put(k, n + 1 - i); a(k) = a(k) + 1; end do",
-    "k = n; do i = 1, n; a(k) = a(k) + 1; call put(k, n - i); end do",
-    "where (a >= 0) a = a + 1",
-    "forall (i = 1:n) a(i) = a(i) + 1",
-    "do concurrent (i = 1:n); a(i) = a(i) + 1; end do"};
+    "k = n; do i = 1, n; a(k) = a(k) + 1; call put(k, n - i); end do", "where (a >= 0) a = a + 1",
+    "forall (i = 1:n) a(i) = a(i) + 1", "do concurrent (i = 1:n); a(i) = a(i) + 1; end do"};
 
 /* Each is the body of `function route@(v) result(r)`. The first HARMLESS ones steer nothing themselves. */
 enum {
