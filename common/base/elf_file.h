@@ -27,4 +27,10 @@ void dperf_elf_dynamic_symbols(const dperf_elf *elf, dperf_symbol_visitor *visit
 /* Adds the paths of the shared libraries that the dynamic linker would load for a program, which is not run. */
 void dperf_elf_libraries(const char *program, dperf_strings *paths);
 
+/* The table of sections comes last, so a file that lost its end seems to have none. */
+static inline bool dperf_elf_is_cut_short(const dperf_elf *elf)
+{
+    return ((const Elf64_Ehdr *)elf->data)->e_shoff > elf->size;
+}
+
 #endif

@@ -226,7 +226,7 @@ static bool is_shared_object(const dperf_elf *elf)
 
 static bool inspect_binary(const dperf_elf *elf, dperf_target *target, dperf_error *error)
 {
-    if (((const Elf64_Ehdr *)elf->data)->e_shoff > elf->size) {
+    if (dperf_elf_is_cut_short(elf)) {
         return dperf_fail(error, "%s is cut short; build or copy it again", target->program);
     }
     if (is_shared_object(elf)) {

@@ -89,6 +89,8 @@ timeout 60 dperf loops --json tangled >tangled.json
 expect_json tangled.json '[.loops[].reason_code] == ["too_large"]'
 
 expect_failure 1 "not built by dperf-cc" dperf loops /bin/true
+head -c 9000 archived >partial
+expect_failure 1 "partial is cut short" dperf loops ./partial
 expect_failure 1 "cannot find" dperf loops ./absent
 objcopy --dump-section .dperf_summary=summary archived
 printf 'x' | dd of=summary bs=1 seek=200 conv=notrunc status=none

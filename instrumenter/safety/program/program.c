@@ -158,6 +158,9 @@ bool dperf_program_load(dperf_program *program, const char *path, dperf_error *e
     *program = (dperf_program){.main = DPERF_NONE};
     open_files(program, path);
     DPERF_EACH (file, program->files) {
+        if (dperf_elf_is_cut_short(&file->elf)) {
+            return dperf_fail(error, "%s is cut short; build or copy it again", file->path);
+        }
         program->is_for_smpi |= strncmp(dperf_base_name(file->path), "libsimgrid", 10) == 0;
         if (!read_summaries(program, file, error)) {
             return false;
